@@ -1,0 +1,54 @@
+VERSION := 0.1.0
+BUILD ?= build
+
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+WARNINGS := -Wall -Wextra -Wconversion $(WERROR)
+LIBRARIES := libmicrohttpd libcjson openblas lapacke
+
+# Contraction stays off so that every instruction set rounds alike.
+CODEGEN := -pthread -ffp-contract=off -fno-math-errno \
+    $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+INCLUDES := -I. -I$(BUILD) -D_GNU_SOURCE -DFL_VERSION='"$(VERSION)"' \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags-only-I $(LIBRARIES))) \
+    $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-*))
+LDLIBS := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -lcsv -lm
+
+# The objects of every source file in the given folders and one level below.
+objects_in = $(patsubst %,$(BUILD)/%.o,$(basename $(wildcard \
+    $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c $(folder)/*/*.cpp))))
+
+# In link order: each layer uses only those after it.
+LAYERS := $(BUILD)/libapi.a $(BUILD)/libcore.a
+PROGRAM := $(BUILD)/fused-lasso
+LINK = $(CC) $(CODEGEN) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
+
+.PHONY: all clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(if $(wildcard server/main.c),$(PROGRAM),$(LAYERS))
+
+$(PROGRAM): $(call objects_in,server) $(LAYERS)
+	$(LINK)
+
+$(BUILD)/libapi.a: $(call objects_in,api)
+$(BUILD)/libcore.a: $(call objects_in,core)
+$(BUILD)/%.a:
+	@mkdir -p $(@D) && rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) -std=c11 $(WARNINGS) $(CODEGEN) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -fno-exceptions -fno-rtti $(WARNINGS) $(CODEGEN) $(INCLUDES) $(CPPFLAGS) \
+	    $(CXXFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard server/*/*.mk tests/*.mk tests/*/*.mk)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

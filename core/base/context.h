@@ -1,0 +1,49 @@
+/* What the core needs from its host: memory, threads and permission to go on. Every function that
+ * takes a context also accepts NULL, which means malloc, one thread and no deadline. */
+#ifndef FL_CONTEXT_H
+#define FL_CONTEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "core/base/status.h"
+
+/* The callbacks may run on several threads at once. */
+typedef struct {
+    /* As realloc; zero bytes frees the block. */
+    void *(*resize)(void *host, void *block, size_t bytes);
+    /* Costs about as much as reading a clock, and may block while other work has its turn. */
+    bool (*should_stop)(void *host);
+    /* Lends up to `wanted` threads beside the caller's without waiting, and says how many. */
+    size_t (*borrow_threads)(void *host, size_t wanted);
+    void (*return_threads)(void *host, size_t count);
+    /* The most that one job can have at once, the caller's included. At least 1. */
+    size_t max_threads;
+    void *host;
+} fl_context;
+
+/* Uninitialised room for count items, aligned as by malloc. NULL if refused or if the size
+ * overflows; a count of 0 still gives a block. */
+void *fl_alloc(const fl_context *ctx, size_t count, size_t size);
+void *fl_alloc_zeroed(const fl_context *ctx, size_t count, size_t size);
+/* On failure returns NULL and leaves the block as it was. */
+void *fl_resize(const fl_context *ctx, void *block, size_t count, size_t size);
+/* Accepts NULL. */
+void fl_free(const fl_context *ctx, void *block);
+
+/* Long loops ask about once a millisecond, holding no lock, and return FL_ESTOPPED on true. */
+bool fl_should_stop(const fl_context *ctx);
+
+size_t fl_max_threads(const fl_context *ctx);
+
+/* `worker` is below fl_max_threads and below the task count, and no two running tasks share one,
+ * so it can index scratch. */
+typedef fl_status fl_task(void *shared, size_t index, size_t worker);
+
+/* Runs the task for each index below count, on the caller's thread and on those it can borrow.
+ * Indices are handed out in order, and none after a task fails or the context asks to stop;
+ * returns the first such status. A thread costs some 30 microseconds to start, so make each task
+ * much longer than that. */
+fl_status fl_parallel_for(const fl_context *ctx, size_t count, fl_task *task, void *shared);
+
+#endif

@@ -1,0 +1,85 @@
+#include "core/signal/levels.h"
+
+#include <math.h>
+
+#include "core/base/sum.h"
+
+static double weight_of(const fl_series *series, size_t i)
+{
+    return series->w ? series->w[i] : 1;
+}
+
+/* Deviations from the heaviest sample are summed, so that an offset cancels before it can round.
+ * `scale` is a power of two. */
+static double scaled_mean(const fl_series *series, size_t start, size_t end, double scale)
+{
+    size_t heaviest = start;
+    for (size_t i = start; series->w && i < end; i++)
+        if (series->w[i] > series->w[heaviest])
+            heaviest = i;
+    double origin = series->y[heaviest] * scale;
+    fl_sum deviation = {0}, weight = {0};
+    for (size_t i = start; i < end; i++) {
+        double w = series->w ? series->w[i] / series->w[heaviest] : 1;
+        fl_sum_add(&deviation, w * (series->y[i] * scale));
+        fl_sum_add(&deviation, w * -origin);
+        fl_sum_add(&weight, w);
+    }
+    return (origin + fl_sum_value(deviation) / fl_sum_value(weight)) / scale;
+}
+
+double fl_series_mean(const fl_series *series, size_t start, size_t end)
+{
+    double mean = scaled_mean(series, start, end, 1);
+    return isfinite(mean) ? mean : scaled_mean(series, start, end, 0x1p-32);
+}
+
+void fl_levels_refit(const fl_series *series, bool keep_zeros, double *x)
+{
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t limit = fl_group_start(series, g + 1);
+        for (size_t start = fl_group_start(series, g), end; start < limit; start = end) {
+            end = fl_run_end(x, start, limit);
+            if (keep_zeros && x[start] == 0)
+                continue;
+            double mean = fl_series_mean(series, start, end);
+            for (size_t i = start; i < end; i++)
+                x[i] = mean;
+        }
+    }
+}
+
+void fl_levels_shrink(size_t n, double threshold, double *x)
+{
+    for (size_t i = 0; i < n; i++)
+        x[i] = fabs(x[i]) > threshold ? x[i] - copysign(threshold, x[i]) : 0;
+}
+
+double fl_levels_rss(const fl_series *series, const double *x)
+{
+    double total = 0;
+    for (size_t i = 0; i < series->n; i++) {
+        double residual = series->y[i] - x[i];
+        total += weight_of(series, i) * residual * residual;
+    }
+    return total;
+}
+
+double fl_levels_variation(const fl_series *series, const double *x)
+{
+    double total = 0;
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t end = fl_group_start(series, g + 1);
+        for (size_t i = fl_group_start(series, g) + 1; i < end; i++)
+            total += fabs(x[i] - x[i - 1]);
+    }
+    return total;
+}
+
+double fl_levels_magnitude(const fl_series *series, const double *x)
+{
+    double total = 0;
+    for (size_t i = 0; i < series->n; i++)
+        total += weight_of(series, i) * fabs(x[i]);
+    return total;
+}

@@ -1,0 +1,18 @@
+# Each tests/bench/bench_NAME.c is one benchmark. `make bench` runs them in turn and
+# `make bench-NAME` one of them. docs/performance.md says how to name the peers.
+
+BENCHES := $(patsubst tests/bench/bench_%.c,%,$(wildcard tests/bench/bench_*.c))
+BENCH_SHARED := $(filter-out $(BUILD)/tests/bench/bench_%,$(call objects_in,tests/bench))
+
+.PHONY: bench $(addprefix bench-,$(BENCHES))
+bench:
+	@for name in $(BENCHES); do $(MAKE) --no-print-directory bench-$$name || exit; done
+
+$(BUILD)/libbench.a: $(BENCH_SHARED)
+
+$(BUILD)/bench/%: $(BUILD)/tests/bench/bench_%.o $(BUILD)/libbench.a $(BUILD)/libsupport.a $(LAYERS)
+	@mkdir -p $(@D)
+	$(LINK) -ldl
+
+$(addprefix bench-,$(BENCHES)): bench-%: $(BUILD)/bench/% all
+	@PROGRAM=$(PROGRAM) $< $(ARGS)

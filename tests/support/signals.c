@@ -1,0 +1,51 @@
+#include "tests/support/signals.h"
+
+#include <math.h>
+
+const char *shape_name(signal_shape shape)
+{
+    static const char *const names[SHAPES] = {"steps", "noise",     "walk",
+                                              "sine",  "quantised", "ramp"};
+    return names[shape];
+}
+
+void draw_signal(fl_random *random, signal_shape shape, size_t n, double *y)
+{
+    double level = 0;
+    for (size_t i = 0; i < n; i++) {
+        double noise = fl_random_normal(random);
+        if (shape == SHAPE_WALK)
+            level += noise;
+        else if (fl_random_below(random, 100) == 0)
+            level = 3 * fl_random_normal(random);
+
+        if (shape == SHAPE_STEPS)
+            y[i] = level + noise;
+        else if (shape == SHAPE_NOISE)
+            y[i] = noise;
+        else if (shape == SHAPE_WALK)
+            y[i] = level;
+        else if (shape == SHAPE_SINE)
+            y[i] = 5 * sin(8 * M_PI * (double)i / (double)n) + noise;
+        else if (shape == SHAPE_QUANTISED)
+            y[i] = round(level + noise) / 10;
+        else
+            y[i] = 0.01 * (double)i;
+    }
+}
+
+void draw_weights(fl_random *random, size_t n, double *w)
+{
+    for (size_t i = 0; i < n; i++)
+        w[i] = pow(10, 2 * fl_random_uniform(random) - 1);
+}
+
+void draw_paper_signal(fl_random *random, double sigma, double y[PAPER_LENGTH])
+{
+    static const double levels[] = {0, -2, -0.1, 2, 0.1, -2, 0};
+    for (size_t i = 0; i < PAPER_LENGTH; i++) {
+        /* Blocks of 100 and 10 samples alternate. */
+        size_t block = 2 * (i / 110) + (i % 110 >= 100);
+        y[i] = levels[block] + sigma * fl_random_normal(random);
+    }
+}

@@ -1,0 +1,29 @@
+/* Seeded signals for tests and benchmarks. */
+#ifndef TESTS_SIGNALS_H
+#define TESTS_SIGNALS_H
+
+#include "core/base/random.h"
+
+/* Noise, and the steps of the walk, have sigma 1. The first NOISY_SHAPES are the benchmark's. */
+typedef enum {
+    SHAPE_STEPS,     /* levels of sigma 3, a jump every 100 samples on average */
+    SHAPE_NOISE,     /* no signal */
+    SHAPE_WALK,      /* a random walk */
+    SHAPE_SINE,      /* amplitude 5, four periods */
+    SHAPE_QUANTISED, /* steps and noise rounded to a few multiples of 0.1: full of ties */
+    SHAPE_RAMP,      /* noiseless, slope 0.01 */
+    SHAPES,
+    NOISY_SHAPES = SHAPE_QUANTISED
+} signal_shape;
+
+const char *shape_name(signal_shape shape);
+void draw_signal(fl_random *random, signal_shape shape, size_t n, double *y);
+
+/* Log-uniform between 0.1 and 10. */
+void draw_weights(fl_random *random, size_t n, double *w);
+
+/* The test signal of Qian and Jia, with Gaussian noise. */
+enum { PAPER_LENGTH = 430 };
+void draw_paper_signal(fl_random *random, double sigma, double y[PAPER_LENGTH]);
+
+#endif
