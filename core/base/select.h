@@ -1,0 +1,17 @@
+/* Order statistics in expected linear time, ties included. Both functions reorder the values, none
+ * of which may be NaN. */
+#ifndef FL_SELECT_H
+#define FL_SELECT_H
+
+#include <stddef.h>
+
+/* The value that sorting would put at index `rank`, which is below n. */
+double fl_select(size_t n, double *values, size_t rank);
+
+/* The lower of the two middle values if n is even. n is at least 1. */
+static inline double fl_low_median(size_t n, double *values)
+{
+    return fl_select(n, values, (n - 1) / 2);
+}
+
+#endif

@@ -1,0 +1,82 @@
+#include "core/signal/noise.h"
+
+#include <math.h>
+
+#include "core/base/select.h"
+
+/* Differences past 3 sigma are left out. For a standard normal z, the median of |z| is 0.6745 and
+ * the mean of z^2 below that cut is 0.9733. */
+static const double CUT_IN_MEDIANS = 3 / 0.6744897501960817;
+static const double VARIANCE_BELOW_CUT = 0.9733369246625415;
+
+/* |y[i+1] - y[i]| / sqrt(1/w[i] + 1/w[i+1]), which has the scale of a sample of weight 1. */
+static inline double gap_after(const fl_series *series, size_t i)
+{
+    double gap = fabs(series->y[i + 1] - series->y[i]);
+    if (!series->w)
+        return gap * M_SQRT1_2;
+    double a = series->w[i], b = series->w[i + 1];
+    double light = a < b ? a : b, heavy = a < b ? b : a;
+    return gap * sqrt(light) / sqrt(1 + light / heavy);
+}
+
+static void list_gaps(const fl_series *series, double *gaps)
+{
+    for (size_t g = 0; g < series->n_groups; g++) {
+        fl_series group = fl_group(series, g);
+        for (size_t i = 0; i + 1 < group.n; i++)
+            *gaps++ = gap_after(&group, i);
+    }
+}
+
+/* Squares are taken in units of the median, so that no scale overflows. */
+static double trimmed_sigma(size_t count, const double *gaps, double median)
+{
+    double total = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        double gap = gaps[i] / median;
+        total += gap <= CUT_IN_MEDIANS ? gap * gap : 0;
+        kept += gap <= CUT_IN_MEDIANS;
+    }
+    return median * sqrt(total / ((double)kept * VARIANCE_BELOW_CUT));
+}
+
+/* How far the samples that lie above or below both neighbours typically stand out, which is the
+ * resolution of quantised data. 0 with fewer than three such samples:
+ * those are wild ones, not noise. */
+static double flicker_size(const fl_series *series, double *scratch)
+{
+    size_t count = 0;
+    for (size_t g = 0; g < series->n_groups; g++) {
+        fl_series group = fl_group(series, g);
+        const double *y = group.y;
+        for (size_t i = 1; i + 1 < group.n; i++)
+            if ((y[i] > y[i - 1] && y[i] > y[i + 1]) || (y[i] < y[i - 1] && y[i] < y[i + 1]))
+                scratch[count++] = fmin(gap_after(&group, i - 1), gap_after(&group, i));
+    }
+    return count < 3 ? 0 : fl_low_median(count, scratch);
+}
+
+fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double *sigma)
+{
+    size_t count = series->n - series->n_groups;
+    *sigma = 0;
+    if (count == 0)
+        return FL_OK;
+    double *gaps = fl_alloc(ctx, count, sizeof *gaps);
+    if (!gaps)
+        return FL_ENOMEM;
+
+    list_gaps(series, gaps);
+    double typical = fl_low_median(count, gaps);
+    if (typical == 0) {
+        /* Half the resolution puts the cut between two and three of its steps. */
+        typical = flicker_size(series, gaps) / 2;
+        list_gaps(series, gaps);
+    }
+    if (typical > 0)
+        *sigma = trimmed_sigma(count, gaps, typical);
+    fl_free(ctx, gaps);
+    return isfinite(*sigma) ? FL_OK : FL_ERANGE;
+}

@@ -1,0 +1,19 @@
+/* The one estimate of the noise that every method shares. */
+#ifndef FL_NOISE_H
+#define FL_NOISE_H
+
+#include "core/base/context.h"
+#include "core/signal/series.h"
+
+/* The standard deviation of a sample of weight 1, from the differences of neighbours within groups.
+ * Their median sets a cut that leaves out jumps and wild samples, and sigma is the root mean square
+ * of the rest. It follows the data's scale and ignores their offset.
+ *
+ * Where most neighbours are equal, the cut comes from the size of the flickers: samples above or
+ * below both neighbours. So sigma is 0 only for noiseless steps (with at most two wild samples), or
+ * if no group has two samples.
+ *
+ * O(n) time and 8 bytes a sample. FL_ERANGE if sigma overflows. */
+fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double *sigma);
+
+#endif
