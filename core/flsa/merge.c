@@ -1,0 +1,226 @@
+/* A segment of mean m and weight W, between jumps of signs s_left and s_right, has the level
+ * m + lambda (s_right - s_left) / W. So each jump closes at a steady rate until a segment beside it
+ * merges (Hoefling 2010). A tournament tree, which needs no branches, finds the next to close. */
+#include "core/flsa/merge.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { MERGES_PER_POLL = 1 << 14, TIED_ROUNDINGS = 16 };
+
+/* A segment and the boundary after it. Node 0 stands for what lies before the run. */
+typedef struct fl_merge_node {
+    fl_pool pool;
+    uint64_t due; /* the bits of the penalty that closes the boundary, which sort as it does */
+    uint32_t previous, next;
+    uint32_t boundary;
+    int sign;
+} node;
+
+static const uint64_t NEVER = UINT64_MAX;
+
+typedef struct {
+    node *nodes;
+    uint32_t *winners; /* a binary tree from index 1; each holds the first due node below it */
+    size_t leaves;     /* a power of two; leaf `leaves + i - 1` is node i */
+    uint32_t last;
+    double now, ceiling;
+} tournament;
+
+static uint64_t bits_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static double value_of(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* When the boundary after node i closes, unless a neighbour does first. */
+static inline uint64_t due_time(const tournament *t, uint32_t i)
+{
+    const node *left = &t->nodes[i], *right = &t->nodes[left->next];
+    double left_speed = 1 / left->pool.weight, right_speed = 1 / right->pool.weight;
+    double gap = left->sign * fl_pool_gap(&left->pool, &right->pool);
+    double rate = (1 - left->sign * t->nodes[left->previous].sign) * left_speed +
+                  (1 - left->sign * right->sign) * right_speed;
+
+    /* In tied data several jumps close at once, and the first merge may bring the others to a halt
+     * with a gap of rounding size. They are closed too, if they can have moved that far. */
+    double reach = t->now * (left_speed + right_speed);
+    double rounding = 0x1p-53 * fabs(left->pool.mean.high) + 0x1p-53 * fabs(right->pool.mean.high) +
+                      0x1p-50 * reach;
+    if (!(gap > rounding) && !(gap > reach))
+        return bits_of(t->now);
+
+    uint64_t due = bits_of(gap / rate), now = bits_of(t->now), ceiling = bits_of(t->ceiling);
+    due = due > now ? due : now;
+    return due < ceiling ? due : ceiling;
+}
+
+static inline void reschedule(tournament *t, uint32_t i, uint64_t due)
+{
+    t->nodes[i].due = due;
+    for (size_t place = t->leaves + i - 1; place > 1; place /= 2) {
+        uint32_t rival = t->winners[place ^ 1];
+        uint64_t rival_due = t->nodes[rival].due;
+        i = rival_due < due ? rival : i;
+        due = rival_due < due ? rival_due : due;
+        t->winners[place / 2] = i;
+    }
+}
+
+static size_t leaves_for(size_t boundaries)
+{
+    return boundaries <= 1 ? 1 : (size_t)2 << (63 - __builtin_clzll(boundaries - 1));
+}
+
+static fl_status reserve(fl_merger *merger, size_t segments)
+{
+    if (segments <= merger->capacity)
+        return FL_OK;
+    fl_merger_release(merger);
+    merger->nodes = fl_alloc(merger->ctx, segments + 1, sizeof(node));
+    merger->winners = fl_alloc(merger->ctx, 2 * leaves_for(segments), sizeof(uint32_t));
+    if (!merger->nodes || !merger->winners)
+        return FL_ENOMEM;
+    merger->capacity = segments;
+    return FL_OK;
+}
+
+static int sign_before(const fl_merger *merger, const fl_stage *stage, size_t i)
+{
+    bool inside = i > 0 && i < stage->segments.n;
+    return inside ? merger->path.jump_signs[fl_stage_boundary(stage, i - 1)] : 0;
+}
+
+/* Equal samples share a node from the start. Returns the last node. */
+static uint32_t load_nodes(const fl_merger *merger, const fl_stage *stage, size_t start, size_t end)
+{
+    node *nodes = merger->nodes;
+    nodes[0] = (node){.due = NEVER, .sign = sign_before(merger, stage, start)};
+    uint32_t count = 0;
+    for (size_t i = start; i < end; i++) {
+        fl_pool pool = fl_pool_of(&stage->segments, i);
+        pool.mean.low = stage->residue ? stage->residue[i] : 0;
+        if (count > 0 && nodes[count].sign == 0)
+            pool.weight += nodes[count].pool.weight;
+        else
+            count++;
+        nodes[count] = (node){.pool = pool,
+                              .due = NEVER,
+                              .previous = count - 1,
+                              .next = count + 1,
+                              .boundary = (uint32_t)fl_stage_boundary(stage, i),
+                              .sign = sign_before(merger, stage, i + 1)};
+    }
+    return count;
+}
+
+static void seed_tournament(tournament *t)
+{
+    t->leaves = leaves_for(t->last - 1);
+    for (uint32_t i = 1; i < t->last; i++)
+        t->nodes[i].due = due_time(t, i);
+    for (uint32_t i = 1; i <= t->leaves; i++)
+        t->winners[t->leaves + i - 1] = i < t->last ? i : 0;
+    for (size_t place = t->leaves - 1; place > 0; place--) {
+        const uint32_t *pair = &t->winners[2 * place];
+        t->winners[place] = pair[t->nodes[pair[1]].due < t->nodes[pair[0]].due];
+    }
+}
+
+/* The sum of squares is continuous at a knot, which fixes the curvature that ends there. */
+static void record_knot(const fl_merger *merger, const node *left, const node *right, double lambda)
+{
+    lambda = lambda > 0 ? lambda : DBL_TRUE_MIN;
+    merger->path.fuse_lambda[left->boundary] = lambda;
+    if (merger->curvature) {
+        double rate = fl_pool_gap(&left->pool, &right->pool) / lambda;
+        merger->curvature[left->boundary] =
+            fl_pool_reduced_weight(&left->pool, &right->pool) * rate * rate;
+    }
+}
+
+static double drift(const tournament *t, const node *segment)
+{
+    return t->now * (segment->sign - t->nodes[segment->previous].sign) / segment->pool.weight;
+}
+
+/* The boundary that closes first of the two around a peak or valley, judged by the levels of its
+ * neighbours. Seen from a wild sample of little weight, they are too alike for the times to tell.
+ */
+static uint32_t nearer_side(const tournament *t, uint32_t middle)
+{
+    const node *extreme = &t->nodes[middle];
+    const node *before = &t->nodes[extreme->previous], *after = &t->nodes[extreme->next];
+    double rise = fl_pool_gap(&before->pool, &after->pool) + (drift(t, after) - drift(t, before));
+    return before->sign * rise < 0 ? extreme->previous : middle;
+}
+
+static bool due_together(const node *first, const node *other)
+{
+    return other->due - first->due <= TIED_ROUNDINGS && other->sign != first->sign;
+}
+
+static uint32_t advance(tournament *t)
+{
+    uint32_t winner = t->winners[1];
+    const node *first = &t->nodes[winner];
+    t->now = value_of(first->due);
+    if (due_together(first, &t->nodes[first->previous]))
+        return nearer_side(t, winner);
+    return due_together(first, &t->nodes[first->next]) ? nearer_side(t, first->next) : winner;
+}
+
+static void merge_next(const fl_merger *merger, tournament *t)
+{
+    uint32_t closing = advance(t);
+    node *left = &t->nodes[closing], *right = &t->nodes[left->next];
+    record_knot(merger, left, right, t->now);
+
+    right->pool = fl_pool_join(&left->pool, &right->pool);
+    right->previous = left->previous;
+    t->nodes[left->previous].next = left->next;
+    reschedule(t, closing, NEVER);
+    if (left->previous > 0)
+        reschedule(t, left->previous, due_time(t, left->previous));
+    if (left->next < t->last)
+        reschedule(t, left->next, due_time(t, left->next));
+}
+
+fl_status fl_merge_run(fl_merger *merger, const fl_stage *stage, size_t start, size_t end,
+                       double ceiling, fl_pool *merged)
+{
+    fl_status status = reserve(merger, end - start);
+    if (status != FL_OK)
+        return status;
+    tournament t = {.nodes = merger->nodes,
+                    .winners = merger->winners,
+                    .last = load_nodes(merger, stage, start, end),
+                    .now = stage->lambda,
+                    .ceiling = ceiling};
+    seed_tournament(&t);
+    for (uint32_t left = t.last; left > 1; left--) {
+        merge_next(merger, &t);
+        if (++merger->merges % MERGES_PER_POLL == 0 && fl_should_stop(merger->ctx))
+            return FL_ESTOPPED;
+    }
+    *merged = t.nodes[t.last].pool;
+    return FL_OK;
+}
+
+void fl_merger_release(fl_merger *merger)
+{
+    fl_free(merger->ctx, merger->nodes);
+    fl_free(merger->ctx, merger->winners);
+    merger->nodes = NULL;
+    merger->winners = NULL;
+    merger->capacity = 0;
+}

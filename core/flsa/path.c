@@ -1,0 +1,139 @@
+/* One queue over all boundaries would miss the cache at every merge, so the path is found in
+ * rounds. A single fit at a larger penalty shows which boundaries last until then. The runs between
+ * them cannot affect each other, and each is merged on its own, within the cache. What is left is a
+ * much shorter weighted series with the same later path. */
+#include "core/flsa/path.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/base/select.h"
+#include "core/chain/chain.h"
+#include "core/flsa/merge.h"
+
+enum {
+    FEW_SEGMENTS = 2048, /* their nodes stay in the cache as they are */
+    PROBES = 127,
+};
+
+/* The arrays behind every stage but the first. Each round overwrites them from the front. */
+typedef struct {
+    double *mean, *residue, *weight;
+    uint32_t *boundary;
+} stage_store;
+
+static fl_status reserve_store(const fl_context *ctx, stage_store *store, size_t segments)
+{
+    if (store->mean)
+        return FL_OK;
+    store->mean = fl_alloc(ctx, segments, 3 * sizeof(double) + sizeof(uint32_t));
+    if (!store->mean)
+        return FL_ENOMEM;
+    store->residue = store->mean + segments;
+    store->weight = store->residue + segments;
+    store->boundary = (uint32_t *)(store->weight + segments);
+    return FL_OK;
+}
+
+/* Any penalty would be right. This one leaves about a tenth of the segments of noisy data. */
+static double next_ceiling(const fl_stage *stage)
+{
+    double pulls[PROBES];
+    for (size_t k = 0; k < PROBES; k++) {
+        size_t i = k * (stage->segments.n - 1) / PROBES;
+        fl_pool left = fl_pool_of(&stage->segments, i), right = fl_pool_of(&stage->segments, i + 1);
+        pulls[k] = fabs(fl_pool_gap(&left, &right)) * fmin(left.weight, right.weight);
+    }
+    return fmin(fmax(4 * fl_low_median(PROBES, pulls), 8 * stage->lambda), DBL_MAX);
+}
+
+static size_t count_runs(size_t n, const double *x)
+{
+    size_t runs = 1;
+    for (size_t i = 1; i < n; i++)
+        runs += x[i] != x[i - 1];
+    return runs;
+}
+
+/* Moves the stage on to the ceiling, where the fit is x. */
+static fl_status merge_runs(fl_merger *merger, fl_stage *stage, double ceiling, const double *x,
+                            const stage_store *store)
+{
+    size_t n = stage->segments.n, count = 0;
+    for (size_t start = 0, end; start < n; start = end, count++) {
+        end = fl_run_end(x, start, n);
+        fl_pool merged;
+        fl_status status = fl_merge_run(merger, stage, start, end, ceiling, &merged);
+        if (status != FL_OK)
+            return status;
+        store->mean[count] = fl_sum_value(merged.mean);
+        store->residue[count] = merged.mean.low - (store->mean[count] - merged.mean.high);
+        store->weight[count] = merged.weight;
+        store->boundary[count] = (uint32_t)fl_stage_boundary(stage, end - 1);
+    }
+    *stage = (fl_stage){.lambda = ceiling,
+                        .segments = fl_series_of(count, store->mean, store->weight),
+                        .residue = store->residue,
+                        .boundary = store->boundary};
+    return FL_OK;
+}
+
+/* Leaves the stage as it is if little would merge. Few segments are then moving, as on a ramp, and
+ * one queue touches little memory. */
+static fl_status try_round(fl_merger *merger, fl_stage *stage, stage_store *store)
+{
+    size_t n = stage->segments.n;
+    double ceiling = next_ceiling(stage);
+    double *x = fl_alloc(merger->ctx, n, sizeof *x);
+    fl_status status = x ? fl_chain_fit(merger->ctx, &stage->segments, ceiling, x) : FL_ENOMEM;
+    size_t runs = status == FL_OK ? count_runs(n, x) : n;
+    if (runs < n - n / 4) {
+        status = reserve_store(merger->ctx, store, runs);
+        if (status == FL_OK)
+            status = merge_runs(merger, stage, ceiling, x, store);
+    }
+    fl_free(merger->ctx, x);
+    return status;
+}
+
+static fl_status merge_group(fl_merger *merger, fl_series group)
+{
+    fl_stage stage = {.segments = group};
+    stage_store store = {0};
+    fl_status status = FL_OK;
+    for (size_t before = SIZE_MAX;
+         status == FL_OK && stage.segments.n > FEW_SEGMENTS && stage.segments.n < before;) {
+        before = stage.segments.n;
+        status = try_round(merger, &stage, &store);
+    }
+    fl_pool whole;
+    if (status == FL_OK)
+        status = fl_merge_run(merger, &stage, 0, stage.segments.n, DBL_MAX, &whole);
+    fl_free(merger->ctx, store.mean);
+    return status;
+}
+
+fl_status fl_flsa_path_with_curvature(const fl_context *ctx, const fl_series *series, fl_path path,
+                                      double *curvature)
+{
+    fl_path_start(series, path);
+    if (curvature)
+        memset(curvature, 0, (series->n - 1) * sizeof *curvature);
+    fl_merger merger = {.ctx = ctx};
+    fl_status status = FL_OK;
+    for (size_t g = 0; g < series->n_groups && status == FL_OK; g++) {
+        size_t start = fl_group_start(series, g);
+        merger.path = (fl_path){path.fuse_lambda + start, path.jump_signs + start};
+        merger.curvature = curvature ? curvature + start : NULL;
+        status = merge_group(&merger, fl_group(series, g));
+    }
+    fl_merger_release(&merger);
+    return status;
+}
+
+fl_status fl_flsa_path(const fl_context *ctx, const fl_series *series, fl_path path)
+{
+    fl_status status = fl_flsa_path_with_curvature(ctx, series, path, NULL);
+    return status == FL_OK && fl_path_lambda_max(series->n, path) == DBL_MAX ? FL_ERANGE : status;
+}

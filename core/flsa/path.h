@@ -1,0 +1,20 @@
+/* The exact path of the FLSA (core/chain/chain.h) over all lambda2, with lambda1 = 0. */
+#ifndef FL_FLSA_PATH_H
+#define FL_FLSA_PATH_H
+
+#include "core/base/context.h"
+#include "core/signal/path.h"
+
+/* O(n log n) time at worst. Scratch is about 15 bytes a sample on noisy data, and at most 80.
+ * FL_ERANGE if a knot is beyond the largest double. */
+fl_status fl_flsa_path(const fl_context *ctx, const fl_series *series, fl_path path);
+
+/* Also fills n - 1 curvatures, with which the residual sum of squares of the fit at any lambda is
+ *
+ *     sum curvature[i] min(fuse_lambda[i], lambda)^2.
+ *
+ * Here a knot beyond the largest double is no failure, and is given as that double. */
+fl_status fl_flsa_path_with_curvature(const fl_context *ctx, const fl_series *series, fl_path path,
+                                      double *curvature);
+
+#endif

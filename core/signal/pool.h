@@ -1,0 +1,42 @@
+/* Samples pooled into their weighted mean. The mean is carried in two doubles, so that the gap
+ * between two pools keeps its digits under a large offset and after millions of joins. */
+#ifndef FL_POOL_H
+#define FL_POOL_H
+
+#include "core/base/sum.h"
+#include "core/signal/series.h"
+
+typedef struct {
+    fl_sum mean;
+    double weight;
+} fl_pool;
+
+static inline fl_pool fl_pool_of(const fl_series *series, size_t i)
+{
+    return (fl_pool){.mean = {series->y[i], 0}, .weight = series->w ? series->w[i] : 1};
+}
+
+/* The mean of b less that of a. */
+static inline double fl_pool_gap(const fl_pool *a, const fl_pool *b)
+{
+    return (b->mean.high - a->mean.high) + (b->mean.low - a->mean.low);
+}
+
+/* Joining two pools raises their sum of squares by this times the square of their gap. */
+static inline double fl_pool_reduced_weight(const fl_pool *a, const fl_pool *b)
+{
+    return a->weight * (b->weight / (a->weight + b->weight));
+}
+
+/* The heavier mean is moved, so that a wild sample of little weight cannot blur it. */
+static inline fl_pool fl_pool_join(const fl_pool *a, const fl_pool *b)
+{
+    const fl_pool *pair[2] = {a, b};
+    int heavier = b->weight > a->weight;
+    const fl_pool *heavy = pair[heavier], *light = pair[!heavier];
+    fl_pool joined = {.mean = heavy->mean, .weight = a->weight + b->weight};
+    fl_sum_add(&joined.mean, fl_pool_gap(heavy, light) * (light->weight / joined.weight));
+    return joined;
+}
+
+#endif

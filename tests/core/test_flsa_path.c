@@ -1,0 +1,176 @@
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/chain/chain.h"
+#include "core/flsa/path.h"
+#include "core/signal/levels.h"
+#include "tests/support/awkward.h"
+#include "tests/support/certificate.h"
+#include "tests/support/faults.h"
+#include "tests/support/host.h"
+#include "tests/support/signals.h"
+#include "tests/support/suite.h"
+
+/* Long enough for several rounds. */
+enum { LONGEST = 40000 };
+
+static double fuse_lambda[LONGEST], curvature[LONGEST], x[LONGEST];
+static int8_t jump_signs[LONGEST];
+static const fl_path PATH = {fuse_lambda, jump_signs};
+
+static int sign_at(size_t boundary, double lambda)
+{
+    return lambda < fuse_lambda[boundary] ? jump_signs[boundary] : 0;
+}
+
+/* The recipe of docs/lasso.md. */
+static void solution_from_path(const fl_series *series, double lambda)
+{
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t first = fl_group_start(series, g), limit = fl_group_start(series, g + 1);
+        for (size_t start = first, end; start < limit; start = end) {
+            long double weight = 0;
+            end = start;
+            do
+                weight += series->w ? series->w[end] : 1;
+            while (++end < limit && sign_at(end - 1, lambda) == 0);
+            int pull = (end < limit ? sign_at(end - 1, lambda) : 0) -
+                       (start > first ? sign_at(start - 1, lambda) : 0);
+            double level = (double)(fl_series_mean(series, start, end) + lambda * pull / weight);
+            for (size_t i = start; i < end; i++)
+                x[i] = level;
+        }
+    }
+}
+
+static size_t draw_length(fl_random *random, int trial)
+{
+    return 1 + fl_random_below(random, trial % 50 == 0 ? LONGEST : trial % 2 ? 300 : 12);
+}
+
+START_TEST(knots_worked_by_hand)
+{
+    const double y[] = {0, 0, 0, 4, 4, 4, 0, 10, 7}, w[] = {1, 1, 1, 1, 1, 1, 1, 4, 1};
+    const size_t starts[] = {0, 6, 8, 9};
+    const double knots[] = {0, 0, 6, 0, 0, 0, 8, 0};
+    const int8_t signs[] = {0, 0, 1, 0, 0, 0, 1, 0};
+    fl_series series = {COUNT(y), y, w, 3, starts};
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+    ck_assert_mem_eq(fuse_lambda, knots, sizeof knots);
+    ck_assert_mem_eq(jump_signs, signs, sizeof signs);
+    ck_assert_double_eq(fl_path_lambda_max(series.n, PATH), 8);
+}
+END_TEST
+
+/* Whichever merge comes first halts its neighbours, with no gap left. */
+START_TEST(jumps_that_close_together_share_a_knot)
+{
+    const double y[] = {-9, 0.7, 0.1, 0.7, 0.1, 0.7, 0.1, 9};
+    fl_series series = fl_series_of(COUNT(y), y, NULL);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+    for (size_t i = 1; i < 6; i++)
+        ck_assert_double_eq_tol(fuse_lambda[i], 0.15, 1e-15);
+}
+END_TEST
+
+START_TEST(solutions_from_the_path_are_optimal)
+{
+    fl_random random = fl_random_stream(1, (uint64_t)_i);
+    for (int trial = 0; trial < 200; trial++) {
+        awkward_series drawn = draw_awkward(&random, draw_length(&random, trial), _i, true);
+        ck_assert_int_eq(fl_flsa_path(NULL, &drawn.series, PATH), FL_OK);
+        for (int k = 0; k < 6; k++) {
+            double lambda = drawn.unit * pow(10, k - 2 + fl_random_uniform(&random));
+            solution_from_path(&drawn.series, lambda);
+            assert_flsa_optimal(&drawn.series, lambda, x);
+        }
+        free_awkward(&drawn);
+    }
+}
+END_TEST
+
+START_TEST(curvatures_give_the_sum_of_squares)
+{
+    fl_random random = fl_random_stream(3, 0);
+    for (int trial = 0; trial < 200; trial++) {
+        awkward_series drawn =
+            draw_awkward(&random, draw_length(&random, trial), TRAIT_PLAIN, true);
+        ck_assert_int_eq(fl_flsa_path_with_curvature(NULL, &drawn.series, PATH, curvature), FL_OK);
+        double lambda = pow(10, 4 * fl_random_uniform(&random) - 2), rss = 0;
+        for (size_t i = 0; i + 1 < drawn.series.n; i++)
+            rss += curvature[i] * pow(fmin(fuse_lambda[i], lambda), 2);
+        ck_assert_int_eq(fl_chain_fit(NULL, &drawn.series, lambda, x), FL_OK);
+        ck_assert_double_le(fabs(rss - fl_levels_rss(&drawn.series, x)), 1e-10 * rss);
+        free_awkward(&drawn);
+    }
+}
+END_TEST
+
+/* On a grid of 2^-10 the offset changes no difference, so it must change no knot. */
+START_TEST(knots_ignore_offset_and_direction)
+{
+    static double y[LONGEST], moved[LONGEST], knots[LONGEST];
+    fl_random random = fl_random_stream(4, (uint64_t)_i);
+    draw_signal(&random, _i, LONGEST, y);
+    for (size_t i = 0; i < LONGEST; i++) {
+        y[i] = round(y[i] * 1024) / 1024;
+        moved[LONGEST - 1 - i] = 1e6 - y[i];
+    }
+    fl_series series = fl_series_of(LONGEST, y, NULL), other = fl_series_of(LONGEST, moved, NULL);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, (fl_path){knots, jump_signs}), FL_OK);
+    ck_assert_int_eq(fl_flsa_path(NULL, &other, PATH), FL_OK);
+    for (size_t i = 0; i + 1 < LONGEST; i++)
+        if (fabs(fuse_lambda[LONGEST - 2 - i] - knots[i]) > 1e-11 * knots[i])
+            ck_abort_msg("knot %zu: %.17g became %.17g", i, knots[i], fuse_lambda[LONGEST - 2 - i]);
+}
+END_TEST
+
+START_TEST(a_wild_sample_of_little_weight_blurs_nothing)
+{
+    const double y[] = {0, 1e30, 0.25, 1}, w[] = {1, 1e-60, 1, 1};
+    fl_series series = fl_series_of(COUNT(y), y, w);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+    ck_assert_double_eq_tol(fuse_lambda[0], 0.25, 1e-15);
+    ck_assert_double_eq_tol(fuse_lambda[1] / 5e-31, 1, 1e-15);
+    ck_assert_double_eq_tol(fuse_lambda[2], 7.0 / 12, 1e-15);
+}
+END_TEST
+
+START_TEST(a_knot_beyond_doubles_is_reported)
+{
+    const double y[] = {0, 0, 0, DBL_MAX, DBL_MAX, DBL_MAX};
+    fl_series series = fl_series_of(COUNT(y), y, NULL);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_ERANGE);
+}
+END_TEST
+
+static fl_status find_path(const fl_context *ctx, void *series)
+{
+    return fl_flsa_path(ctx, series, PATH);
+}
+
+START_TEST(scratch_is_bounded_and_faults_are_survived)
+{
+    fl_random random = fl_random_stream(5, 0);
+    draw_signal(&random, _i, LONGEST, x);
+    fl_series series = fl_series_of(LONGEST, x, NULL);
+    test_host host;
+    ck_assert_int_eq(find_path(test_host_init(&host, 1), &series), FL_OK);
+    ck_assert_uint_le(host.peak_bytes, (size_t)80 * LONGEST);
+    if (_i == SHAPE_STEPS)
+        assert_survives_faults(find_path, &series);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, knots_worked_by_hand);
+    tcase_add_test(tests, jumps_that_close_together_share_a_knot);
+    tcase_add_loop_test(tests, solutions_from_the_path_are_optimal, 0, TRAIT_SENTINEL);
+    tcase_add_test(tests, curvatures_give_the_sum_of_squares);
+    tcase_add_loop_test(tests, knots_ignore_offset_and_direction, 0, SHAPES);
+    tcase_add_test(tests, a_wild_sample_of_little_weight_blurs_nothing);
+    tcase_add_test(tests, a_knot_beyond_doubles_is_reported);
+    tcase_add_loop_test(tests, scratch_is_bounded_and_faults_are_survived, 0, SHAPES);
+}
