@@ -21,13 +21,12 @@ fl_status fl_partition_penalised(const fl_context *ctx, const fl_problem *proble
                                  double *x, bool *last)
 {
     size_t n = problem->n;
-    double *cost = fl_alloc(ctx, n + 1, sizeof *cost);
+    bool delayed = problem->min_length > 1;
+    double *cost = delayed ? fl_alloc_zeroed(ctx, n + 1, sizeof *cost) : NULL;
     uint32_t *start = fl_alloc(ctx, n + 1, sizeof *start);
     fl_status status = FL_ENOMEM;
-    if (cost && start) {
-        cost[0] = 0;
+    if (start && (cost || !delayed))
         status = fl_sweep_run(ctx, problem, &(fl_sweep){cost, penalty, cost, start, x});
-    }
     for (size_t end = n; status == FL_OK && end > 0; end = start[end]) {
         fill_segment(start[end], end, x[end - 1], x, last);
         /* Without a penalty, a boundary between equal levels ties with none. */

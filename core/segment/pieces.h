@@ -33,6 +33,7 @@ typedef struct {
     double entry; /* the cost of all earlier samples if a segment starts here; may be infinite */
     size_t index;
     fl_loss loss;
+    double low, high; /* beyond these levels, the new segment may be left out: infinite */
 } fl_step;
 
 /* nextafter(x, INFINITY) for a finite x, without the call. */
@@ -53,7 +54,7 @@ static inline fl_loss fl_loss_of(double y, double w, double threshold)
 }
 
 /* The most pieces that a step can make of `count`. */
-#define FL_PIECES_AFTER_STEP(count) (2 * (count) + 3)
+#define FL_PIECES_AFTER_STEP(count) (2 * (count) + 5)
 
 /* Writes the function after the step to `out` and returns its number of pieces. The first piece
  * begins at `low`. */

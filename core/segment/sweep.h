@@ -11,12 +11,13 @@
 /* Each array has n + 1 items, but for `level`. */
 typedef struct {
     /* entry(0) is before[0], and entry(s) is before[s] + penalty; infinite where no segment may
-     * start. It may be `cost` itself, whose items are then known only up to a shift. */
+     * start. It may be `cost` itself, whose items are then known only up to a shift. With a
+     * min_length of 1, leaving both NULL means the same and is several times faster. */
     const double *before;
     double penalty;
     double *cost;    /* written from 1 on; infinite where no segment can end */
     uint32_t *start; /* the best s, where the cost is finite */
-    double *level;   /* NULL, or n items: the best level for t is item t - 1 */
+    double *level;   /* n items: the best level for t is item t - 1 */
 } fl_sweep;
 
 /* About O(n log n) time, and O(n min_length) where the losses are capped. */

@@ -19,7 +19,8 @@ size_t fl_tree_count(const fl_tree *tree);
 /* Writes all the pieces in order, and returns the end of what it wrote. */
 fl_piece *fl_tree_list(fl_tree *tree, fl_piece *out);
 
-/* As fl_pieces_step. After FL_ENOMEM the tree can only be freed. */
+/* As fl_pieces_step, for a step that allows all levels. After FL_ENOMEM the tree can only be freed.
+ */
 fl_status fl_tree_step(const fl_context *ctx, fl_tree **tree, const fl_step *step);
 /* As fl_pieces_minimise. */
 void fl_tree_minimise(fl_tree *tree, const fl_piece *extra, fl_piece *best);
