@@ -1,0 +1,252 @@
+#include "core/regression/design.h"
+
+#include <cblas.h>
+#include <float.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/regression/qr.h"
+
+/* The rows in use, and n values for each of the rest. */
+typedef struct {
+    size_t n;
+    size_t *index;
+    size_t heaviest;
+    double *shares; /* of the weight; they sum to 1 */
+    double *roots;  /* of the shares; NULL if those are equal */
+    double *ones, *scratch;
+} row_set;
+
+static void share_weights(const fl_regression *data, row_set *rows)
+{
+    for (size_t i = 0; data->w && i < rows->n; i++)
+        if (data->w[rows->index[i]] > data->w[rows->index[rows->heaviest]])
+            rows->heaviest = i;
+    double total = 0;
+    for (size_t i = 0; i < rows->n; i++) {
+        rows->ones[i] = 1;
+        rows->shares[i] =
+            data->w ? data->w[rows->index[i]] / data->w[rows->index[rows->heaviest]] : 1;
+        total += rows->shares[i];
+    }
+    for (size_t i = 0; i < rows->n; i++) {
+        rows->shares[i] /= total;
+        if (rows->roots)
+            rows->roots[i] = sqrt(rows->shares[i]);
+    }
+}
+
+static fl_status choose_rows(const fl_context *ctx, const fl_regression *data, fl_holdout holdout,
+                             row_set *rows)
+{
+    rows->index = fl_alloc(ctx, data->n, sizeof *rows->index);
+    rows->shares = fl_alloc(ctx, data->n, 4 * sizeof(double));
+    if (!rows->index || !rows->shares)
+        return FL_ENOMEM;
+    for (size_t i = 0; i < data->n; i++)
+        if (fl_regression_uses_row(data, i) &&
+            !(holdout.fold_of && holdout.fold_of[i] == holdout.fold))
+            rows->index[rows->n++] = i;
+    rows->ones = rows->shares + data->n;
+    rows->scratch = rows->ones + data->n;
+    rows->roots = data->w ? rows->scratch + data->n : NULL;
+    share_weights(data, rows);
+    return rows->n > 0 ? FL_OK : FL_EINVAL;
+}
+
+/* The power of two just above the value, but no smaller than can be inverted. */
+static int exponent_of(double value)
+{
+    int exponent;
+    frexp(value, &exponent);
+    return exponent < DBL_MIN_EXP ? DBL_MIN_EXP : exponent;
+}
+
+/* Multiplies by the roots of the shares, and returns the length of the result. If they are equal,
+ * the multiplication is left for the last scaling of the column. */
+static double weigh(const row_set *rows, double *column)
+{
+    for (size_t i = 0; rows->roots && i < rows->n; i++)
+        column[i] *= rows->roots[i];
+    double squares = fl_squared_length(rows->n, column);
+    return sqrt(rows->roots ? squares : squares / (double)rows->n);
+}
+
+/* Shrinks, centres and weighs a column, and returns its length before the gain. */
+static double map_column(const row_set *rows, bool centre, bool standardize, double *column,
+                         fl_column_map *map)
+{
+    int n = (int)rows->n, exponent = exponent_of(column[cblas_idamax(n, column, 1)]);
+    *map = (fl_column_map){.shrink = ldexp(1, -exponent), .gain = 1, .unit = exponent};
+    cblas_dscal(n, map->shrink, column, 1);
+
+    double *centred = centre ? column : memcpy(rows->scratch, column, rows->n * sizeof *column);
+    double pivot = column[rows->heaviest];
+    cblas_daxpy(n, -pivot, rows->ones, 1, centred, 1);
+    double shift = cblas_ddot(n, rows->shares, 1, centred, 1);
+    cblas_daxpy(n, -shift, rows->ones, 1, centred, 1);
+    double deviation = weigh(rows, centred);
+
+    if (standardize && deviation > 0) {
+        map->gain = 1 / deviation;
+        map->unit = 0;
+    }
+    if (!centre)
+        return weigh(rows, column);
+    map->pivot = pivot;
+    map->shift = shift;
+    if (deviation == 0)
+        *map = (fl_column_map){.shrink = 1, .pivot = ldexp(pivot, exponent), .gain = 1};
+    return deviation;
+}
+
+/* Brings the columns to one unit, in which the longest has a length near 1, and returns it. */
+static int share_unit(const row_set *rows, size_t count, double *columns, double *norms,
+                      fl_column_map *maps)
+{
+    int unit = INT_MIN;
+    for (size_t j = 0; j < count; j++) {
+        int own = maps[j].unit + exponent_of(norms[j] * maps[j].gain);
+        if (norms[j] > 0 && own > unit)
+            unit = own;
+    }
+    unit = unit == INT_MIN ? 0 : unit;
+    double root = rows->roots ? 1 : sqrt(rows->shares[0]);
+    for (size_t j = 0; j < count; j++) {
+        maps[j].gain = fmin(ldexp(maps[j].gain, maps[j].unit - unit), DBL_MAX);
+        norms[j] *= maps[j].gain;
+        cblas_dscal((int)rows->n, maps[j].gain * root, columns + j * rows->n, 1);
+    }
+    return unit;
+}
+
+static fl_status build_problem(const fl_context *ctx, const fl_regression *data,
+                               const row_set *rows, fl_design *design)
+{
+    enum { STRIP = 8, CELLS_PER_POLL = 1 << 19 };
+    size_t n = rows->n, p = data->p, cells = 0;
+    fl_problem *problem = &design->problem;
+    for (size_t first = 0; first < p; first += STRIP) {
+        size_t end = first + STRIP < p ? first + STRIP : p;
+        for (size_t i = 0; i < n; i++)
+            for (size_t j = first; j < end; j++)
+                problem->a[j * n + i] = data->x[rows->index[i] * p + j];
+        for (size_t j = first; j < end; j++)
+            problem->norms[j] = map_column(rows, data->intercept, data->standardize,
+                                           problem->a + j * n, &design->maps[j]);
+        if ((cells += STRIP * n) >= CELLS_PER_POLL) {
+            cells = 0;
+            if (fl_should_stop(ctx))
+                return FL_ESTOPPED;
+        }
+    }
+    design->x_unit = share_unit(rows, p, problem->a, problem->norms, design->maps);
+
+    for (size_t i = 0; i < n; i++)
+        problem->b[i] = data->y[rows->index[i]];
+    double length = map_column(rows, data->intercept, false, problem->b, &design->maps[p]);
+    design->y_unit = share_unit(rows, 1, problem->b, &length, &design->maps[p]);
+    return FL_OK;
+}
+
+static bool within_limits(size_t n, size_t p)
+{
+    return p > 0 && p <= FL_REGRESSION_MAX_COLUMNS && n <= FL_REGRESSION_MAX_CELLS / p &&
+           (n < p ? n : p) <= FL_REGRESSION_MAX_RANK;
+}
+
+fl_status fl_design_init(const fl_context *ctx, const fl_regression *data, fl_holdout holdout,
+                         fl_design *design)
+{
+    *design = (fl_design){0};
+    size_t p = data->p;
+    row_set rows = {0};
+    fl_status status =
+        within_limits(data->n, p) ? choose_rows(ctx, data, holdout, &rows) : FL_EINVAL;
+    if (status != FL_OK)
+        goto done;
+
+    /* b is one more column of A. */
+    fl_problem *problem = &design->problem;
+    *problem = (fl_problem){.n = rows.n, .p = p};
+    design->rows = rows.n;
+    problem->a = fl_alloc(ctx, rows.n, (p + 1) * sizeof(double));
+    problem->norms = fl_alloc(ctx, p, sizeof(double));
+    design->maps = fl_alloc(ctx, p + 1, sizeof *design->maps);
+    status = FL_ENOMEM;
+    if (!problem->a || !problem->norms || !design->maps)
+        goto done;
+    problem->b = problem->a + rows.n * p;
+    status = build_problem(ctx, data, &rows, design);
+done:
+    fl_free(ctx, rows.index);
+    fl_free(ctx, rows.shares);
+    return status;
+}
+
+void fl_design_release(const fl_context *ctx, fl_design *design)
+{
+    fl_free(ctx, design->problem.a);
+    fl_free(ctx, design->problem.norms);
+    fl_free(ctx, design->maps);
+}
+
+fl_status fl_design_compress(const fl_context *ctx, fl_design *design, size_t fits)
+{
+    /* It costs as much as one fit for every so many columns. */
+    enum { COLUMNS_PER_FIT = 25 };
+    fl_problem *problem = &design->problem;
+    size_t k = problem->p + 1;
+    if (problem->n < 2 * k || fits == 1 || k > COLUMNS_PER_FIT * fits)
+        return FL_OK;
+    double *upper = fl_alloc_zeroed(ctx, k, k * sizeof *upper);
+    if (!upper)
+        return FL_ENOMEM;
+    fl_status status = fl_qr_absorb(ctx, problem->n, k, problem->a, upper);
+    fl_free(ctx, problem->a);
+    problem->n = k;
+    problem->a = upper;
+    problem->b = upper + k * problem->p;
+    return status;
+}
+
+fl_penalty fl_design_penalty(const fl_design *design, fl_penalty penalty)
+{
+    /* Correlations are at most 1, so at half of this a penalty has done all that it can. */
+    double ceiling = 2 * (double)design->problem.p;
+    int unit = design->x_unit + design->y_unit;
+    return (fl_penalty){fmin(ldexp(penalty.lambda1, -unit), ceiling),
+                        fmin(ldexp(penalty.lambda2, -unit), ceiling)};
+}
+
+static double mapped(const fl_column_map *map, double value)
+{
+    return (value * map->shrink - map->pivot - map->shift) * map->gain;
+}
+
+static double mapped_prediction(const fl_design *design, const double *beta, const double *row)
+{
+    double sum = 0;
+    for (size_t j = 0; j < design->problem.p; j++)
+        if (beta[j] != 0)
+            sum += beta[j] * mapped(&design->maps[j], row ? row[j] : 0);
+    return sum;
+}
+
+double fl_design_predict(const fl_design *design, const double *beta, const double *row)
+{
+    const fl_column_map *y = &design->maps[design->problem.p];
+    return (mapped_prediction(design, beta, row) / y->gain + y->shift + y->pivot) / y->shrink;
+}
+
+double fl_design_coefficient(const fl_design *design, const double *beta, size_t j)
+{
+    const fl_column_map *map = &design->maps[j];
+    return ldexp(beta[j] * map->gain, design->y_unit + ilogb(map->shrink));
+}
+
+double fl_design_error(const fl_design *design, const double *beta, const double *row, double y)
+{
+    return mapped(&design->maps[design->problem.p], y) - mapped_prediction(design, beta, row);
+}

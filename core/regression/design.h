@@ -1,0 +1,48 @@
+/* From a user's data to the solver's problem, and from its solution back to the user's units. */
+#ifndef FL_REGRESSION_DESIGN_H
+#define FL_REGRESSION_DESIGN_H
+
+#include "core/regression/regression.h"
+
+/* A value x of the column enters the problem as ((x shrink - pivot) - shift) gain, times the root
+ * of its row's share of the weight. shrink is a power of two that keeps squares in range, and the
+ * mean is in two parts so that a large offset costs no digits. */
+typedef struct {
+    double shrink, pivot, shift, gain;
+    int unit; /* only while building: the column is in units of 2^unit */
+} fl_column_map;
+
+typedef struct {
+    fl_problem problem;
+    size_t rows;         /* of the data that are used */
+    fl_column_map *maps; /* p, then that of y */
+    /* The user's objective has the columns A 2^x_unit and the response b 2^y_unit. */
+    int x_unit, y_unit;
+} fl_design;
+
+/* Rows to leave out: those whose entry in fold_of is `fold`. None if fold_of is NULL. */
+typedef struct {
+    const size_t *fold_of;
+    size_t fold;
+} fl_holdout;
+
+/* Release it whatever the status. FL_EINVAL if no row is left or the data are past a limit. */
+fl_status fl_design_init(const fl_context *ctx, const fl_regression *data, fl_holdout holdout,
+                         fl_design *design);
+void fl_design_release(const fl_context *ctx, fl_design *design);
+
+/* If that makes this many fits faster, swaps a tall problem for one of p + 1 rows that has the same
+ * objective. */
+fl_status fl_design_compress(const fl_context *ctx, fl_design *design, size_t fits);
+
+/* The user's penalty in the problem's units. */
+fl_penalty fl_design_penalty(const fl_design *design, fl_penalty penalty);
+
+/* These take the solver's beta and answer in the user's units. A NULL row is all zeros. */
+double fl_design_predict(const fl_design *design, const double *beta, const double *row);
+double fl_design_coefficient(const fl_design *design, const double *beta, size_t j);
+
+/* y less the prediction for the row, in units of 2^y_unit. */
+double fl_design_error(const fl_design *design, const double *beta, const double *row, double y);
+
+#endif

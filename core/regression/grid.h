@@ -1,0 +1,17 @@
+/* Automatic grids of penalties. */
+#ifndef FL_REGRESSION_GRID_H
+#define FL_REGRESSION_GRID_H
+
+#include "core/regression/regression.h"
+
+/* Fills each axis that is empty with a falling geometric series. It starts where every coefficient
+ * is 0 (lambda1) or all are equal (lambda2), whatever the other penalty, and ends at a hundredth of
+ * the first lambda1. An axis that can change nothing is just 0. FL_ERANGE if the penalties do not
+ * fit in doubles. */
+fl_status fl_grid_complete(const fl_context *ctx, const fl_regression *data, fl_grid *grid);
+
+/* Continues an automatic axis downwards by a few values, or ends it with 0 if `last` or if it is
+ * long. It must not end with 0 already. */
+void fl_axis_extend(fl_axis *axis, bool last);
+
+#endif

@@ -1,0 +1,40 @@
+/* The problem that the solver sees, once weights, centring and scaling are folded into A and b:
+ *
+ *     minimise 1/2 |b - A beta|^2 + lambda1 sum |beta[j]| + lambda2 sum |beta[j+1] - beta[j]|. */
+#ifndef FL_REGRESSION_PROBLEM_H
+#define FL_REGRESSION_PROBLEM_H
+
+#include <stddef.h>
+
+/* b and the longest column have a length near 1 or are 0, so that no square overflows. */
+typedef struct {
+    size_t n, p;
+    double *a;     /* n x p, column-major */
+    double *b;     /* n */
+    double *norms; /* p: the lengths of the columns */
+} fl_problem;
+
+typedef struct {
+    double lambda1, lambda2;
+} fl_penalty;
+
+/* correlations = A' residual: the gradient of the squares, negated. */
+void fl_problem_correlate(const fl_problem *problem, const double *residual, double *correlations);
+
+/* sum = the sum of columns start to end - 1. */
+void fl_problem_sum_columns(const fl_problem *problem, size_t start, size_t end, double *sum);
+
+/* residual = b - A beta. */
+void fl_problem_residual(const fl_problem *problem, const double *beta, double *residual);
+
+/* The error that rounding may leave in the product of this residual with a column of length 1. */
+double fl_problem_rounding(const fl_problem *problem, double residual_norm);
+
+double fl_squared_length(size_t n, const double *vector);
+
+/* The runs of equal values that are not 0: the fit's degrees of freedom. */
+size_t fl_free_segments(size_t p, const double *beta);
+
+double fl_penalty_value(fl_penalty penalty, size_t p, const double *beta);
+
+#endif

@@ -1,0 +1,186 @@
+#include "core/regression/solver.h"
+
+#include <cblas.h>
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/regression/gap.h"
+#include "core/regression/openings.h"
+#include "core/signal/levels.h"
+
+struct fl_solver {
+    const fl_context *ctx;
+    const fl_problem *problem;
+    fl_face face;
+    fl_openings openings;
+    double *correlations; /* p: A' face.residual */
+    double *residual;     /* n: b - A beta, computed afresh */
+};
+
+fl_solver *fl_solver_new(const fl_context *ctx, const fl_problem *problem)
+{
+    fl_solver *solver = fl_alloc_zeroed(ctx, 1, sizeof *solver);
+    if (!solver)
+        return NULL;
+    solver->ctx = ctx;
+    solver->problem = problem;
+    solver->correlations = fl_alloc(ctx, problem->p, sizeof(double));
+    solver->residual = fl_alloc(ctx, problem->n, sizeof(double));
+    if (solver->correlations && solver->residual &&
+        fl_face_init(ctx, problem, &solver->face) == FL_OK &&
+        fl_openings_init(ctx, problem->p, &solver->openings) == FL_OK)
+        return solver;
+    fl_solver_free(solver);
+    return NULL;
+}
+
+void fl_solver_free(fl_solver *solver)
+{
+    if (!solver)
+        return;
+    fl_face_release(solver->ctx, &solver->face);
+    fl_openings_release(solver->ctx, &solver->openings);
+    fl_free(solver->ctx, solver->correlations);
+    fl_free(solver->ctx, solver->residual);
+    fl_free(solver->ctx, solver);
+}
+
+static double length_of(size_t n, const double *vector)
+{
+    return sqrt(fl_squared_length(n, vector));
+}
+
+static bool is_certified(fl_solver *solver, fl_penalty penalty, const fl_dual *dual, double *beta)
+{
+    const fl_problem *problem = solver->problem;
+    bool feasible = fl_dual_feasible(problem, penalty, dual);
+    if (!feasible && length_of(problem->n, dual->theta) > sqrt(DBL_EPSILON))
+        return false;
+    fl_face_coefficients(&solver->face, beta);
+    fl_face_residual(&solver->face, solver->residual);
+    return fl_objective_vanishes(problem, penalty, beta, solver->residual) ||
+           (feasible && fl_gap_closed(problem, penalty, dual, beta, solver->residual));
+}
+
+/* Where the optimum lies on the very edge of its face, as with tied data, a value or a jump that
+ * should be 0 comes out as rounding error. */
+static void write_clean_coefficients(const fl_solver *solver, double *beta)
+{
+    const fl_face *face = &solver->face;
+    double noise = 32 * DBL_EPSILON * length_of(solver->problem->n, solver->problem->b);
+    for (size_t s = 0; s < face->count; s++) {
+        const fl_face_segment *segment = &face->segments[s];
+        double value = segment->value;
+        if (segment->sign != 0) {
+            double size = face->factor.size[segment->column];
+            double before = s > 0 ? beta[segment->start - 1] : 0;
+            if (fabs(value - before) <= 64 * DBL_EPSILON * fabs(value))
+                value = before;
+            else if (size > 1e-100 && fabs(value) * size <= noise)
+                value = 0;
+            else if (size > 1e-100 && fabs(value - before) * size <= noise)
+                value = before;
+        }
+        for (size_t j = segment->start; j < segment->end; j++)
+            beta[j] = value;
+    }
+}
+
+/* The last fit is no place to start from if this penalty makes it far worse than none. */
+static void choose_start(fl_solver *solver, fl_penalty penalty, double *beta)
+{
+    const fl_problem *problem = solver->problem;
+    fl_face_coefficients(&solver->face, beta);
+    if (fl_penalty_value(penalty, problem->p, beta) > fl_squared_length(problem->n, problem->b))
+        fl_face_clear(&solver->face);
+    fl_factor_set_sharpness(&solver->face.factor, 0);
+}
+
+typedef struct {
+    uint64_t hash;
+    int idle_rounds; /* that have ended on the same face */
+    int sharpness, summit;
+} progress;
+
+/* When the face no longer changes and yet is not certified, the damping is holding back directions
+ * in which columns nearly cancel. Less damping frees them, but its long steps leave rounding error
+ * in the other directions, which more damping removes. So the sharpness goes 1, 0, 2, 1, 0, and so
+ * on. False when that has run out. */
+static bool watch_progress(progress *seen, fl_face *face)
+{
+    enum { PATIENCE = 3 };
+    uint64_t hash = fl_face_hash(face);
+    seen->idle_rounds = hash == seen->hash ? seen->idle_rounds + 1 : 0;
+    seen->hash = hash;
+    if (seen->idle_rounds < PATIENCE)
+        return true;
+    seen->idle_rounds = 0;
+    seen->sharpness = seen->sharpness > 0 ? seen->sharpness - 1 : ++seen->summit;
+    fl_factor_set_sharpness(&face->factor, seen->sharpness);
+    if (seen->sharpness == seen->summit)
+        fl_face_residual(face, face->residual);
+    return seen->summit <= FL_HIGHEST_SHARPNESS;
+}
+
+static fl_status widen(fl_solver *solver, fl_penalty penalty, const fl_dual *dual, bool thorough)
+{
+    fl_openings *openings = &solver->openings;
+    fl_openings_find(openings, &solver->face, penalty, dual->correlations, dual->rounding,
+                     thorough);
+    return fl_face_open(solver->ctx, &solver->face, openings->count, openings->list);
+}
+
+fl_status fl_solver_fit(fl_solver *solver, fl_penalty penalty, double *beta)
+{
+    enum { MOST_ROUNDS = 5000 };
+    const fl_problem *problem = solver->problem;
+    fl_face *face = &solver->face;
+    choose_start(solver, penalty, beta);
+    progress seen = {0};
+    for (size_t round = 0; round < MOST_ROUNDS; round++) {
+        fl_problem_correlate(problem, face->residual, solver->correlations);
+        fl_dual dual = {face->residual, solver->correlations,
+                        fl_problem_rounding(problem, length_of(problem->n, face->residual))};
+        bool certified = is_certified(solver, penalty, &dual, beta);
+        fl_status status = FL_OK;
+        if (!certified && !face->cut_short)
+            status = widen(solver, penalty, &dual, seen.idle_rounds > 1);
+        /* A certified fit takes one more step, which brings it from 1e-10 to rounding error. */
+        if (status == FL_OK)
+            status = fl_face_descend(solver->ctx, face, penalty, solver->correlations);
+        if (status != FL_OK)
+            return status;
+        if (certified) {
+            write_clean_coefficients(solver, beta);
+            fl_face_residual(face, face->residual);
+            return FL_OK;
+        }
+        if (fl_should_stop(solver->ctx))
+            return FL_ESTOPPED;
+        if (!watch_progress(&seen, face))
+            break;
+    }
+    return FL_ENOCONVERGE;
+}
+
+double fl_solver_squares(const fl_solver *solver)
+{
+    return fl_squared_length(solver->problem->n, solver->face.residual);
+}
+
+double fl_solver_kkt_residual(fl_solver *solver, fl_penalty penalty, const double *beta)
+{
+    const fl_problem *problem = solver->problem;
+    size_t p = problem->p;
+    double *moved = solver->openings.input, *mapped = solver->openings.output;
+    fl_problem_residual(problem, beta, solver->residual);
+    fl_problem_correlate(problem, solver->residual, moved);
+    double scale = length_of(problem->n, problem->b) + length_of(p, beta) + length_of(p, moved);
+
+    cblas_daxpy((int)p, 1, beta, 1, moved, 1);
+    fl_chain_solve(solver->openings.chain, p, moved, NULL, penalty.lambda2, mapped);
+    fl_levels_shrink(p, penalty.lambda1, mapped);
+    cblas_daxpy((int)p, -1, beta, 1, mapped, 1);
+    return scale > 0 ? length_of(p, mapped) / scale : 0;
+}

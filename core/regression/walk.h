@@ -1,0 +1,33 @@
+/* Solves a block of a grid in an order that keeps each fit close to the one before. */
+#ifndef FL_REGRESSION_WALK_H
+#define FL_REGRESSION_WALK_H
+
+#include "core/regression/design.h"
+#include "core/regression/solver.h"
+
+/* The pairs (i, j) of the grid with i >= first1 and j >= first2. */
+typedef struct {
+    const fl_grid *grid;
+    size_t first1, first2;
+} fl_grid_block;
+
+static inline size_t fl_block_size(fl_grid_block block)
+{
+    return (block.grid->lambda1.count - block.first1) * (block.grid->lambda2.count - block.first2);
+}
+
+typedef struct {
+    size_t index;       /* of the pair in the block, row by row */
+    fl_penalty penalty; /* in the user's units */
+    const fl_design *design;
+    fl_solver *solver;
+    const double *beta; /* in the problem's units */
+} fl_stop;
+
+typedef fl_status fl_visitor(void *state, const fl_stop *stop);
+
+/* Builds the design, and visits the solution of each pair. */
+fl_status fl_walk(const fl_context *ctx, const fl_regression *data, fl_holdout holdout,
+                  fl_grid_block block, fl_visitor *visit, void *state);
+
+#endif

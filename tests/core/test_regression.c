@@ -1,0 +1,329 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/chain/chain.h"
+#include "core/regression/grid.h"
+#include "core/signal/levels.h"
+#include "tests/support/designs.h"
+#include "tests/support/faults.h"
+#include "tests/support/host.h"
+#include "tests/support/regression_gap.h"
+#include "tests/support/signals.h"
+#include "tests/support/suite.h"
+
+enum { MOST = 300 };
+
+typedef struct {
+    fl_regression_fit fit;
+    double scaled[MOST], coefficients[MOST], fitted[MOST];
+} answer;
+
+static void solve(const fl_regression *data, fl_penalty penalty, answer *out)
+{
+    fl_grid grid = fl_grid_of(penalty);
+    out->fit = (fl_regression_fit){.scaled_coefficients = out->scaled,
+                                   .coefficients = out->coefficients,
+                                   .fitted = out->fitted};
+    ck_assert_int_eq(fl_regression_solve(NULL, data, &grid, (fl_new_rows){0}, &out->fit), FL_OK);
+}
+
+static void assert_optimal(const fl_regression *data, const fl_regression_fit *fit, uint64_t seed)
+{
+    regression_verdict verdict = judge_regression(data, fit->penalty, fit->scaled_coefficients);
+    double error = fabs(fit->objective - verdict.objective);
+    if (!(verdict.gap <= 1e-9 && error <= 1e-12 * verdict.objective + verdict.objective_noise))
+        ck_abort_msg("seed %d, %zu x %zu, penalties %g and %g: gap %g, objective %.17g for %.17g",
+                     (int)seed, data->n, data->p, fit->penalty.lambda1, fit->penalty.lambda2,
+                     verdict.gap, fit->objective, verdict.objective);
+}
+
+/* Half of the problems have a grid of four, so that fits also start from unrelated ones. */
+START_TEST(awkward_problems_are_solved)
+{
+    for (uint64_t seed = 0; seed < 3000; seed++) {
+        fl_random random = fl_random_stream(seed, 0);
+        test_design design = draw_awkward_design(&random, 30, 40);
+        fl_grid grid = {0};
+        ck_assert_int_eq(fl_grid_complete(NULL, &design.data, &grid), FL_OK);
+        double largest = grid.lambda1.values[0], scaled[4][40];
+        size_t side = grid.lambda1.count = grid.lambda2.count = 1 + seed % 2;
+        for (size_t i = 0; i < side; i++) {
+            grid.lambda1.values[i] = draw_penalty(&random, largest);
+            grid.lambda2.values[i] = draw_penalty(&random, largest);
+        }
+        fl_regression_fit fits[4];
+        for (size_t i = 0; i < 4; i++)
+            fits[i] = (fl_regression_fit){.scaled_coefficients = scaled[i]};
+        fl_status status = fl_regression_solve(NULL, &design.data, &grid, (fl_new_rows){0}, fits);
+        ck_assert_msg(status == FL_OK, "seed %d: status %d", (int)seed, status);
+        for (size_t i = 0; i < side * side; i++)
+            assert_optimal(&design.data, &fits[i], seed);
+        design_free(&design);
+    }
+}
+END_TEST
+
+START_TEST(larger_problems_are_solved)
+{
+    static const fl_penalty penalties[] = {{0.02, 0.1}, {1e-4, 1e-3}, {0, 0.01}, {0.003, 0}};
+    for (size_t wide = 0; wide < 2; wide++) {
+        fl_random random = fl_random_stream(1, wide);
+        test_design design = draw_design(&random, _i, wide ? 80 : 300, wide ? 300 : 160);
+        for (int k = 0; k < COUNT(penalties); k++) {
+            answer out;
+            solve(&design.data, penalties[k], &out);
+            assert_optimal(&design.data, &out.fit, wide);
+            ck_assert_double_le(out.fit.kkt_residual, 1e-12);
+        }
+        design_free(&design);
+    }
+}
+END_TEST
+
+START_TEST(the_judge_rejects_near_misses)
+{
+    fl_random random = fl_random_stream(2, 0);
+    test_design design = draw_design(&random, DESIGN_SPECTRA, 40, 100);
+    fl_penalty penalty = {0.01, 0.05};
+    answer out;
+    solve(&design.data, (fl_penalty){0.01, 0.0502}, &out);
+    ck_assert_double_gt(judge_regression(&design.data, penalty, out.scaled).gap, 1e-9);
+    solve(&design.data, penalty, &out);
+    ck_assert_double_lt(judge_regression(&design.data, penalty, out.scaled).gap, 1e-12);
+    size_t end = fl_run_end(out.scaled, 0, 100);
+    out.scaled[end] = out.scaled[0];
+    ck_assert_double_gt(judge_regression(&design.data, penalty, out.scaled).gap, 1e-9);
+    design_free(&design);
+}
+END_TEST
+
+static test_design identity_design(size_t n)
+{
+    test_design design = design_new(n, n);
+    design.data.standardize = design.data.intercept = false;
+    for (size_t i = 0; i < n; i++)
+        design.x[i * n + i] = 1;
+    return design;
+}
+
+/* Quantised signals put many optima on the edge of their face. */
+START_TEST(the_identity_gives_the_flsa)
+{
+    enum { N = 60 };
+    test_design design = identity_design(N);
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        fl_random random = fl_random_stream(seed, 0);
+        draw_signal(&random, _i, N, design.y);
+        double lambda1 = 0.05 * (double)(seed % 3), lambda2 = 0.05 * (double)(seed % 10), flsa[N];
+        fl_series series = fl_series_of(N, design.y, NULL);
+        ck_assert_int_eq(fl_chain_fit(NULL, &series, lambda2, flsa), FL_OK);
+        fl_levels_shrink(N, lambda1, flsa);
+        answer out;
+        solve(&design.data, (fl_penalty){lambda1 / N, lambda2 / N}, &out);
+        for (size_t j = 0; j < N; j++) {
+            bool tied = j > 0 && fabs(flsa[j] - flsa[j - 1]) < 1e-12;
+            if (fabs(out.scaled[j] - flsa[j]) > 1e-13 ||
+                (out.scaled[j] == 0) != (fabs(flsa[j]) < 1e-12) ||
+                (j > 0 && out.scaled[j] == out.scaled[j - 1]) != tied)
+                ck_abort_msg("seed %d at %zu: %.17g for %.17g", (int)seed, j, out.scaled[j],
+                             flsa[j]);
+        }
+    }
+    design_free(&design);
+}
+END_TEST
+
+/* At 0, moving either coefficient alone gains 1/2 a unit and costs 1, so coordinate descent stays
+ * there, with an objective of 1/2. Moving both costs nothing. */
+START_TEST(it_passes_where_coordinate_descent_stalls)
+{
+    test_design design = identity_design(2);
+    design.y[0] = design.y[1] = 1;
+    fl_penalty penalty = {0, 1};
+    for (int k = 0; k < 4; k++) {
+        double moved[2] = {0, 0};
+        moved[k / 2] = k % 2 ? 1e-3 : -1e-3;
+        ck_assert_double_gt(judge_regression(&design.data, penalty, moved).objective, 0.5);
+    }
+    answer out;
+    solve(&design.data, penalty, &out);
+    ck_assert_double_eq_tol(out.scaled[0], 1, 1e-15);
+    ck_assert_double_eq(out.scaled[1], out.scaled[0]);
+    design_free(&design);
+}
+END_TEST
+
+/* x has mean 3 and deviation 2, and its standardised covariance with y is 4. */
+START_TEST(one_column_is_soft_thresholded)
+{
+    const double x[] = {1, 5, 1, 5}, y[] = {7, 13, 5, 15};
+    fl_regression data = {4, 1, x, y, .standardize = true, .intercept = true};
+    answer out;
+    solve(&data, (fl_penalty){1, 99}, &out);
+    ck_assert_double_eq_tol(out.scaled[0], 3, 1e-14);
+    ck_assert_double_eq_tol(out.coefficients[0], 1.5, 1e-14);
+    ck_assert_double_eq_tol(out.fit.intercept, 5.5, 1e-14);
+    ck_assert_double_eq_tol(out.fitted[1], 13, 1e-14);
+    ck_assert_double_eq_tol(out.fit.objective, 1 + 3, 1e-14);
+}
+END_TEST
+
+START_TEST(one_row_is_its_own_intercept)
+{
+    const double x[] = {1, 2, 3}, y[] = {0.1};
+    fl_regression data = {1, 3, x, y, .standardize = true, .intercept = true};
+    answer out;
+    solve(&data, (fl_penalty){0, 0}, &out);
+    ck_assert_double_eq(out.fit.intercept, 0.1);
+    ck_assert_uint_eq(fl_free_segments(3, out.scaled), 0);
+}
+END_TEST
+
+/* The second column differs from the first by 2^-30 in one row, which alone can explain y there. */
+START_TEST(nearly_collinear_columns_are_told_apart)
+{
+    const double x[] = {1, 1, 1, 1 + 0x1p-30, 1, 1}, y[] = {1, 3, 2};
+    fl_regression data = {3, 2, x, y, .intercept = false};
+    answer out;
+    solve(&data, (fl_penalty){0, 0}, &out);
+    ck_assert_double_eq_tol(out.coefficients[1] * 0x1p-30, 1.5, 1e-5);
+    ck_assert_double_eq_tol(out.fit.objective, 0.5 / 6, 1e-6);
+}
+END_TEST
+
+static void assert_same_fit(size_t p, const answer *expected, const answer *got, double scale)
+{
+    ck_assert_uint_gt(fl_free_segments(p, expected->scaled), 1);
+    ck_assert_uint_eq(fl_free_segments(p, got->scaled), fl_free_segments(p, expected->scaled));
+    for (size_t j = 0; j < p; j++)
+        ck_assert_double_eq_tol(got->scaled[j] / scale, expected->scaled[j], 1e-12);
+}
+
+START_TEST(offsets_and_scales_change_nothing)
+{
+    static const double cases[][3] = {{1e15, 1, 1},
+                                      {0, 1e300, 1e300},
+                                      {0, 1e-300, 1e-300},
+                                      {1e9, 0x1p900, 0x1p-50},
+                                      {0, 0x1p-1060, 0x1p-100}};
+    double offset = cases[_i][0], x_scale = cases[_i][1], y_scale = cases[_i][2];
+    enum { N = 30, P = 20 };
+    fl_random random = fl_random_stream(3, 0);
+    test_design design = draw_design(&random, DESIGN_INTEGERS, N, P);
+    answer plain, moved;
+    solve(&design.data, (fl_penalty){0.01, 0.02}, &plain);
+    for (size_t i = 0; i < N; i++) {
+        design.y[i] = (design.y[i] + offset) * y_scale;
+        for (size_t j = 0; j < P; j++)
+            design.x[i * P + j] = (design.x[i * P + j] + offset) * x_scale;
+    }
+    solve(&design.data, (fl_penalty){0.01 * y_scale, 0.02 * y_scale}, &moved);
+    assert_same_fit(P, &plain, &moved, y_scale);
+    for (size_t j = 0; j < P; j++)
+        ck_assert_double_eq_tol(moved.coefficients[j] * (x_scale / y_scale), plain.coefficients[j],
+                                1e-12);
+    for (size_t i = 0; i < N; i++)
+        ck_assert_double_eq_tol(moved.fitted[i] / y_scale - offset, plain.fitted[i],
+                                1e-12 + 2e-16 * offset);
+    design_free(&design);
+}
+END_TEST
+
+START_TEST(weights_count_rows)
+{
+    enum { N = 24, P = 30 };
+    fl_random random = fl_random_stream(4, 0);
+    test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P),
+                repeated = design_new(N, P);
+    for (size_t i = 0, copies = 0; i < N; i++) {
+        design.w[i] = 1e300 * (double)(i % 3);
+        for (size_t k = 0; k < i % 3; k++, copies++) {
+            memcpy(repeated.x + copies * P, design.x + i * P, P * sizeof(double));
+            repeated.y[copies] = design.y[i];
+        }
+    }
+    design.data.w = design.w;
+    design.y[0] = 9.9e37;
+    design.y[3] = NAN;
+    design.w[3] = 1e300;
+    answer weighted, plain;
+    solve(&design.data, (fl_penalty){0.02, 0.05}, &weighted);
+    solve(&repeated.data, (fl_penalty){0.02, 0.05}, &plain);
+    assert_same_fit(P, &plain, &weighted, 1);
+    design_free(&design);
+    design_free(&repeated);
+}
+END_TEST
+
+START_TEST(what_cannot_be_fitted_is_refused)
+{
+    const double x[] = {0, 1e-300}, y[] = {0, 1e300}, none[] = {0, 0};
+    double scaled;
+    fl_regression_fit fit = {.scaled_coefficients = &scaled};
+    fl_grid grid = fl_grid_of((fl_penalty){0, 0});
+    const struct {
+        fl_regression data;
+        fl_status status;
+    } cases[] = {{{2, 1, x, y, .w = none}, FL_EINVAL},
+                 {{1, FL_REGRESSION_MAX_COLUMNS + 1, x, y, .w = NULL}, FL_EINVAL},
+                 {{2, 1, x, y, .standardize = false}, FL_ERANGE}};
+    for (int k = 0; k < COUNT(cases); k++)
+        ck_assert_int_eq(fl_regression_solve(NULL, &cases[k].data, &grid, (fl_new_rows){0}, &fit),
+                         cases[k].status);
+}
+END_TEST
+
+static fl_status solve_two(const fl_context *ctx, void *argument)
+{
+    const fl_regression *data = argument;
+    double *scaled = calloc(2 * data->p, sizeof *scaled);
+    fl_regression_fit fits[] = {{.scaled_coefficients = scaled},
+                                {.scaled_coefficients = scaled + data->p}};
+    fl_grid grid = {{2, {0.01, 0}}, {1, {0}}};
+    fl_status status = fl_regression_solve(ctx, data, &grid, (fl_new_rows){0}, fits);
+    free(scaled);
+    return status;
+}
+
+START_TEST(memory_follows_the_data)
+{
+    enum { N = 40, P = 20000 };
+    fl_random random = fl_random_stream(5, 0);
+    test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
+    test_host host;
+    ck_assert_int_eq(solve_two(test_host_init(&host, 1), &design.data), FL_OK);
+    ck_assert_uint_le(host.peak_bytes, (8 * N + 250) * (size_t)P);
+    design_free(&design);
+}
+END_TEST
+
+/* Tall enough to be compressed, wide enough to grow the factor, collinear enough to reflect. */
+START_TEST(faults_are_survived)
+{
+    size_t n = _i ? 100 : 30, p = _i ? 90 : 10;
+    fl_random random = fl_random_stream(6, 0);
+    test_design design = draw_design(&random, DESIGN_INDEPENDENT, n, p);
+    for (size_t i = 0; _i == 0 && i < n; i++)
+        design.x[i * p] = design.x[i * p + 5] + 1e-8 * design.x[i * p];
+    assert_survives_faults(solve_two, &design.data);
+    design_free(&design);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, awkward_problems_are_solved);
+    tcase_add_loop_test(tests, larger_problems_are_solved, 0, DESIGN_KINDS);
+    tcase_add_test(tests, the_judge_rejects_near_misses);
+    tcase_add_loop_test(tests, the_identity_gives_the_flsa, 0, SHAPES);
+    tcase_add_test(tests, it_passes_where_coordinate_descent_stalls);
+    tcase_add_test(tests, one_column_is_soft_thresholded);
+    tcase_add_test(tests, one_row_is_its_own_intercept);
+    tcase_add_test(tests, nearly_collinear_columns_are_told_apart);
+    tcase_add_loop_test(tests, offsets_and_scales_change_nothing, 0, 5);
+    tcase_add_test(tests, weights_count_rows);
+    tcase_add_test(tests, what_cannot_be_fitted_is_refused);
+    tcase_add_test(tests, memory_follows_the_data);
+    tcase_add_loop_test(tests, faults_are_survived, 0, 2);
+}
