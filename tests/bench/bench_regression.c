@@ -1,0 +1,248 @@
+/* Regression on one thread, beside restarted FISTA, R's genlasso, and cvxpy with Clarabel.
+ *
+ * All four get the same standardised problem and start cold. FISTA is given its step size and is
+ * told when it is within 1e-9 of the optimum. Peers are timed in CPU seconds, without their
+ * start-up. A ratio marked ">" ran out of time, and counts as that lower bound.
+ *
+ * REGRESSION_CSV names a real data set: a header line, then rows of y and the predictors. By
+ * default the peers get only the smallest problems; ARGS=full gives them all. */
+#include <cblas.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/regression/design.h"
+#include "core/regression/grid.h"
+#include "core/regression/solver.h"
+#include "core/regression/tune.h"
+#include "tests/bench/fista.h"
+#include "tests/bench/timing.h"
+#include "tests/support/designs.h"
+
+typedef struct {
+    const char *name, *command;
+    size_t most_cells; /* without ARGS=full */
+    ratio_summary ratios;
+} peer;
+
+typedef struct {
+    bool full;
+    ratio_summary fista;
+    peer genlasso, cvxpy;
+} benchmark;
+
+typedef struct {
+    const fl_problem *problem;
+    fl_penalty penalty;
+    double objective;
+    size_t segments;
+} own_fit;
+
+static void require(bool condition, const char *what)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "could not %s\n", what);
+    exit(EXIT_FAILURE);
+}
+
+static void fit_once(void *argument)
+{
+    own_fit *fit = argument;
+    size_t p = fit->problem->p;
+    double *beta = must_allocate(p, sizeof *beta);
+    fl_solver *solver = fl_solver_new(NULL, fit->problem);
+    require(solver && fl_solver_fit(solver, fit->penalty, beta) == FL_OK, "fit");
+    fit->objective = fl_solver_squares(solver) / 2 + fl_penalty_value(fit->penalty, p, beta);
+    fit->segments = fl_free_segments(p, beta);
+    fl_solver_free(solver);
+    free(beta);
+}
+
+/* The peer reads n, p, both penalties, A and b as doubles, and prints its seconds and objective.
+ * With a lambda2 of 0, genlasso runs its whole path for the ratio lambda1. Returns how many numbers
+ * came back: 1 if time ran out, 0 if the peer is absent. */
+static size_t ask_peer(const peer *other, const own_fit *fit, double answer[2])
+{
+    enum { MOST_SECONDS = 60 };
+    const fl_problem *problem = fit->problem;
+    const double header[] = {(double)problem->n, (double)problem->p, fit->penalty.lambda1,
+                             fit->penalty.lambda2};
+    FILE *file = tmpfile();
+    size_t cells = problem->n * (problem->p + 1);
+    require(file && fwrite(header, sizeof header, 1, file) == 1 &&
+                fwrite(problem->a, sizeof(double), cells, file) == cells && fflush(file) == 0,
+            "write a temporary file");
+    size_t count = peer_numbers(answer, 2,
+                                "ulimit -t %d; OPENBLAS_NUM_THREADS=1 %s /dev/fd/%d 2>/dev/null || "
+                                "{ [ $? = 137 ] && echo %d; }",
+                                MOST_SECONDS + 5, other->command, fileno(file), MOST_SECONDS);
+    fclose(file);
+    return count;
+}
+
+static void compare_peer(peer *other, bool full, const own_fit *fit, double seconds)
+{
+    double answer[2];
+    bool wanted = full || fit->problem->n * fit->problem->p <= other->most_cells;
+    size_t count = wanted ? ask_peer(other, fit, answer) : 0;
+    if (count == 0) {
+        printf(" %20s", wanted ? "skipped" : "-");
+        return;
+    }
+    ratio_add(&other->ratios, answer[0] / seconds);
+    if (count == 1)
+        printf(" %9.0fx>%9s", answer[0] / seconds, "");
+    else
+        printf(" %9.0fx (%+.0e)", answer[0] / seconds, answer[1] / fit->objective - 1);
+}
+
+static void compare_fit(benchmark *bench, own_fit fit, double lipschitz)
+{
+    int rounds = fit.problem->n * fit.problem->p > 1000000 ? 2 : 7;
+    double seconds = best_seconds(rounds, fit_once, &fit);
+    fista_run run = {fit.problem, fit.penalty, lipschitz, fit.objective * (1 + 1e-9),
+                     .most_seconds = bench->full ? 30 : 3};
+    double baseline = best_seconds(1, fista, &run);
+    if (baseline < 0.2)
+        baseline = fmin(baseline, best_seconds(rounds - 1, fista, &run));
+    ratio_add(&bench->fista, baseline / seconds);
+    printf(" %8zu %9.3f %8.1fx%c", fit.segments, 1e3 * seconds, baseline / seconds,
+           run.reached ? ' ' : '>');
+    compare_peer(&bench->cvxpy, bench->full, &fit, seconds);
+    compare_peer(&bench->genlasso, bench->full, &fit, seconds);
+    putchar('\n');
+    fflush(stdout);
+}
+
+static void compare_design(benchmark *bench, const char *name, const fl_regression *data)
+{
+    /* Of the lambda1 that makes every coefficient 0. lambda2 is five times lambda1. */
+    static const double fractions[] = {0.05, 0.005};
+    fl_grid grid = {0};
+    fl_design design;
+    require(fl_grid_complete(NULL, data, &grid) == FL_OK &&
+                fl_design_init(NULL, data, (fl_holdout){0}, &design) == FL_OK,
+            "standardise");
+    double lipschitz = fista_lipschitz(&design.problem);
+    for (size_t i = 0; i < 2; i++) {
+        double lambda1 = fractions[i] * grid.lambda1.values[0];
+        printf("%-12s %4zu x %-5zu %7g", name, data->n, data->p, fractions[i]);
+        fl_penalty penalty = fl_design_penalty(&design, (fl_penalty){lambda1, 5 * lambda1});
+        compare_fit(bench, (own_fit){.problem = &design.problem, .penalty = penalty}, lipschitz);
+    }
+    fl_design_release(NULL, &design);
+}
+
+static void tune_and_fit(void *argument)
+{
+    enum { FOLDS = 5 };
+    const fl_regression *data = argument;
+    size_t *fold_of = must_allocate(data->n, sizeof *fold_of);
+    fl_tuning *tuning = must_allocate(1, sizeof *tuning);
+    fl_regression_fit fit = {.scaled_coefficients = must_allocate(data->p, sizeof(double))};
+    fl_regression_deal_folds(data, FOLDS, 0, fold_of);
+    require(fl_regression_tune(NULL, data, &(fl_selection){FL_BY_CV, FOLDS, fold_of}, tuning) ==
+                FL_OK,
+            "tune");
+    fl_grid best = fl_grid_of(tuning->best);
+    require(fl_regression_solve(NULL, data, &best, (fl_new_rows){0}, &fit) == FL_OK, "fit");
+    free(fit.scaled_coefficients);
+    free(tuning);
+    free(fold_of);
+}
+
+static void time_tuning(const char *name, fl_regression *data)
+{
+    printf("%-12s %4zu x %-5zu %9.1f ms\n", name, data->n, data->p,
+           1e3 * best_seconds(data->n * data->p < 100000 ? 3 : 1, tune_and_fit, data));
+    fflush(stdout);
+}
+
+static void time_genlasso_path(const peer *genlasso, const fl_regression *data)
+{
+    fl_design design;
+    require(fl_design_init(NULL, data, (fl_holdout){0}, &design) == FL_OK, "standardise");
+    double answer[2];
+    printf("One genlasso path, %zu x %zu: ", data->n, data->p);
+    if (ask_peer(genlasso, &(own_fit){.problem = &design.problem, .penalty = {0.2, 0}}, answer))
+        printf("%.0f ms\n", 1e3 * answer[0]);
+    else
+        puts("skipped");
+    fl_design_release(NULL, &design);
+}
+
+static test_design read_design(const char *path)
+{
+    FILE *file = fopen(path, "r");
+    require(file, "open REGRESSION_CSV");
+    size_t n = 0, p = 0;
+    for (int c; (c = getc(file)) != EOF && c != '\n';)
+        p += c == ',';
+    long body = ftell(file);
+    for (double ignored; fscanf(file, "%lf%*[^\n]", &ignored) == 1;)
+        n++;
+    require(n > 0 && p > 0 && fseek(file, body, SEEK_SET) == 0, "read REGRESSION_CSV");
+    test_design design = design_new(n, p);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j <= p; j++)
+            require(fscanf(file, "%lf,", j == 0 ? &design.y[i] : &design.x[i * p + j - 1]) == 1,
+                    "read REGRESSION_CSV");
+    fclose(file);
+    return design;
+}
+
+static void print_summary(const char *name, const ratio_summary *ratios)
+{
+    if (ratios->count > 0)
+        printf("Against %-9s %.1fx (geometric mean of %zu), least %.1fx\n", name,
+               ratio_geometric_mean(ratios), ratios->count, ratios->least);
+}
+
+int main(int argc, char **argv)
+{
+    enum { SIZES = 4, DRAWN = 2 * SIZES };
+    static const size_t sizes[SIZES][2] = {{100, 200}, {200, 1000}, {1000, 200}, {500, 10000}};
+    openblas_set_num_threads(1);
+    benchmark bench = {
+        .full = argc > 1 && strcmp(argv[1], "full") == 0,
+        .cvxpy = {"cvxpy", "${PYTHON:-python3} tests/bench/peers/regression_cvxpy.py", 25000},
+        .genlasso = {"genlasso", "${RSCRIPT:-Rscript} tests/bench/peers/regression_genlasso.R",
+                     20000}};
+
+    test_design designs[DRAWN + 1];
+    const char *names[DRAWN + 1], *real_data = getenv("REGRESSION_CSV");
+    size_t count = 0;
+    for (; count < DRAWN; count++) {
+        fl_random random = fl_random_stream(1, count);
+        names[count] = count < SIZES ? "independent" : "spectra";
+        designs[count] = draw_design(&random, count < SIZES ? DESIGN_INDEPENDENT : DESIGN_SPECTRA,
+                                     sizes[count % SIZES][0], sizes[count % SIZES][1]);
+    }
+    if (real_data) {
+        names[count] = "real data";
+        designs[count++] = read_design(real_data);
+    }
+
+    puts("Regression, one fit. In brackets, how far a peer's objective is above ours.");
+    printf("%-25s %7s %8s %9s %9s  %20s %20s\n", "design", "lambda1", "segments", "ms", "FISTA",
+           "cvxpy", "genlasso");
+    for (size_t i = 0; i < count; i++)
+        compare_design(&bench, names[i], &designs[i].data);
+    print_summary("FISTA", &bench.fista);
+    print_summary(bench.cvxpy.name, &bench.cvxpy.ratios);
+    print_summary(bench.genlasso.name, &bench.genlasso.ratios);
+
+    puts("\nRegression, tuned: both penalties by five folds, then the fit.");
+    for (size_t i = 0; i < count; i++)
+        if (bench.full || designs[i].data.p < 10000)
+            time_tuning(names[i], &designs[i].data);
+    time_genlasso_path(&bench.genlasso, &designs[0].data);
+    if (!real_data)
+        puts("Real data: skipped (set REGRESSION_CSV)");
+    for (size_t i = 0; i < count; i++)
+        design_free(&designs[i]);
+    return 0;
+}

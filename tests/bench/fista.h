@@ -1,0 +1,25 @@
+/* The baseline of the regression benchmark: FISTA (Beck and Teboulle 2009) with the gradient
+ * restart of O'Donoghue and Candes (2015), on the product's own BLAS calls and proximal map. */
+#ifndef BENCH_FISTA_H
+#define BENCH_FISTA_H
+
+#include <stdbool.h>
+
+#include "core/regression/problem.h"
+
+typedef struct {
+    const fl_problem *problem;
+    fl_penalty penalty;
+    double lipschitz;    /* from fista_lipschitz */
+    double target;       /* it stops at this objective, so it pays for no certificate */
+    double most_seconds; /* or after this long */
+    bool reached;
+} fista_run;
+
+/* The largest eigenvalue of A'A, or a little more. */
+double fista_lipschitz(const fl_problem *problem);
+
+/* Takes a fista_run, and starts from 0. */
+void fista(void *run);
+
+#endif
