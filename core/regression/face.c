@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Stands in for the size of a column of zeros. Its square, damped, is still a normal number. */
-static const double least_size = 1e-120;
-
 enum { FIRST_CAPACITY = 40 };
 
 static fl_status reserve(const fl_context *ctx, fl_face *face, size_t columns)
@@ -108,7 +105,7 @@ static void append_missing_columns(fl_face *face)
         if (segment->sign == 0 || segment->column != FL_NO_COLUMN)
             continue;
         segment->column = face->factor.count;
-        double size = fmax(range_sum(face->problem->norms, segment), least_size);
+        double size = fmax(range_sum(face->problem->norms, segment), FL_LEAST_SIZE);
         fl_problem_sum_columns(face->problem, segment->start, segment->end,
                                fl_factor_append(&face->factor, size));
     }

@@ -64,25 +64,26 @@ static bool is_certified(fl_solver *solver, fl_penalty penalty, const fl_dual *d
 }
 
 /* Where the optimum lies on the very edge of its face, as with tied data, a value or a jump that
- * should be 0 comes out as rounding error. */
-static void write_clean_coefficients(const fl_solver *solver, double *beta)
+ * should be 0 comes out as rounding error: too small to show beside the value, or in the fit. */
+static double clean_value(const fl_face *face, const fl_face_segment *segment, double before,
+                          double noise)
 {
-    const fl_face *face = &solver->face;
-    double noise = 32 * DBL_EPSILON * length_of(solver->problem->n, solver->problem->b);
+    if (segment->sign == 0)
+        return 0;
+    double value = segment->value, size = face->factor.size[segment->column];
+    /* Nothing shows in the fit of a column of zeros, whose value only the penalty decides. */
+    double unseen = size > FL_LEAST_SIZE ? noise / size : 0;
+    if (fabs(value) <= unseen)
+        return 0;
+    return fabs(value - before) <= fmax(unseen, 64 * DBL_EPSILON * fabs(value)) ? before : value;
+}
+
+static void write_clean_coefficients(const fl_face *face, double *beta)
+{
+    double noise = 32 * DBL_EPSILON * length_of(face->problem->n, face->problem->b), value = 0;
     for (size_t s = 0; s < face->count; s++) {
-        const fl_face_segment *segment = &face->segments[s];
-        double value = segment->value;
-        if (segment->sign != 0) {
-            double size = face->factor.size[segment->column];
-            double before = s > 0 ? beta[segment->start - 1] : 0;
-            if (fabs(value - before) <= 64 * DBL_EPSILON * fabs(value))
-                value = before;
-            else if (size > 1e-100 && fabs(value) * size <= noise)
-                value = 0;
-            else if (size > 1e-100 && fabs(value - before) * size <= noise)
-                value = before;
-        }
-        for (size_t j = segment->start; j < segment->end; j++)
+        value = clean_value(face, &face->segments[s], value, noise);
+        for (size_t j = face->segments[s].start; j < face->segments[s].end; j++)
             beta[j] = value;
     }
 }
@@ -152,7 +153,7 @@ fl_status fl_solver_fit(fl_solver *solver, fl_penalty penalty, double *beta)
         if (status != FL_OK)
             return status;
         if (certified) {
-            write_clean_coefficients(solver, beta);
+            write_clean_coefficients(face, beta);
             fl_face_residual(face, face->residual);
             return FL_OK;
         }

@@ -21,7 +21,7 @@ typedef struct {
 
 static real *reals(size_t count)
 {
-    real *block = calloc(count, sizeof *block);
+    real *block = calloc(count + 1, sizeof *block);
     if (!block)
         abort();
     return block;

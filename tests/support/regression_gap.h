@@ -12,8 +12,8 @@ typedef struct {
     double gap;
 } regression_verdict;
 
-/* O(n p + p^2 + n k^2) with k segments. */
+/* beta is the scaled coefficients. O(n p + p^2 + n k^2) with k segments. */
 regression_verdict judge_regression(const fl_regression *data, fl_penalty penalty,
-                                    const double *scaled_coefficients);
+                                    const double *beta);
 
 #endif
