@@ -12,4 +12,13 @@ typedef enum {
     FL_ENOCONVERGE /* an iteration ended short of its tolerance */
 } fl_status;
 
+/* Returns from the calling function unless the call succeeds. Only for functions with nothing to
+ * release. */
+#define FL_TRY(call)                                                                               \
+    do {                                                                                           \
+        fl_status tried = (call);                                                                  \
+        if (tried != FL_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
+
 #endif

@@ -34,6 +34,23 @@ double fl_series_mean(const fl_series *series, size_t start, size_t end)
     return isfinite(mean) ? mean : scaled_mean(series, start, end, 0x1p-32);
 }
 
+size_t fl_levels_count(const fl_series *series, const double *x)
+{
+    size_t count = series->n_groups;
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t end = fl_group_start(series, g + 1);
+        for (size_t i = fl_group_start(series, g) + 1; i < end; i++)
+            count += x[i] != x[i - 1];
+    }
+    return count;
+}
+
+void fl_levels_signs(size_t n, const double *x, int8_t *signs)
+{
+    for (size_t i = 0; i + 1 < n; i++)
+        signs[i] = (int8_t)((x[i + 1] > x[i]) - (x[i + 1] < x[i]));
+}
+
 void fl_levels_refit(const fl_series *series, bool keep_zeros, double *x)
 {
     for (size_t g = 0; g < series->n_groups; g++) {

@@ -4,11 +4,18 @@
 #define FL_LEVELS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "core/signal/series.h"
 
 /* The weighted mean of samples start to end - 1. Exactly their value if they are all equal. */
 double fl_series_mean(const fl_series *series, size_t start, size_t end);
+
+/* The number of segments. */
+size_t fl_levels_count(const fl_series *series, const double *x);
+
+/* The n - 1 signs of x[i+1] - x[i], with 0 beside a NaN. */
+void fl_levels_signs(size_t n, const double *x, int8_t *signs);
 
 /* Gives each segment of x its weighted mean. With keep_zeros, segments at 0 stay there. */
 void fl_levels_refit(const fl_series *series, bool keep_zeros, double *x);
