@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "core/base/context.h"
+#include "core/preconditioned/svd_cache.h"
 
 /* What outlives a request: the SVD cache and the OpenAPI document. Safe to share among threads. */
 typedef struct api_service api_service;
@@ -22,6 +23,8 @@ void api_service_free(api_service *service);
 
 /* The OpenAPI document, as a string that lives as long as the service. */
 const char *api_openapi(const api_service *service);
+
+fl_svd_cache_stats api_svd_cache_stats(api_service *service);
 
 /* The endpoints under /v1/, all POST, are numbered from 0. */
 size_t api_endpoint_count(void);
@@ -56,7 +59,7 @@ typedef struct {
     size_t size;
 } api_piece;
 
-enum { API_PROBLEM_BYTES = 4096 };
+enum { API_PROBLEM_BYTES = 8192 };
 
 /* It may point into itself, so it is never copied. */
 typedef struct {

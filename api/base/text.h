@@ -1,0 +1,49 @@
+/* Text that came from a user: checking it, quoting it, and guessing what it was meant to be. */
+#ifndef API_TEXT_H
+#define API_TEXT_H
+
+#include "core/base/context.h"
+
+/* Not terminated, and owned by someone else. */
+typedef struct {
+    const char *bytes;
+    size_t size;
+} api_text;
+
+api_text api_text_of(const char *string);
+fl_status api_text_copy(const fl_context *ctx, api_text text, api_text *copy);
+bool api_text_is(api_text text, const char *string);
+bool api_text_is_any_case(api_text text, const char *string);
+/* Without the spaces and tabs around it. */
+api_text api_text_trim(api_text text);
+/* Takes the text up to the next separator off the front of `rest`. After the last part,
+ * rest->bytes is NULL. */
+api_text api_text_split(api_text *rest, char separator);
+
+/* The length of the longest prefix that is UTF-8. */
+size_t api_utf8_prefix(api_text text);
+
+/* Writes the text as a JSON string, quotes included, and returns its end. Bytes that are not UTF-8
+ * become U+FFFD. */
+#define API_QUOTED_ROOM(size) (6 * (size_t)(size) + 2)
+char *api_quote_json(char *out, api_text text);
+
+/* For messages: printf("%s", api_show_text(text).text). Long text is cut short. */
+typedef struct {
+    char text[84];
+} api_short_text;
+api_short_text api_show_text(api_text text);
+
+/* Collects the valid names, to tell a user who gave another what to write. */
+typedef struct {
+    api_text given;
+    const char *nearest;
+    size_t distance;
+    char names[400];
+    char sentence[500];
+} api_hint;
+void api_hint_offer(api_hint *hint, const char *name);
+/* "Did you mean ...?" if a name is near, and otherwise the list. Lives as long as the hint. */
+const char *api_hint_sentence(api_hint *hint);
+
+#endif

@@ -1,0 +1,72 @@
+/* One request as an endpoint sees it: arguments already decoded and checked, and a reply to fill.
+ */
+#ifndef API_CALL_H
+#define API_CALL_H
+
+#include <stdatomic.h>
+
+#include "api/api.h"
+#include "api/reply/object.h"
+#include "core/preconditioned/svd_cache.h"
+
+typedef struct api_call api_call;
+
+typedef struct {
+    const char *path;
+    const char *summary;
+    const char *description;
+    /* Both end with NULL. `fields` and `format` are added to every endpoint's parameters. */
+    const api_param *const *params;
+    const api_member *const *reply;
+    const char *example; /* a JSON request */
+    /* Fills call->results. Any status but FL_OK becomes a problem; api_refuse words a better one.
+     */
+    fl_status (*solve)(api_call *call);
+} api_endpoint;
+
+enum { API_MAX_PARAMS = 24 };
+
+struct api_call {
+    /* An arena: whatever is allocated from it is freed when the request ends. */
+    const fl_context *ctx;
+    fl_svd_cache *svd_cache;
+    const api_endpoint *endpoint;
+
+    api_arg args[API_MAX_PARAMS];
+    size_t arg_count;
+    api_selection selection;
+
+    /* One empty object, or one for each row of a batch, is there before `solve` runs. */
+    api_object *results;
+    size_t result_count;
+    bool is_batch;
+
+    api_response *response;
+    atomic_bool refused;
+};
+
+/* Never NULL: a parameter that the endpoint does not take reads as not given. */
+const api_arg *api_arg_of(const api_call *call, const api_param *param);
+
+bool api_given(const api_call *call, const api_param *param);
+/* NaN if it was omitted and has no default, or was given as its word. */
+double api_number(const api_call *call, const api_param *param);
+/* An integer, or the index of a choice. 0 if it was omitted and has no default. */
+size_t api_integer(const api_call *call, const api_param *param);
+bool api_flag(const api_call *call, const api_param *param);
+
+/* Makes the reply a problem and returns FL_EINVAL. `field` may be NULL. The detail says what to
+ * change, in whole sentences. Safe in parallel tasks, where the first call wins. */
+fl_status api_refuse_as(api_call *call, unsigned status, const char *field,
+                        const char *detail_format, ...) __attribute__((format(printf, 4, 5)));
+#define api_refuse(call, ...) api_refuse_as(call, 400, __VA_ARGS__)
+
+/* Refuses a vector or labels, if given, unless it has `expected` values. `of_what` ends the
+ * sentence "... but there are 5", as in "samples in y". */
+fl_status api_check_length(api_call *call, const api_param *param, size_t expected,
+                           const char *of_what);
+
+/* For messages: where item `index` of an argument was in the request, as in y[3] or X[2][7]. */
+api_short_text api_show_place(const api_arg *arg, size_t index);
+
+#endif

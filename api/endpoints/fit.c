@@ -1,0 +1,85 @@
+#include "api/endpoints/fit.h"
+
+#include <string.h>
+
+#include "core/signal/levels.h"
+
+const api_member api_member_estimate = {
+    .name = "estimate",
+    .type = API_OUT_NUMBERS,
+    .nullable = true,
+    .doc = "The fitted value of each sample, in the order of y. Null in a group with no observed "
+           "sample."};
+
+const api_member api_member_jump_signs = {
+    .name = "jump_signs",
+    .type = API_OUT_SIGNS,
+    .doc =
+        "The direction of the jump after each sorted sample but the last: 0 where there is none, "
+        "and between groups."};
+
+const api_member api_member_segments = {
+    .name = "segments", .type = API_OUT_SEGMENTS, .doc = "The constant pieces, in sorted order."};
+
+const api_member api_member_objective = {
+    .name = "objective",
+    .type = API_OUT_NUMBER,
+    .nullable = true,
+    .doc = "The objective at the estimate returned. Null if it is too large for a double."};
+
+static fl_status put_segments(const api_call *call, const api_signal *signal, const api_fit *fit,
+                              api_object *result)
+{
+    const fl_signal *samples = &signal->samples;
+    size_t count =
+        fit->segment_ends ? fit->segment_count : fl_levels_count(&samples->series, fit->x);
+    api_segments *segments = fl_alloc(call->ctx, sizeof *segments + count * sizeof(fl_span), 1);
+    if (!segments)
+        return FL_ENOMEM;
+    fl_span *spans = (fl_span *)(segments + 1);
+    fl_signal_spans(samples, fit->x, fit->segment_ends, spans);
+    *segments =
+        (api_segments){count, spans, fit->std_errors, samples->layout->order, signal->coordinates};
+    api_put_items(result, &api_member_segments, segments, 1);
+    return FL_OK;
+}
+
+static fl_status put_jump_signs(const api_call *call, const fl_layout *layout, const double *sorted,
+                                api_object *result)
+{
+    int8_t *signs = fl_alloc(call->ctx, layout->n - 1, sizeof *signs);
+    if (!signs)
+        return FL_ENOMEM;
+    fl_levels_signs(layout->n, sorted, signs);
+    for (size_t g = 1; g < layout->n_groups; g++)
+        signs[layout->group_start[g] - 1] = 0;
+    api_put_items(result, &api_member_jump_signs, signs, layout->n - 1);
+    return FL_OK;
+}
+
+static fl_status restore_sent_order(const api_call *call, const fl_layout *layout, double *x)
+{
+    double *sorted = fl_alloc(call->ctx, layout->n, sizeof *sorted);
+    if (!sorted)
+        return FL_ENOMEM;
+    memcpy(sorted, x, layout->n * sizeof *sorted);
+    for (size_t i = 0; i < layout->n; i++)
+        x[layout->order[i]] = sorted[i];
+    fl_free(call->ctx, sorted);
+    return FL_OK;
+}
+
+fl_status api_put_fit(const api_call *call, const api_signal *signal, const api_fit *fit,
+                      api_object *result)
+{
+    const fl_layout *layout = signal->samples.layout;
+    if (api_wants(result, &api_member_segments))
+        FL_TRY(put_segments(call, signal, fit, result));
+    fl_signal_spread(&signal->samples, fit->x);
+    if (api_wants(result, &api_member_jump_signs))
+        FL_TRY(put_jump_signs(call, layout, fit->x, result));
+    if (layout->order && api_wants(result, &api_member_estimate))
+        FL_TRY(restore_sent_order(call, layout, fit->x));
+    api_put_items(result, &api_member_estimate, fit->x, layout->n);
+    return FL_OK;
+}

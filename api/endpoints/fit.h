@@ -1,0 +1,28 @@
+/* The members that every fit of a signal has. */
+#ifndef API_FIT_H
+#define API_FIT_H
+
+#include "api/endpoints/signal.h"
+
+extern const api_member api_member_estimate, api_member_jump_signs, api_member_segments,
+    api_member_objective;
+
+#define API_FIT_MEMBERS                                                                            \
+    &api_member_estimate, &api_member_jump_signs, &api_member_segments, &api_member_objective
+
+typedef struct {
+    /* An estimate of the series, with room for every sample, that lasts as long as the call. */
+    double *x;
+    /* Optional: the observed index at which each segment ends, if they are not just the runs of x,
+     * and a standard error for each, which lasts as long as the call. */
+    size_t segment_count;
+    const uint32_t *segment_ends;
+    const double *std_errors;
+} api_fit;
+
+/* Puts `estimate`, `jump_signs` and `segments`, as far as they are wanted. It rearranges x, so work
+ * out the objective first. */
+fl_status api_put_fit(const api_call *call, const api_signal *signal, const api_fit *fit,
+                      api_object *result);
+
+#endif

@@ -1,0 +1,14 @@
+/* Every endpoint under /v1/. */
+#ifndef API_REGISTRY_H
+#define API_REGISTRY_H
+
+#include "api/call.h"
+
+extern const api_endpoint api_flsa;
+
+const api_endpoint *api_endpoint_at(size_t index);
+
+/* The first with a parameter of this name, or NULL. */
+const api_endpoint *api_endpoint_taking(api_text name);
+
+#endif

@@ -1,0 +1,203 @@
+#include "api/endpoints/signal.h"
+
+#include <math.h>
+
+#include "api/base/number.h"
+#include "core/signal/noise.h"
+
+const api_param api_param_y = {
+    .name = "y",
+    .type = API_VECTOR,
+    .required = true,
+    .missing_ok = true,
+    .batch_ok = true,
+    .doc =
+        "The samples, with null, NaN, \"NA\" or \"NaN\" where one is missing. An array of arrays "
+        "is a batch: each signal is solved as if sent alone."};
+
+const api_param api_param_weights = {
+    .name = "weights",
+    .type = API_VECTOR,
+    .sign = API_NON_NEGATIVE,
+    .missing_ok = true,
+    .doc = "The weight of each sample, 1 if omitted. Zero makes a sample missing."};
+
+const api_param api_param_groups = {
+    .name = "groups",
+    .type = API_LABELS,
+    .doc = "A label for each sample, such as its chromosome. Groups are never fused, and share one "
+           "tuning."};
+
+const api_param api_param_positions = {
+    .name = "positions",
+    .type = API_VECTOR,
+    .doc = "Where each sample lies. Sorts the samples within a group, and labels the segments."};
+
+const api_param api_param_end_positions = {
+    .name = "end_positions",
+    .type = API_VECTOR,
+    .doc = "Where each sample ends, if samples are intervals. Needs positions."};
+
+const api_param api_param_sigma = {
+    .name = "sigma",
+    .type = API_NUMBER,
+    .sign = API_NON_NEGATIVE,
+    .doc = "The standard deviation of the noise in a sample of weight 1. Estimated if omitted."};
+
+const api_member api_member_n = {
+    .name = "n", .type = API_OUT_INTEGER, .doc = "The number of samples, missing ones included."};
+
+const api_member api_member_order = {
+    .name = "order",
+    .type = API_OUT_INDICES,
+    .doc = "The index in y of each sorted sample. Present only if groups or positions reorder the "
+           "samples."};
+
+const api_member api_member_sigma = {
+    .name = "sigma", .type = API_OUT_NUMBER, .doc = "The noise level used, given or estimated."};
+
+/* Enough work to be worth a thread. */
+enum { TASK_SAMPLES = 1 << 15 };
+
+typedef struct {
+    api_call *call;
+    api_signal_method *method;
+    const api_array *y;
+    const double *weights;
+    bool any_missing;
+    api_coordinates coordinates;
+    fl_layout layout; /* of every signal, unless there are no coordinates */
+    double *x;
+    size_t task_count;
+} batch;
+
+static size_t row_start(const api_array *y, size_t row)
+{
+    if (y->rows > 0)
+        return y->row_start[row];
+    return row == 0 ? 0 : y->count;
+}
+
+static fl_status check_lengths(api_call *call, const api_array *y)
+{
+    static const api_param *const per_sample[] = {&api_param_weights, &api_param_groups,
+                                                  &api_param_positions, &api_param_end_positions};
+    if (y->rows > API_MAX_BATCH)
+        return api_refuse_as(call, 413, "y", "y holds %zu signals, and the limit of a batch is %d.",
+                             y->rows, API_MAX_BATCH);
+    const char *of_what = y->rows > 0 ? "samples in a signal of y" : "samples in y";
+    for (size_t k = 0; k < sizeof per_sample / sizeof(const api_param *); k++)
+        for (size_t row = 0; row < call->result_count && api_given(call, per_sample[k]); row++)
+            FL_TRY(api_check_length(call, per_sample[k], row_start(y, row + 1) - row_start(y, row),
+                                    of_what));
+    return FL_OK;
+}
+
+/* A weight may be missing only where its sample is. */
+static fl_status check_weights(batch *work)
+{
+    const api_arg *weights = api_arg_of(work->call, &api_param_weights);
+    for (size_t i = 0; i < weights->array.count; i++) {
+        double weight = weights->array.values[i];
+        work->any_missing |= weight == 0;
+        for (size_t row = 0; isnan(weight) && row < work->call->result_count; row++)
+            if (!isnan(work->y->values[row_start(work->y, row) + i]))
+                return api_refuse(work->call, "weights",
+                                  "%s is missing, but its sample is not. Use 0 to leave it out.",
+                                  api_show_place(weights, i).text);
+    }
+    return FL_OK;
+}
+
+static fl_status read_coordinates(api_call *call, api_coordinates *coordinates)
+{
+    const api_arg *groups = api_arg_of(call, &api_param_groups);
+    const api_arg *ends = api_arg_of(call, &api_param_end_positions);
+    const double *starts = api_arg_of(call, &api_param_positions)->array.values;
+    *coordinates =
+        (api_coordinates){groups->given ? &groups->labels : NULL, starts, ends->array.values};
+    if (!starts && ends->given)
+        return api_refuse(call, "end_positions", "end_positions needs positions. Send both.");
+    for (size_t i = 0; starts && i < ends->array.count; i++)
+        if (ends->array.values[i] < starts[i])
+            return api_refuse(call, "end_positions", "%s is %s, which is before its start, %s.",
+                              api_show_place(ends, i).text,
+                              api_show_number(ends->array.values[i]).text,
+                              api_show_number(starts[i]).text);
+    return FL_OK;
+}
+
+static fl_status refuse_unobserved(const batch *work, size_t row)
+{
+    const char *cause = work->weights ? "missing or has weight 0" : "missing";
+    if (work->y->rows > 0)
+        return api_refuse(work->call, "y", "Every sample of y[%zu] is %s. Leave that signal out.",
+                          row, cause);
+    return api_refuse(work->call, "y", "Every sample of y is %s. Send at least one value.", cause);
+}
+
+static fl_status solve_row(const batch *work, size_t row)
+{
+    api_call *call = work->call;
+    api_object *result = &call->results[row];
+    size_t start = row_start(work->y, row);
+    fl_layout layout = work->layout;
+    layout.n = row_start(work->y, row + 1) - start;
+    api_put_number(result, &api_member_n, (double)layout.n);
+    if (layout.order)
+        api_put_items(result, &api_member_order, layout.order, layout.n);
+
+    api_signal signal = {.coordinates = work->coordinates, .x = work->x + start};
+    fl_status status = fl_signal_gather(call->ctx, &layout, work->y->values + start, work->weights,
+                                        work->any_missing, &signal.samples);
+    if (status == FL_EINVAL)
+        return refuse_unobserved(work, row);
+    if (status == FL_OK)
+        status = work->method(call, &signal, result);
+    fl_signal_release(call->ctx, &signal.samples);
+    return status;
+}
+
+static fl_status solve_rows(void *shared, size_t task, size_t worker)
+{
+    (void)worker;
+    enum { POLL_ROWS = 16 };
+    const batch *work = shared;
+    size_t rows = work->call->result_count, first = task * rows / work->task_count;
+    for (size_t row = first; row < (task + 1) * rows / work->task_count; row++) {
+        FL_TRY(solve_row(work, row));
+        if ((row - first + 1) % POLL_ROWS == 0 && fl_should_stop(work->call->ctx))
+            return FL_ESTOPPED;
+    }
+    return FL_OK;
+}
+
+fl_status api_solve_signals(api_call *call, api_signal_method *method)
+{
+    const api_array *y = &api_arg_of(call, &api_param_y)->array;
+    batch work = {.call = call,
+                  .method = method,
+                  .y = y,
+                  .weights = api_arg_of(call, &api_param_weights)->array.values,
+                  .any_missing = y->any_missing};
+    FL_TRY(check_lengths(call, y));
+    FL_TRY(check_weights(&work));
+    FL_TRY(read_coordinates(call, &work.coordinates));
+
+    const api_labels *groups = &api_arg_of(call, &api_param_groups)->labels;
+    FL_TRY(fl_layout_sort(call->ctx, row_start(y, 1), groups->ids, groups->distinct_count,
+                          work.coordinates.positions, &work.layout));
+    work.x = fl_alloc(call->ctx, y->count, sizeof(double));
+    if (!work.x)
+        return FL_ENOMEM;
+    work.task_count = y->count / TASK_SAMPLES + 1;
+    if (work.task_count > call->result_count)
+        work.task_count = call->result_count;
+    return fl_parallel_for(call->ctx, work.task_count, solve_rows, &work);
+}
+
+fl_status api_signal_sigma(const api_call *call, const api_signal *signal, double *sigma)
+{
+    *sigma = api_number(call, &api_param_sigma);
+    return isnan(*sigma) ? fl_noise_sigma(call->ctx, &signal->samples.series, sigma) : FL_OK;
+}

@@ -1,0 +1,37 @@
+/* What the endpoints that take a signal share: its parameters, and the way from them to one series
+ * for each signal of a batch. */
+#ifndef API_SIGNAL_H
+#define API_SIGNAL_H
+
+#include "api/call.h"
+
+extern const api_param api_param_y, api_param_weights, api_param_groups, api_param_positions,
+    api_param_end_positions, api_param_sigma;
+
+#define API_UNWEIGHTED_SIGNAL_PARAMS                                                               \
+    &api_param_y, &api_param_groups, &api_param_positions, &api_param_end_positions
+#define API_SIGNAL_PARAMS API_UNWEIGHTED_SIGNAL_PARAMS, &api_param_weights
+
+extern const api_member api_member_n, api_member_order, api_member_sigma;
+
+enum { API_MAX_BATCH = 1000000 };
+
+typedef struct {
+    fl_signal samples; /* samples.series is what a method fits */
+    api_coordinates coordinates;
+    /* Room for a value for every sample, missing ones too, that lasts as long as the call: for the
+     * estimate, or for whatever else the endpoint returns of that length. */
+    double *x;
+} api_signal;
+
+/* Solves one signal into its result. It may run on several threads at once. */
+typedef fl_status api_signal_method(api_call *call, const api_signal *signal, api_object *result);
+
+/* Checks the signal parameters against each other, puts `n` and `order` in each result, and calls
+ * the method on each signal. */
+fl_status api_solve_signals(api_call *call, api_signal_method *method);
+
+/* `sigma` as given, or else estimated from the signal. */
+fl_status api_signal_sigma(const api_call *call, const api_signal *signal, double *sigma);
+
+#endif

@@ -1,0 +1,158 @@
+#include "api/openapi/document.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "api/base/arena.h"
+#include "api/endpoints/registry.h"
+#include "api/openapi/schema.h"
+#include "api/reply/fields.h"
+#include "api/reply/format.h"
+
+static const char skeleton[] =
+    "{'openapi': '3.1.0',"
+    " 'info': {'title': 'fused-lasso', 'version': '" FL_VERSION "',"
+    "  'description': 'Finds the steps in noisy signals. Indices count from 0, and ends are "
+    "exclusive. Any parameter but the data may be given in the query instead of the body.'},"
+    " 'servers': [{'url': '/'}],"
+    " 'security': [],"
+    " 'paths': {},"
+    " 'components': {"
+    "  'securitySchemes': {'token': {'type': 'http', 'scheme': 'bearer',"
+    "   'description': 'Needed under /v1/ if the service runs with --token-file.'}},"
+    "  'headers': {'Server-Timing': {'schema': {'type': 'string'},"
+    "   'description': 'The milliseconds spent to parse, solve and encode.'}},"
+    "  'responses': {'Problem': {"
+    "   'description': '400 bad input, 401 no valid token, 413 past a size limit, 415 unknown "
+    "type, 422 not solvable in the time allowed or in doubles, 503 busy (see Retry-After).',"
+    "   'content': {'application/problem+json': {"
+    "    'schema': {'$ref': '#/components/schemas/Problem'}}}}},"
+    "  'schemas': {'Problem': {'type': 'object', 'required': ['status', 'title', 'detail'],"
+    "   'properties': {'status': {'type': 'integer'}, 'title': {'type': 'string'},"
+    "    'detail': {'type': 'string', 'description': 'What to change.'},"
+    "    'field': {'type': 'string', 'description': 'The parameter at fault.'}}}}}}";
+
+static const char health_path[] =
+    "{'get': {'operationId': 'healthz', 'summary': 'Check that the service takes requests',"
+    " 'responses': {'200': {'description': 'It does.'},"
+    "  '503': {'$ref': '#/components/responses/Problem'}}}}";
+
+static const char metrics_path[] =
+    "{'get': {'operationId': 'metrics', 'summary': 'Read the metrics',"
+    " 'responses': {'200': {'description': 'In the text format of Prometheus.',"
+    "  'content': {'text/plain': {'schema': {'type': 'string'}}}}}}}";
+
+static cJSON *at(const cJSON *object, const char *name)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+/* A parameter is a property of the body and, unless it is data, an option of the query. */
+static void add_param(cJSON *body_schema, cJSON *query, const api_param *param)
+{
+    api_json_add(at(body_schema, "properties"), param->name, api_param_schema(param));
+    if (api_is_data(param)) {
+        if (param->required)
+            cJSON_AddItemToArray(at(body_schema, "required"), cJSON_CreateString(param->name));
+        return;
+    }
+    cJSON *option = api_json_literal("{'in': 'query', 'style': 'form', 'explode': false}");
+    cJSON_AddStringToObject(option, "name", param->name);
+    cJSON_AddStringToObject(option, "description", param->doc);
+    api_json_add(option, "schema", api_param_schema(param));
+    cJSON_AddItemToArray(query, option);
+}
+
+static void add_request(cJSON *operation, const api_endpoint *endpoint)
+{
+    cJSON *query = cJSON_AddArrayToObject(operation, "parameters");
+    cJSON *body = api_json_add(operation, "requestBody", api_json_literal("{'required': true}"));
+    cJSON *content = cJSON_AddObjectToObject(body, "content");
+    cJSON *json = cJSON_AddObjectToObject(content, "application/json");
+    cJSON *schema =
+        api_json_add(json, "schema",
+                     api_json_literal("{'type': 'object', 'additionalProperties': false,"
+                                      " 'required': [], 'properties': {}}"));
+    cJSON_AddRawToObject(json, "example", endpoint->example);
+
+    size_t required_arrays = 0;
+    for (const api_param *const *param = endpoint->params; *param; param++) {
+        add_param(schema, query, *param);
+        required_arrays += (*param)->required && api_is_data(*param);
+    }
+    add_param(schema, query, &api_param_fields);
+    add_param(schema, query, &api_param_format);
+    if (required_arrays == 1)
+        api_json_add(content, "application/octet-stream",
+                     api_json_literal("{'schema': {'description': 'The samples as little-endian "
+                                      "float64, with NaN where one is missing.'}}"));
+}
+
+static cJSON *reply_schema(const api_endpoint *endpoint)
+{
+    cJSON *schema = api_object_schema(endpoint->reply);
+    for (const api_param *const *param = endpoint->params; *param; param++) {
+        if (!(*param)->batch_ok)
+            continue;
+        cJSON *results = api_json_literal("{'type': 'array', 'description': 'For a batch, in place "
+                                          "of the other members: a result for each signal.'}");
+        api_json_add(results, "items", api_object_schema(endpoint->reply));
+        api_json_add(at(schema, "properties"), "results", results);
+    }
+    return schema;
+}
+
+static void add_responses(cJSON *operation, const api_endpoint *endpoint)
+{
+    cJSON *responses = api_json_add(
+        operation, "responses",
+        api_json_literal("{'200': {'description': 'The result.', 'content': {}, 'headers': {"
+                         "  'Server-Timing': {'$ref': '#/components/headers/Server-Timing'}}},"
+                         " '4XX': {'$ref': '#/components/responses/Problem'},"
+                         " '503': {'$ref': '#/components/responses/Problem'}}"));
+    cJSON *content = at(at(responses, "200"), "content");
+    for (size_t i = 0; api_param_format.choices[i]; i++) {
+        const api_format *format = &api_formats[i];
+        if (!api_format_suits(format, endpoint))
+            continue;
+        cJSON *schema = format->member ? cJSON_CreateObject() : reply_schema(endpoint);
+        if (format->doc)
+            cJSON_AddStringToObject(schema, "description", format->doc);
+        api_json_add(cJSON_AddObjectToObject(content, format->media_type), "schema", schema);
+    }
+}
+
+static void add_endpoint(cJSON *paths, const api_endpoint *endpoint, const api_settings *settings)
+{
+    char id[64];
+    snprintf(id, sizeof id, "%s", endpoint->path + strlen("/v1/"));
+    for (char *slash; (slash = strchr(id, '/'));)
+        *slash = '_';
+    cJSON *operation =
+        cJSON_AddObjectToObject(cJSON_AddObjectToObject(paths, endpoint->path), "post");
+    cJSON_AddStringToObject(operation, "operationId", id);
+    cJSON_AddStringToObject(operation, "summary", endpoint->summary);
+    cJSON_AddStringToObject(operation, "description", endpoint->description);
+    if (settings->needs_token)
+        api_json_add(operation, "security", api_json_literal("[{'token': []}]"));
+    add_request(operation, endpoint);
+    add_responses(operation, endpoint);
+}
+
+char *api_openapi_print(const api_settings *settings)
+{
+    api_arena *arena = api_arena_new(NULL);
+    if (!arena)
+        return NULL;
+    api_cjson_enter(api_arena_context(arena));
+    cJSON *document = api_json_literal(skeleton), *paths = at(document, "paths");
+    for (size_t i = 0; i < api_endpoint_count(); i++)
+        add_endpoint(paths, api_endpoint_at(i), settings);
+    api_json_add(paths, "/healthz", api_json_literal(health_path));
+    api_json_add(paths, "/metrics", api_json_literal(metrics_path));
+    api_json_add(at(at(document, "components"), "schemas"), "Segment", api_segment_schema());
+    const char *text = cJSON_PrintUnformatted(document);
+    char *copy = api_cjson_leave() == FL_OK && text ? strdup(text) : NULL;
+    api_arena_free(arena);
+    return copy;
+}

@@ -1,0 +1,107 @@
+#include "api/reply/json.h"
+
+#include "api/reply/json_arrays.h"
+
+static void write_object(api_writer *writer, const api_object *object);
+
+static void write_text(api_writer *writer, api_text text)
+{
+    char *out = api_reserve(writer, API_QUOTED_ROOM(text.size));
+    if (out)
+        writer->at = api_quote_json(out, text);
+}
+
+static void write_matrix(api_writer *writer, const api_member *member, const api_matrix *matrix)
+{
+    api_write(writer, "[");
+    for (size_t row = 0; row < matrix->rows; row++) {
+        api_write(writer, row ? "," : "");
+        api_write_json_numbers(writer, member, matrix->values + row * matrix->columns,
+                               matrix->columns);
+    }
+    api_write(writer, "]");
+}
+
+static void write_object_range(api_writer *writer, const void *objects, size_t from, size_t to)
+{
+    for (size_t i = from; i < to && writer->status == FL_OK; i++) {
+        api_write(writer, i ? "," : "");
+        write_object(writer, (const api_object *)objects + i);
+    }
+}
+
+static void write_objects(api_writer *writer, const api_object *objects, size_t count)
+{
+    size_t object_bytes = 0;
+    for (size_t place = 0; count > 0 && objects->members[place]; place++)
+        if (objects->present >> place & 1)
+            object_bytes += 20 * (objects->values[place].count + 1);
+    api_write(writer, "[");
+    api_write_items(writer, write_object_range, objects, count, object_bytes);
+    api_write(writer, "]");
+}
+
+static void write_value(api_writer *writer, const api_member *member, const api_value *value)
+{
+    switch (member->type) {
+    case API_OUT_NUMBER:
+    case API_OUT_INTEGER:
+        api_write_json_number(writer, member, value->number);
+        break;
+    case API_OUT_FLAG:
+        api_write(writer, value->number != 0 ? "true" : "false");
+        break;
+    case API_OUT_TEXT:
+        write_text(writer, (api_text){value->items, value->count});
+        break;
+    case API_OUT_NUMBERS:
+        api_write_json_numbers(writer, member, value->items, value->count);
+        break;
+    case API_OUT_SIGNS:
+        api_write_json_signs(writer, value->items, value->count);
+        break;
+    case API_OUT_INDICES:
+        api_write_json_indices(writer, value->items, value->count);
+        break;
+    case API_OUT_MATRIX:
+        write_matrix(writer, member, value->items);
+        break;
+    case API_OUT_SEGMENTS:
+        api_write_json_segments(writer, member, value->items);
+        break;
+    case API_OUT_OBJECT:
+        write_object(writer, value->items);
+        break;
+    case API_OUT_OBJECTS:
+        write_objects(writer, value->items, value->count);
+        break;
+    }
+}
+
+static void write_object(api_writer *writer, const api_object *object)
+{
+    const char *before = "{\"";
+    for (size_t place = 0; object->members[place]; place++) {
+        if (!(object->present >> place & 1))
+            continue;
+        api_write(writer, before);
+        api_write(writer, object->members[place]->name);
+        api_write(writer, "\":");
+        write_value(writer, object->members[place], &object->values[place]);
+        before = ",\"";
+    }
+    api_write(writer, object->present ? "}" : "{}");
+}
+
+void api_write_json(api_writer *writer)
+{
+    const api_call *call = writer->call;
+    if (call->is_batch) {
+        api_write(writer, "{\"results\":");
+        write_objects(writer, call->results, call->result_count);
+        api_write(writer, "}");
+    } else {
+        write_object(writer, call->results);
+    }
+    api_write(writer, "\n");
+}

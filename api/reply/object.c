@@ -1,0 +1,85 @@
+#include "api/reply/object.h"
+
+#include <string.h>
+
+size_t api_member_place(const api_member *const *members, const api_member *member)
+{
+    for (size_t place = 0; members[place]; place++)
+        if (members[place] == member)
+            return place;
+    return API_MAX_MEMBERS;
+}
+
+static uint32_t bit_at(size_t place)
+{
+    return place < API_MAX_MEMBERS ? UINT32_C(1) << place : 0;
+}
+
+static api_object *new_objects(const fl_context *ctx, api_object model, size_t count)
+{
+    size_t width = 0;
+    while (model.members[width])
+        width++;
+    api_object *objects = fl_alloc(ctx, count, sizeof(api_object) + width * sizeof(api_value));
+    for (size_t i = 0; objects && i < count; i++) {
+        objects[i] = model;
+        objects[i].values = (api_value *)(objects + count) + i * width;
+    }
+    return objects;
+}
+
+api_object *api_new_objects(const fl_context *ctx, const api_member *const *members,
+                            const api_selection *selection, size_t count)
+{
+    api_object model = {
+        .members = members, .wanted = selection->members, .nested = selection->nested};
+    return new_objects(ctx, model, count);
+}
+
+bool api_wants(const api_object *object, const api_member *member)
+{
+    return object->wanted & bit_at(api_member_place(object->members, member));
+}
+
+static void put(api_object *object, const api_member *member, api_value value)
+{
+    size_t place = api_member_place(object->members, member);
+    if (object->wanted & bit_at(place)) {
+        object->values[place] = value;
+        object->present |= bit_at(place);
+    }
+}
+
+void api_put_number(api_object *object, const api_member *member, double number)
+{
+    put(object, member, (api_value){.number = number});
+}
+
+void api_put_text(api_object *object, const api_member *member, const char *text)
+{
+    api_put_items(object, member, text, strlen(text));
+}
+
+void api_put_items(api_object *object, const api_member *member, const void *items, size_t count)
+{
+    put(object, member, (api_value){.items = items, .count = count});
+}
+
+api_object *api_put_objects(const fl_context *ctx, api_object *object, const api_member *member,
+                            size_t count)
+{
+    api_object model = {.members = member->members};
+    if (api_wants(object, member))
+        model.wanted =
+            object->nested ? object->nested[api_member_place(object->members, member)] : UINT32_MAX;
+    api_object *objects = new_objects(ctx, model, count);
+    if (objects)
+        api_put_items(object, member, objects, count);
+    return objects;
+}
+
+const api_value *api_get(const api_object *object, const api_member *member)
+{
+    size_t place = api_member_place(object->members, member);
+    return object->present & bit_at(place) ? &object->values[place] : NULL;
+}

@@ -1,0 +1,83 @@
+/* A reply before it is encoded. A member is described once; `fields`, the encoders and the OpenAPI
+ * document all follow from its description. Values are not copied, and must outlive the handler:
+ * allocate them from the call's context. */
+#ifndef API_OBJECT_H
+#define API_OBJECT_H
+
+#include "api/reply/segments.h"
+
+typedef enum {
+    API_OUT_NUMBER,
+    API_OUT_INTEGER,
+    API_OUT_FLAG,
+    API_OUT_TEXT,     /* const char */
+    API_OUT_NUMBERS,  /* double */
+    API_OUT_SIGNS,    /* int8_t: -1, 0 or 1 */
+    API_OUT_INDICES,  /* uint32_t */
+    API_OUT_MATRIX,   /* one api_matrix */
+    API_OUT_SEGMENTS, /* one api_segments */
+    API_OUT_OBJECT,
+    API_OUT_OBJECTS
+} api_member_type;
+
+typedef struct api_member {
+    const char *name;
+    const char *doc;
+    api_member_type type;
+    /* A number that is not finite is written as null. Without this it makes the reply a 422. */
+    bool nullable;
+    const struct api_member *const *members; /* of an object; ends with NULL */
+} api_member;
+
+typedef struct {
+    size_t rows, columns;
+    const double *values; /* row by row */
+} api_matrix;
+
+enum { API_MAX_MEMBERS = 32 };
+
+/* Which members are wanted, as bits in their order, and which members of each of those. */
+typedef struct {
+    uint32_t members;
+    uint32_t nested[API_MAX_MEMBERS];
+} api_selection;
+
+typedef struct {
+    union {
+        double number;
+        const void *items;
+    };
+    size_t count;
+} api_value;
+
+typedef struct {
+    const api_member *const *members;
+    api_value *values; /* in the order of members */
+    uint32_t wanted, present;
+    const uint32_t *nested; /* of the selection, in a top-level object */
+} api_object;
+
+/* `count` empty top-level objects, or NULL if refused. */
+api_object *api_new_objects(const fl_context *ctx, const api_member *const *members,
+                            const api_selection *selection, size_t count);
+
+/* False if `fields` leaves the member out, or if the object has no such member. Ask before working
+ * out a costly value; putting one that is not wanted does nothing. */
+bool api_wants(const api_object *object, const api_member *member);
+
+/* A number, an integer or a flag. */
+void api_put_number(api_object *object, const api_member *member, double number);
+void api_put_text(api_object *object, const api_member *member, const char *text);
+/* `count` items of the member's type. */
+void api_put_items(api_object *object, const api_member *member, const void *items, size_t count);
+/* Puts `count` empty objects (1 for API_OUT_OBJECT) and returns them, or NULL if refused. */
+api_object *api_put_objects(const fl_context *ctx, api_object *object, const api_member *member,
+                            size_t count);
+
+/* NULL if it was not put. */
+const api_value *api_get(const api_object *object, const api_member *member);
+
+/* The member's place in a list that ends with NULL, or API_MAX_MEMBERS. */
+size_t api_member_place(const api_member *const *members, const api_member *member);
+
+#endif

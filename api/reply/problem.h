@@ -1,0 +1,16 @@
+#ifndef API_PROBLEM_H
+#define API_PROBLEM_H
+
+#include <stdarg.h>
+
+#include "api/api.h"
+
+/* api_response_problem, for callers that are variadic themselves. */
+void api_write_problem(api_response *response, unsigned status, const char *field,
+                       const char *detail_format, va_list arguments)
+    __attribute__((format(printf, 4, 0)));
+
+/* The problem for a failure that nobody has worded. */
+void api_problem_from_status(api_response *response, fl_status status);
+
+#endif

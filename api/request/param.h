@@ -1,0 +1,98 @@
+/* A parameter is described once. Decoding, validation, the default and the OpenAPI document all
+ * follow from its description. */
+#ifndef API_PARAM_H
+#define API_PARAM_H
+
+#include <stdint.h>
+
+#include "api/base/text.h"
+
+typedef enum {
+    /* Settings, which may be in the body or in the query. */
+    API_NUMBER,
+    API_INTEGER,
+    API_FLAG,
+    API_CHOICE,
+    API_NUMBER_LIST, /* in a list, one item may stand alone, and a query separates by commas */
+    API_CHOICE_LIST,
+    API_WORD_LIST,
+    /* Data, which is in the body. */
+    API_VECTOR,
+    API_MATRIX, /* rows of equal length */
+    API_LABELS  /* strings or numbers that are only compared */
+} api_param_type;
+
+typedef enum { API_ANY_SIGN, API_NON_NEGATIVE, API_POSITIVE } api_sign;
+
+typedef struct {
+    const char *name;
+    const char *doc;
+    api_param_type type;
+    bool required;
+
+    bool has_default;
+    double fallback; /* a number, 0 or 1 for a flag, or the index of a choice */
+
+    api_sign sign;              /* of a number, or of each in a list, vector or matrix */
+    double min, max;            /* of an integer */
+    const char *const *choices; /* ends with NULL */
+    const char *word;           /* may stand for a number, such as "auto" */
+    size_t max_count;           /* of a list; 0 means API_MAX_LIST */
+
+    bool missing_ok; /* a vector may hold missing values */
+    bool batch_ok;   /* a vector may be an array of vectors */
+    bool per_column; /* a vector has a value for each column of X, not for each sample */
+} api_param;
+
+enum { API_MAX_LIST = 10000, API_MAX_ROWS = 10000000 };
+
+static inline bool api_is_data(const api_param *param)
+{
+    return param->type >= API_VECTOR;
+}
+
+static inline bool api_is_list(const api_param *param)
+{
+    return param->type >= API_NUMBER_LIST && !api_is_data(param);
+}
+
+static inline size_t api_max_count(const api_param *param)
+{
+    return param->max_count ? param->max_count : API_MAX_LIST;
+}
+
+/* A list, a vector, or rows laid end to end. Never empty, and finite but for NaN where missing. */
+typedef struct {
+    double *values;
+    size_t count;
+    size_t rows;       /* 0 unless a matrix or a batch */
+    size_t *row_start; /* rows + 1 offsets */
+    bool any_missing;
+} api_array;
+
+typedef struct {
+    api_text text; /* UTF-8 */
+    bool numeric;  /* sent as a number, and so returned as one */
+} api_label;
+
+typedef struct {
+    uint32_t *ids; /* for each sample; labels are numbered by first appearance */
+    size_t count;
+    api_label *distinct;
+    size_t distinct_count;
+} api_labels;
+
+typedef enum { API_NOT_GIVEN, API_IN_QUERY, API_IN_BODY } api_source;
+
+/* A parameter's value in one request. Pointers are NULL and counts 0 if it was not given. */
+typedef struct {
+    const api_param *param;
+    api_source given;
+    double
+        number; /* number, integer, flag or choice; NaN if its word, or omitted with no default */
+    api_array array;   /* vector, matrix, number list, or the indices of a choice list */
+    api_labels labels; /* labels */
+    api_text *words;   /* word list, with array.count items */
+} api_arg;
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef API_QUERY_H
+#define API_QUERY_H
+
+#include "api/call.h"
+
+/* Binds each setting in the query. */
+fl_status api_decode_query(api_call *call, const api_request *request);
+
+#endif
