@@ -1,0 +1,142 @@
+#include "server/http/connections.h"
+
+#include <errno.h>
+#include <linux/tcp.h>
+#include <math.h>
+#include <netdb.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "core/base/clock.h"
+#include "server/resources/wait.h"
+
+static const double slowest_bytes_a_second = 16 << 10;
+static const double patience_when_crowded = 0.5, longest_linger = 300;
+
+void connections_init(connection_table *table, size_t limit)
+{
+    pthread_mutex_init(&table->lock, NULL);
+    LIST_INIT(&table->all);
+    table->limit = limit;
+}
+
+void connection_enter(connection *client, connection_phase phase)
+{
+    client->phase_started = fl_seconds();
+    client->phase = phase;
+}
+
+static double lag(const connection *client, double now)
+{
+    if (client->dropped || client->phase == CONNECTION_COMPUTING)
+        return 0;
+    return now - fmax(client->phase_started, client->caught_up_to);
+}
+
+/* The kernel counts for us, as libmicrohttpd does not tell how far a reply has got. */
+static void credit_progress(connection *client, double now)
+{
+    struct tcp_info counts = {0};
+    socklen_t size = sizeof counts;
+    if (getsockopt(client->socket, IPPROTO_TCP, TCP_INFO, &counts, &size) != 0)
+        return;
+    uint64_t moved = counts.tcpi_bytes_received + counts.tcpi_bytes_acked;
+    double earned = (double)(moved - client->bytes_moved) / slowest_bytes_a_second;
+    client->caught_up_to = now - fmax(0, lag(client, now) - earned);
+    client->bytes_moved = moved;
+}
+
+/* The connection's own thread sees the hang-up and cleans up. */
+static void drop(connection_table *table, connection *client)
+{
+    /* Otherwise the kernel would go on holding the unread reply. */
+    if (client->phase == CONNECTION_TRANSFERRING)
+        setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                   sizeof(struct linger));
+    client->dropped = true;
+    shutdown(client->socket, SHUT_RDWR);
+    table->count--;
+    table->dropped++;
+}
+
+void connections_watch(connection_table *table, double idle_patience, double transfer_patience)
+{
+    pthread_mutex_lock(&table->lock);
+    double now = fl_seconds();
+    for (connection *client = LIST_FIRST(&table->all); client; client = LIST_NEXT(client, link)) {
+        credit_progress(client, now);
+        double patience = client->phase == CONNECTION_IDLE ? idle_patience : transfer_patience;
+        if (lag(client, now) > patience)
+            drop(table, client);
+    }
+    pthread_mutex_unlock(&table->lock);
+}
+
+static bool drop_worst_laggard(connection_table *table)
+{
+    double now = fl_seconds(), worst_lag = patience_when_crowded;
+    connection *worst = NULL;
+    for (connection *client = LIST_FIRST(&table->all); client; client = LIST_NEXT(client, link))
+        if (lag(client, now) > worst_lag) {
+            worst_lag = lag(client, now);
+            worst = client;
+        }
+    if (worst)
+        drop(table, worst);
+    return worst != NULL;
+}
+
+/* Meanwhile later clients wait in the kernel's backlog. */
+static void make_room(connection_table *table)
+{
+    while (table->count >= table->limit && !drop_worst_laggard(table)) {
+        table->crowded = true;
+        pthread_mutex_unlock(&table->lock);
+        pause_for(0.01);
+        pthread_mutex_lock(&table->lock);
+    }
+    table->crowded = false;
+}
+
+connection *connections_add(connection_table *table, int socket, const struct sockaddr *address)
+{
+    connection *client = calloc(1, sizeof *client);
+    if (!client)
+        return NULL;
+    client->socket = socket;
+    getnameinfo(address, sizeof(struct sockaddr_in6), client->address, sizeof client->address, NULL,
+                0, NI_NUMERICHOST);
+
+    pthread_mutex_lock(&table->lock);
+    make_room(table);
+    connection_enter(client, CONNECTION_IDLE);
+    LIST_INSERT_HEAD(&table->all, client, link);
+    table->count++;
+    pthread_mutex_unlock(&table->lock);
+    return client;
+}
+
+void connections_remove(connection_table *table, connection *client)
+{
+    if (!client)
+        return;
+    pthread_mutex_lock(&table->lock);
+    LIST_REMOVE(client, link);
+    if (!client->dropped)
+        table->count--;
+    pthread_mutex_unlock(&table->lock);
+    free(client);
+}
+
+void connection_linger(connection *client)
+{
+    double deadline = fl_seconds() + longest_linger;
+    char unwanted[1 << 16]; /* MSG_TRUNC leaves it untouched */
+    shutdown(client->socket, SHUT_WR);
+    while (fl_seconds() < deadline) {
+        poll(&(struct pollfd){.fd = client->socket, .events = POLLIN}, 1, 1000);
+        ssize_t size = recv(client->socket, unwanted, sizeof unwanted, MSG_TRUNC | MSG_DONTWAIT);
+        if (size == 0 || (size < 0 && errno != EAGAIN))
+            return;
+    }
+}

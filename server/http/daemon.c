@@ -1,0 +1,99 @@
+#include "server/http/daemon.h"
+
+#include "server/http/dispatch.h"
+#include "server/http/reply.h"
+#include "server/http/work.h"
+
+/* The buffer holds the headers, and half of it takes each read of a body. It is zeroed after each
+ * request. The stack stays under a huge page, lest the kernel give it one. */
+enum { BUFFER_BYTES = 64 << 10, STACK_BYTES = 1 << 20 };
+
+/* An early reply ends the connection, so a short unwanted body is read instead. */
+static bool is_worth_cutting_short(const exchange *x)
+{
+    return x->chunked || x->declared_size > BUFFER_BYTES ||
+           exchange_header(x, MHD_HTTP_HEADER_EXPECT);
+}
+
+static enum MHD_Result on_headers(exchange *x)
+{
+    dispatch(x);
+    x->cut_short = x->response.status && is_worth_cutting_short(x);
+    return x->cut_short ? reply_queue(x) : MHD_YES;
+}
+
+static enum MHD_Result on_body_part(exchange *x, const char *bytes, size_t size)
+{
+    if (x->response.status)
+        return MHD_YES;
+    work_receive(x, bytes, size);
+    x->cut_short = x->response.status && is_worth_cutting_short(x);
+    if (!x->cut_short)
+        return MHD_YES;
+    reply_interrupt(x);
+    return MHD_NO;
+}
+
+static enum MHD_Result on_body_end(exchange *x)
+{
+    if (!x->response.status)
+        work_run(x);
+    return reply_queue(x);
+}
+
+static enum MHD_Result on_request(void *server, struct MHD_Connection *http, const char *path,
+                                  const char *method, const char *version, const char *bytes,
+                                  size_t *size, void **state)
+{
+    (void)version;
+    if (!*state) {
+        connection *client =
+            MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        *state = client ? exchange_open(server, http, client, method, path) : NULL;
+        return *state ? on_headers(*state) : MHD_NO;
+    }
+    size_t part_size = *size;
+    *size = 0;
+    return part_size > 0 ? on_body_part(*state, bytes, part_size) : on_body_end(*state);
+}
+
+static void on_request_end(void *unused, struct MHD_Connection *http, void **state,
+                           enum MHD_RequestTerminationCode how)
+{
+    (void)unused;
+    (void)http;
+    if (*state)
+        exchange_close(*state, how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+    *state = NULL;
+}
+
+static void on_connection(void *table, struct MHD_Connection *http, void **client,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        connections_remove(table, *client);
+        return;
+    }
+    int socket = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    *client = connections_add(
+        table, socket,
+        MHD_get_connection_info(http, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
+}
+
+struct MHD_Daemon *daemon_start(http_server *server, int listener)
+{
+    /* libmicrohttpd also counts the connections that we have dropped and it has yet to close. */
+    unsigned connection_limit = 2 * (unsigned)server->connections.limit;
+    /* clang-format off */
+    return MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+        on_request, server,
+        MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, &server->connections,
+        MHD_OPTION_CONNECTION_LIMIT, connection_limit,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)BUFFER_BYTES,
+        MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES,
+        MHD_OPTION_END);
+    /* clang-format on */
+}

@@ -1,0 +1,44 @@
+/* One request and its reply, from the headers to the last byte sent. */
+#ifndef SERVER_EXCHANGE_H
+#define SERVER_EXCHANGE_H
+
+#include <microhttpd.h>
+
+#include "server/server.h"
+
+typedef struct {
+    http_server *server;
+    struct MHD_Connection *http;
+    connection *client;
+    const char *path;
+    double started;
+    request_record record; /* filled in as it becomes known */
+
+    bool chunked;
+    size_t declared_size; /* 0 if chunked */
+    char *body;
+    size_t body_capacity;
+
+    bool accepted;  /* for api/, which a drain must wait for */
+    bool computed;  /* by api/, so the response has timings */
+    bool cut_short; /* the reply came before the end of the upload */
+    bool sent;      /* past libmicrohttpd, which takes the exchange to have failed */
+    request_job job;
+
+    /* Its status is 0 until the answer is known. */
+    api_response response;
+    api_piece content; /* the one piece of an answer from outside api/ */
+    char *own_text;    /* malloc's, if that piece is not static */
+} exchange;
+
+/* NULL if out of memory. */
+exchange *exchange_open(http_server *server, struct MHD_Connection *http, connection *client,
+                        const char *method, const char *path);
+
+/* Logs and frees it. `completed` says that the whole reply was sent. */
+void exchange_close(exchange *x, bool completed);
+
+/* NULL if the request has no such header. */
+const char *exchange_header(const exchange *x, const char *name);
+
+#endif

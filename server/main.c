@@ -1,0 +1,39 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "server/process/address.h"
+#include "server/process/lifecycle.h"
+
+/* As is usual, 2 says that the program was called wrongly. */
+enum { EXIT_USAGE = 2 };
+
+static bool serve(const server_options *options)
+{
+    static http_server server;
+    server.options = *options;
+    if (!server_open(&server))
+        return false;
+    bool served = lifecycle_run(&server);
+    server_close(&server);
+    return served;
+}
+
+int main(int argc, char **argv)
+{
+    server_options options;
+    switch (options_read(&options, argv + (argc > 0))) {
+    case COMMAND_SERVE:
+        return serve(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
+    case COMMAND_CHECK_HEALTH:
+        return address_is_healthy(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
+    case COMMAND_HELP:
+        options_print_help();
+        return EXIT_SUCCESS;
+    case COMMAND_VERSION:
+        puts("fused-lasso " FL_VERSION);
+        return EXIT_SUCCESS;
+    case COMMAND_INVALID:
+        break;
+    }
+    return EXIT_USAGE;
+}

@@ -1,0 +1,16 @@
+/* What this process may use of the machine, within its affinity mask and its control groups. */
+#ifndef SERVER_MACHINE_H
+#define SERVER_MACHINE_H
+
+#include <stddef.h>
+
+typedef struct {
+    size_t cpus; /* a fraction of one rounds up */
+    size_t memory;
+} machine_limits;
+
+/* Reads version 1 and version 2 groups from /proc and /sys under `root`, which is "" but in tests.
+ */
+machine_limits machine_limits_read(const char *root);
+
+#endif

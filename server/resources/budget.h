@@ -1,0 +1,59 @@
+/* The memory of all requests in flight, held to a limit. Each request has an account.
+ *
+ * Large accounts must leave a sixteenth of the limit to small ones. When memory runs short, the
+ * first large job to notice is favoured until it ends: it waits for memory while other large
+ * accounts are refused, so that one finishes rather than all failing half-way. */
+#ifndef SERVER_BUDGET_H
+#define SERVER_BUDGET_H
+
+#include <stdbool.h>
+
+#include "server/resources/pages.h"
+
+/* An account is small up to this. A body of a quarter as much tends to need a large one. */
+enum { SMALL_ACCOUNT = 4 << 20, LARGE_BODY = SMALL_ACCOUNT / 4 };
+
+typedef enum {
+    MEMORY_GRANTED,
+    MEMORY_BUSY,     /* it could fit on an idle server */
+    MEMORY_TOO_LARGE /* it never could */
+} memory_verdict;
+
+/* Starts zeroed. Several threads may use one at once. */
+typedef struct {
+    atomic_size_t held, peak;
+    _Atomic memory_verdict refusal; /* the latest */
+    bool computing;                 /* only a job may be favoured, as an upload may stall */
+} memory_account;
+
+typedef struct {
+    size_t limit, large_limit;
+    atomic_size_t used;
+    _Atomic(const memory_account *) favoured;
+    atomic_uint waiting;   /* threads of the favoured job */
+    atomic_bool ran_short; /* set at each MEMORY_BUSY or wait, for its reader to clear */
+    page_store pages;
+} memory_budget;
+
+/* The budget starts zeroed. */
+void budget_init(memory_budget *budget, size_t limit);
+
+/* As realloc; zero bytes frees. After a NULL, the account says why. */
+void *budget_resize(memory_budget *budget, memory_account *account, void *block, size_t bytes);
+
+/* Whether a body of this size is worth receiving now, with room left to compute. */
+memory_verdict budget_admits_body(memory_budget *budget, const memory_account *account,
+                                  size_t bytes);
+
+/* Marks the end of the account's job. Its reply may still be held. */
+void budget_end_job(memory_budget *budget, memory_account *account);
+
+bool account_is_large(const memory_account *account);
+
+/* Whether the favoured job is waiting for memory such as this account's. */
+bool budget_wants_back(const memory_budget *budget, const memory_account *account);
+
+/* Gives the kernel back what has been idle since the last call. */
+void budget_expire(memory_budget *budget);
+
+#endif

@@ -1,0 +1,106 @@
+#include "server/telemetry/log.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "server/resources/wait.h"
+
+enum { LONGEST_LINE = 512, TEXT_BYTES = 32 << 10 };
+static const double batch_delay = 0.01;
+
+/* Durations are printed as integers: "%f" would double the cost of a line. */
+static size_t format_line(char *line, const request_record *record)
+{
+    struct tm utc;
+    char second[24];
+    strftime(second, sizeof second, "%Y-%m-%dT%H:%M:%S", gmtime_r(&record->ended.tv_sec, &utc));
+    long total = (long)(record->seconds * 1e6), queued = (long)(record->seconds_queued * 1e6);
+    return (size_t)snprintf(
+        line, LONGEST_LINE,
+        "{\"time\":\"%s.%03ldZ\",\"id\":\"%s\",\"client\":\"%s\",\"method\":\"%s\","
+        "\"route\":\"%s\",\"status\":%u,\"ms\":%ld.%03ld,\"queue_ms\":%ld.%03ld,"
+        "\"bytes_in\":%zu,\"bytes_out\":%zu,\"memory\":%zu}\n",
+        second, record->ended.tv_nsec / 1000000, record->id, record->client, record->method,
+        route_name(record->route), record->status, total / 1000, total % 1000, queued / 1000,
+        queued % 1000, record->bytes_in, record->bytes_out, record->peak_memory);
+}
+
+static bool write_all(const char *text, size_t size)
+{
+    while (size > 0) {
+        ssize_t written = write(STDERR_FILENO, text, size);
+        if (written < 0 && errno != EAGAIN && errno != EINTR)
+            return false;
+        if (written < 0) {
+            poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, -1);
+            continue;
+        }
+        text += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+static void write_batch(request_log *log, const request_record *records, size_t count)
+{
+    char text[TEXT_BYTES];
+    for (size_t next = 0; next < count;) {
+        size_t first = next, size = 0;
+        while (next < count && size + LONGEST_LINE <= sizeof text)
+            size += format_line(text + size, &records[next++]);
+        if (!write_all(text, size))
+            log->dropped += next - first;
+    }
+}
+
+static void *write_batches(void *argument)
+{
+    request_log *log = argument;
+    for (bool closing = false; !closing;) {
+        pthread_mutex_lock(&log->lock);
+        while (log->count == 0 && !log->closing)
+            pthread_cond_wait(&log->work, &log->lock);
+        if (!log->closing)
+            wait_at_most(&log->work, &log->lock, batch_delay);
+        const request_record *batch = log->batches[log->filling];
+        size_t count = log->count;
+        log->filling = 1 - log->filling;
+        log->count = 0;
+        closing = log->closing;
+        pthread_mutex_unlock(&log->lock);
+        write_batch(log, batch, count);
+    }
+    return NULL;
+}
+
+bool log_open(request_log *log)
+{
+    pthread_mutex_init(&log->lock, NULL);
+    pthread_cond_init(&log->work, NULL);
+    return pthread_create(&log->writer, NULL, write_batches, log) == 0;
+}
+
+void log_request(request_log *log, const request_record *record)
+{
+    pthread_mutex_lock(&log->lock);
+    if (log->count < LOG_BATCH)
+        log->batches[log->filling][log->count++] = *record;
+    else
+        log->dropped++;
+    if (log->count == 1)
+        pthread_cond_signal(&log->work);
+    pthread_mutex_unlock(&log->lock);
+}
+
+void log_close(request_log *log)
+{
+    pthread_mutex_lock(&log->lock);
+    log->closing = true;
+    pthread_cond_signal(&log->work);
+    pthread_mutex_unlock(&log->lock);
+    struct timespec until = time_after(1);
+    if (pthread_timedjoin_np(log->writer, NULL, &until) != 0)
+        pthread_detach(log->writer);
+}
