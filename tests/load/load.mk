@@ -1,0 +1,8 @@
+# `make prove-overload` and `make prove-soak` run the loads that docs/operations.md reports.
+
+$(BUILD)/load: $(call objects_in,tests/load) $(BUILD)/libsupport.a $(LAYERS)
+	$(LINK)
+
+.PHONY: prove-overload prove-soak
+prove-overload prove-soak: prove-%: $(BUILD)/load $(PROGRAM)
+	@PROGRAM=$(PROGRAM) $< $*

@@ -1,0 +1,11 @@
+# The server's tests share a fixture, and a few test its parts without the process.
+
+$(addprefix $(BUILD)/tests/,$(filter server/%,$(TESTS))): $(BUILD)/tests/server/fixture.o
+$(BUILD)/tests/server/budget: $(call objects_in,server/resources)
+$(BUILD)/tests/server/machine: $(BUILD)/server/process/machine.o
+$(BUILD)/tests/server/limits: $(BUILD)/tests/load/drive.o $(BUILD)/tests/load/traffic.o
+
+# Needs curl, and promtool from Debian's prometheus.
+.PHONY: test-metrics
+test-metrics: $(PROGRAM)
+	@tests/server/check_metrics.sh $(PROGRAM)

@@ -1,0 +1,88 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "tests/server/fixture.h"
+
+static const char *const beginnings[] = {
+    "",
+    "POST /v1/flsa HTTP/1.1\r\nContent-",
+    "POST /v1/flsa HTTP/1.1\r\nContent-Length: 100000\r\n\r\n{\"y\": [",
+};
+
+START_TEST(drops_a_stalled_client)
+{
+    start_server("--client-timeout 0.3");
+    ck_assert(http_send_text(&client, "%s", beginnings[_i]));
+    ck_assert_uint_eq(http_receive(&client), 0);
+    stop_server();
+}
+END_TEST
+
+START_TEST(drops_a_client_that_drips)
+{
+    start_server("--client-timeout 0.3");
+    http_send_text(&client, "%s", beginnings[_i]);
+    for (int drips = 0; http_send_text(&client, "1"); drips++) {
+        ck_assert_int_lt(drips, 2000);
+        usleep(20000);
+    }
+    stop_server();
+}
+END_TEST
+
+START_TEST(drops_a_client_that_does_not_read)
+{
+    start_server("--client-timeout 1");
+    http_request request = fit_of_zeros(MOST_SAMPLES / 2);
+    ck_assert(http_send(&client, &request));
+    await_metric("requests_total{route=\"/v1/flsa\",status=\"408\"}", 1, 1);
+    await_metric("memory_used_bytes", 0, 0);
+    stop_server();
+}
+END_TEST
+
+START_TEST(keeps_a_slow_but_steady_upload)
+{
+    enum { PARTS = 40, PART_SAMPLES = 2000 };
+    start_server("--client-timeout 1");
+    http_request request = fit_of_zeros((size_t)PARTS * PART_SAMPLES);
+    request.asks_to_start = true;
+    http_send(&client, &request);
+    ck_assert_uint_eq(http_receive(&client), 100);
+    for (int i = 0; i < PARTS; i++) {
+        ck_assert(http_send_bytes(&client, request.body, PART_SAMPLES * sizeof(double)));
+        usleep(40000);
+    }
+    ck_assert_uint_eq(http_receive(&client), 200);
+    stop_server();
+}
+END_TEST
+
+START_TEST(a_thousand_stalled_clients_do_not_keep_one_out)
+{
+    enum { CROWD = 1000 };
+    static http_client crowd[CROWD];
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    start_server("--max-memory 64M --client-timeout 1000");
+    for (int i = 0; i < CROWD; i++) {
+        crowd[i].port = server.port;
+        ck_assert(http_send_text(&crowd[i], "%s", beginnings[i % COUNT(beginnings)]));
+    }
+    assert_serves_a_fit(&client);
+    await_metric("connections_dropped_total", CROWD / 2.0, CROWD);
+    for (int i = 0; i < CROWD; i++)
+        http_close(&crowd[i]);
+    stop_server();
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, drops_a_stalled_client, 0, COUNT(beginnings));
+    tcase_add_loop_test(tests, drops_a_client_that_drips, 1, COUNT(beginnings));
+    tcase_add_test(tests, drops_a_client_that_does_not_read);
+    tcase_add_test(tests, keeps_a_slow_but_steady_upload);
+    tcase_add_test(tests, a_thousand_stalled_clients_do_not_keep_one_out);
+}
