@@ -1,0 +1,76 @@
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/base/number.h"
+#include "core/base/random.h"
+#include "tests/support/suite.h"
+
+static const struct {
+    double value;
+    const char *text;
+} spellings[] = {
+    {0, "0"},
+    {-0.0, "-0.0"},
+    {3, "3"},
+    {-0.5, "-0.5"},
+    {100000000, "100000000"},
+    {123456.789, "123456.789"},
+    {0.30000000000000004, "0.30000000000000004"},
+    {0.00001, "0.00001"},
+    {-0.000012345678901234568, "-0.000012345678901234568"},
+    {9.9e-6, "9.9e-6"},
+    {2251799813685248.5, "2251799813685248.5"},
+    {9007199254740991, "9007199254740991"},
+    {1e16, "1e16"},
+    {9.9e37, "9.9e37"},
+    {-DBL_MAX, "-1.7976931348623157e308"},
+    {-DBL_MIN, "-2.2250738585072014e-308"},
+    {DBL_TRUE_MIN, "5e-324"},
+};
+
+START_TEST(numbers_read_well)
+{
+    api_number_text shown = api_show_number(spellings[_i].value);
+    ck_assert_str_eq(shown.text, spellings[_i].text);
+}
+END_TEST
+
+static double draw_number(fl_random *random)
+{
+    uint64_t bits = fl_random_bits(random);
+    double any;
+    memcpy(&any, &bits, sizeof any);
+    double scale = pow(10, (double)fl_random_below(random, 26) - 8);
+    switch (fl_random_below(random, 4)) {
+    case 0:
+        return isfinite(any) ? any : 0;
+    case 1:
+        return fl_random_normal(random) * scale;
+    case 2:
+        return round(fl_random_normal(random) * scale);
+    default:
+        return round(fl_random_normal(random) * scale) / 10000;
+    }
+}
+
+START_TEST(every_number_parses_back)
+{
+    fl_random random = {1};
+    for (int i = 0; i < 400000; i++) {
+        double value = draw_number(&random);
+        api_number_text shown = api_show_number(value);
+        char *end;
+        double parsed = strtod(shown.text, &end);
+        if (!api_same_bits(parsed, value) || *end || end - shown.text > API_NUMBER_LENGTH)
+            ck_abort_msg("%.17g was written as %s", value, shown.text);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, numbers_read_well, 0, COUNT(spellings));
+    tcase_add_test(tests, every_number_parses_back);
+}
