@@ -6,6 +6,14 @@ CXXFLAGS ?= $(CFLAGS)
 WARNINGS := -Wall -Wextra -Wconversion $(WERROR)
 LIBRARIES := libmicrohttpd libcjson openblas lapacke
 
+# `make PACKAGES=` skips the check, for libraries that were installed some other way.
+PACKAGES := gcc g++ libc6-dev pkg-config libmicrohttpd-dev libcjson-dev libopenblas-dev \
+    liblapacke-dev libcsv-dev libfast-float-dev libdragonbox-dev libjs-dygraphs
+INSTALL_PACKAGES := sh server/packaging/packages.sh install
+
+# Libraries are looked up as make starts, so a target that installs them builds in a second make.
+REMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
 # Contraction stays off so that every instruction set rounds alike.
 CODEGEN := -pthread -ffp-contract=off -fno-math-errno \
     $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -23,11 +31,19 @@ LAYERS := $(BUILD)/libapi.a $(BUILD)/libcore.a
 PROGRAM := $(BUILD)/fused-lasso
 LINK = $(CC) $(CODEGEN) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
 
-.PHONY: all clean
+.PHONY: all run clean check-packages
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(if $(wildcard server/main.c),$(PROGRAM),$(LAYERS))
+
+run:
+	@$(INSTALL_PACKAGES) $(PACKAGES)
+	@$(MAKE) -s $(REMAKE) all
+	exec $(PROGRAM) $(ARGS)
+
+check-packages:
+	@sh server/packaging/packages.sh check $(PACKAGES)
 
 $(PROGRAM): $(call objects_in,server) $(LAYERS)
 	$(LINK)
@@ -38,11 +54,11 @@ $(BUILD)/%.a:
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | check-packages
 	@mkdir -p $(@D)
 	$(CC) -std=c11 $(WARNINGS) $(CODEGEN) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/%.o: %.cpp
+$(BUILD)/%.o: %.cpp | check-packages
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -fno-exceptions -fno-rtti $(WARNINGS) $(CODEGEN) $(INCLUDES) $(CPPFLAGS) \
 	    $(CXXFLAGS) -MMD -MP -c -o $@ $<

@@ -5,7 +5,9 @@ TESTS := $(subst /test_,/,$(patsubst tests/%.c,%,$(wildcard tests/*/test_*.c)))
 TEST_LAYERS := core api server
 
 .PHONY: test $(addprefix test-,$(TEST_LAYERS) $(TESTS))
-test: $(addprefix test-,$(TEST_LAYERS))
+test:
+	@$(INSTALL_PACKAGES) $(PACKAGES) check
+	@$(MAKE) -s $(REMAKE) --output-sync $(addprefix test-,$(TEST_LAYERS))
 
 $(BUILD)/libsupport.a: $(call objects_in,tests/support)
 

@@ -1,0 +1,37 @@
+#!/bin/sh
+# packages.sh check|install PACKAGE...
+# Names the Debian packages that are missing, and then fails or installs them.
+set -eu
+action=$1
+shift
+
+# On other systems the packages have other names, and the compiler says what it lacks.
+command -v dpkg-query >/dev/null || exit 0
+
+present=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides} \n' |
+    sed -n 's/^installed / /p' | tr ',\n' '  ')
+missing=
+for package in "$@"; do
+    case $present in
+    *" $package "*) ;;
+    *) missing="$missing $package" ;;
+    esac
+done
+[ -n "$missing" ] || exit 0
+
+if [ "$action" = check ]; then
+    echo "Missing packages:$missing" >&2
+    echo "\`make run\` installs them, or: sudo apt-get install$missing" >&2
+    exit 1
+fi
+
+echo "Installing missing packages:$missing" >&2
+as_root=
+if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || { echo "That needs root, and there is no sudo." >&2; exit 1; }
+    as_root=sudo
+fi
+apt="$as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600"
+# One broken source fails the update, but need not stop the install.
+$apt update || true
+$apt install -y --no-install-recommends $missing >/dev/null
