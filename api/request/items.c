@@ -1,5 +1,6 @@
 #include "api/request/items.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -18,14 +19,23 @@ typedef struct {
     api_arg *arg;
 } reader;
 
+/* cJSON reads a \u with a bad digit as \u0000. */
+static bool escapes_nul(const char *digits, size_t size)
+{
+    for (size_t i = 0; i < 4; i++)
+        if (i == size || !isxdigit((unsigned char)digits[i]))
+            return true;
+    return memcmp(digits, "0000", 4) == 0;
+}
+
 bool api_holds_nul(api_text json)
 {
     for (size_t i = 0; i < json.size; i++) {
-        if (json.bytes[i] == '\0' || (json.size - i >= 6 && !memcmp(json.bytes + i, "\\u0000", 6)))
+        if (json.bytes[i] == '\\' && ++i < json.size && json.bytes[i] == 'u' &&
+            escapes_nul(json.bytes + i + 1, json.size - i - 1))
             return true;
-        i += json.bytes[i] == '\\';
     }
-    return false;
+    return memchr(json.bytes, '\0', json.size);
 }
 
 /* Takes the next item of a run as it was written, with no space around it, and moves past its

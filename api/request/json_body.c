@@ -62,7 +62,9 @@ fl_status api_decode_json(api_call *call, api_text body)
     api_lifted lifted;
     FL_TRY(api_lift(call, body, &lifted));
     if (api_holds_nul((api_text){lifted.envelope, lifted.envelope_size}))
-        return api_refuse(call, NULL, "The JSON holds a NUL character. Send it as UTF-8 text.");
+        return api_refuse(
+            call, NULL,
+            "The JSON holds a NUL character or a broken \\u escape. Send plain UTF-8 text.");
 
     const char *end = lifted.envelope;
     api_cjson_enter(call->ctx);

@@ -40,6 +40,7 @@ static const struct {
     {"", "{'y': [1, 2] 'lambda2': 1}", NULL, "byte 13"},
     {"", "{'y': [1, 2], 'lambda2': 1} x", NULL, "byte 28"},
     {"", "{'y\\u0000z': [1, 2], 'lambda2': 1}", NULL, "NUL"},
+    {"", "{'y\\uZZZZ': [1, 2], 'lambda2': 1}", NULL, "escape"},
     {"", "{'y': [1, 2", "y", "closing ]"},
     {"", "{'y': [1, 2,], 'lambda2': 1}", "y", "y[2], at byte 12, is empty"},
     {"", "{'y': [1 2], 'lambda2': 1}", "y", "y[0]"},
