@@ -35,7 +35,7 @@ LINK = $(CC) $(CODEGEN) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(if $(wildcard server/main.c),$(PROGRAM),$(LAYERS))
+all: $(PROGRAM)
 
 run:
 	@$(INSTALL_PACKAGES) $(PACKAGES)

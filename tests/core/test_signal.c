@@ -61,7 +61,7 @@ static void check_order(const sample_set *set)
     for (size_t i = 1; i < set->n; i++) {
         size_t a = sent(set, i - 1), b = sent(set, i);
         if (set->groups[a] != set->groups[b])
-            ck_assert_uint_eq(set->layout.group_start[set->groups[a] + 1], i);
+            ck_assert_uint_eq(fl_layout_group_start(&set->layout, set->groups[a] + 1), i);
         else
             ck_assert(set->positions[a] < set->positions[b] ||
                       (set->positions[a] == set->positions[b] && a < b));
