@@ -198,9 +198,7 @@ static void merge_next(const fl_merger *merger, tournament *t)
 fl_status fl_merge_run(fl_merger *merger, const fl_stage *stage, size_t start, size_t end,
                        double ceiling, fl_pool *merged)
 {
-    fl_status status = reserve(merger, end - start);
-    if (status != FL_OK)
-        return status;
+    FL_TRY(reserve(merger, end - start));
     tournament t = {.nodes = merger->nodes,
                     .winners = merger->winners,
                     .last = load_nodes(merger, stage, start, end),

@@ -11,6 +11,7 @@
 #include "core/base/select.h"
 #include "core/chain/chain.h"
 #include "core/flsa/merge.h"
+#include "core/signal/levels.h"
 
 enum {
     FEW_SEGMENTS = 2048, /* their nodes stay in the cache as they are */
@@ -48,14 +49,6 @@ static double next_ceiling(const fl_stage *stage)
     return fmin(fmax(4 * fl_low_median(PROBES, pulls), 8 * stage->lambda), DBL_MAX);
 }
 
-static size_t count_runs(size_t n, const double *x)
-{
-    size_t runs = 1;
-    for (size_t i = 1; i < n; i++)
-        runs += x[i] != x[i - 1];
-    return runs;
-}
-
 /* Moves the stage on to the ceiling, where the fit is x. */
 static fl_status merge_runs(fl_merger *merger, fl_stage *stage, double ceiling, const double *x,
                             const stage_store *store)
@@ -64,9 +57,7 @@ static fl_status merge_runs(fl_merger *merger, fl_stage *stage, double ceiling, 
     for (size_t start = 0, end; start < n; start = end, count++) {
         end = fl_run_end(x, start, n);
         fl_pool merged;
-        fl_status status = fl_merge_run(merger, stage, start, end, ceiling, &merged);
-        if (status != FL_OK)
-            return status;
+        FL_TRY(fl_merge_run(merger, stage, start, end, ceiling, &merged));
         store->mean[count] = fl_sum_value(merged.mean);
         store->residue[count] = merged.mean.low - (store->mean[count] - merged.mean.high);
         store->weight[count] = merged.weight;
@@ -87,7 +78,7 @@ static fl_status try_round(fl_merger *merger, fl_stage *stage, stage_store *stor
     double ceiling = next_ceiling(stage);
     double *x = fl_alloc(merger->ctx, n, sizeof *x);
     fl_status status = x ? fl_chain_fit(merger->ctx, &stage->segments, ceiling, x) : FL_ENOMEM;
-    size_t runs = status == FL_OK ? count_runs(n, x) : n;
+    size_t runs = status == FL_OK ? fl_levels_count(&stage->segments, x) : n;
     if (runs < n - n / 4) {
         status = reserve_store(merger->ctx, store, runs);
         if (status == FL_OK)

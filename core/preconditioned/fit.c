@@ -4,6 +4,7 @@
 #include "core/preconditioned/fit.h"
 
 #include "core/base/sum.h"
+#include "core/signal/levels.h"
 
 enum { SAMPLES_PER_POLL = 1 << 18 };
 
@@ -72,6 +73,22 @@ fl_status fl_preconditioned_fit(const fl_context *ctx, const fl_series *series, 
                                 double *x)
 {
     return fl_preconditioned_fit_scores(ctx, series, NULL, lambda, x);
+}
+
+void fl_preconditioned_refit(const fl_series *series, double lambda, double *x)
+{
+    fl_levels_refit(series, false, x);
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t limit = fl_group_start(series, g + 1);
+        for (size_t start = fl_run_end(x, fl_group_start(series, g), limit), end; start < limit;
+             start = end) {
+            end = fl_run_end(x, start, limit);
+            if (fabs(x[start] - x[start - 1]) <=
+                fl_preconditioned_rounding(series->y, start - 1, lambda))
+                for (size_t i = start; i < end; i++)
+                    x[i] = x[start - 1];
+        }
+    }
 }
 
 fl_status fl_preconditioned_path(const fl_series *series, fl_path path)

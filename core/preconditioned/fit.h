@@ -23,16 +23,23 @@ fl_status fl_preconditioned_fit(const fl_context *ctx, const fl_series *series, 
 fl_status fl_preconditioned_fit_scores(const fl_context *ctx, const fl_series *series,
                                        const double *scores, double lambda, double *x);
 
-/* The sign of theta[i], for the score of samples i and i + 1 of y. Samples on a grid of 0.1 differ
- * by 0.1 only up to their own rounding, or that of larger values if they have been centred. That
- * must not count as exceeding a lambda of 0.1. */
-static inline int fl_preconditioned_sign(const double *y, size_t i, double score, double lambda)
+/* Samples on a grid of 0.1 differ by 0.1 only up to their own rounding, or that of larger values if
+ * they have been centred. A jump between samples i and i + 1 must be more than this. */
+static inline double fl_preconditioned_rounding(const double *y, size_t i, double lambda)
 {
     double rounding = 0x1p-52 * fabs(y[i]) + 0x1p-52 * fabs(y[i + 1]) + 0x1p-42 * lambda;
-    double most = lambda / 16;
-    double threshold = lambda + (rounding < most ? rounding : most);
+    return rounding < lambda / 16 ? rounding : lambda / 16;
+}
+
+/* The sign of theta[i], given its score. */
+static inline int fl_preconditioned_sign(const double *y, size_t i, double score, double lambda)
+{
+    double threshold = lambda + fl_preconditioned_rounding(y, i, lambda);
     return (score > threshold) - (score < -threshold);
 }
+
+/* Gives each segment of the fit x its mean. Neighbours whose means differ only by rounding join. */
+void fl_preconditioned_refit(const fl_series *series, double lambda, double *x);
 
 /* The knots are |d|. O(n) time. FL_ERANGE if one overflows. */
 fl_status fl_preconditioned_path(const fl_series *series, fl_path path);

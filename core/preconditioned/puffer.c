@@ -79,10 +79,8 @@ fl_status fl_puffer_signal(const fl_context *ctx, fl_svd_cache *cache, size_t n,
     if (!(lambda >= 0))
         return FL_EINVAL;
     const fl_svd *svd;
-    fl_status status = fl_svd_cache_borrow(cache, ctx, n, &svd);
-    if (status != FL_OK)
-        return status;
-    status = transform(ctx, svd, y, lambda, out);
+    FL_TRY(fl_svd_cache_borrow(cache, ctx, n, &svd));
+    fl_status status = transform(ctx, svd, y, lambda, out);
     fl_svd_cache_return(cache, ctx, svd);
     return status;
 }

@@ -1,12 +1,13 @@
 #include "core/signal/path.h"
 
+#include <string.h>
+
+#include "core/signal/levels.h"
+
 void fl_path_start(const fl_series *series, fl_path path)
 {
-    const double *y = series->y;
-    for (size_t i = 0, boundaries = series->n - 1; i < boundaries; i++) {
-        path.jump_signs[i] = (int8_t)((y[i + 1] > y[i]) - (y[i + 1] < y[i]));
-        path.fuse_lambda[i] = 0;
-    }
+    memset(path.fuse_lambda, 0, (series->n - 1) * sizeof *path.fuse_lambda);
+    fl_levels_signs(series->n, series->y, path.jump_signs);
     for (size_t g = 1; g < series->n_groups; g++)
         path.jump_signs[fl_group_start(series, g) - 1] = 0;
 }

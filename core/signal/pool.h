@@ -39,4 +39,26 @@ static inline fl_pool fl_pool_join(const fl_pool *a, const fl_pool *b)
     return joined;
 }
 
+/* Pools samples start to end - 1, and adds their sum of squares, in units of sigma^2, to *squares.
+ * Any value near the mean will do for `origin`. Here weights may be 0. */
+static inline fl_pool fl_pool_run(const fl_series *series, size_t start, size_t end, double origin,
+                                  double sigma, double *squares)
+{
+    double weight = 0, deviation = 0;
+    for (size_t i = start; i < end; i++) {
+        fl_pool sample = fl_pool_of(series, i);
+        weight += sample.weight;
+        deviation += sample.weight * (sample.mean.high - origin);
+    }
+    deviation = weight > 0 ? deviation / weight : 0;
+    double total = 0;
+    for (size_t i = start; i < end; i++) {
+        fl_pool sample = fl_pool_of(series, i);
+        double residual = ((sample.mean.high - origin) - deviation) / sigma;
+        total += sample.weight * residual * residual;
+    }
+    *squares += total;
+    return (fl_pool){.mean = {origin, deviation}, .weight = weight};
+}
+
 #endif

@@ -1,0 +1,182 @@
+/* The sum of squares never falls as either penalty grows, so AIC and BIC are least at a penalty
+ * where a degree of freedom has just been lost. */
+#include "core/flsa/tune.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "core/flsa/cross_validate.h"
+#include "core/flsa/ladder.h"
+#include "core/flsa/path.h"
+#include "core/signal/knots.h"
+
+enum { FEW_SEGMENTS = 512 };
+
+/* Well above the rounding of a knot, and far too small to change a score. */
+static const double MARGIN = 0x1p-36;
+
+typedef struct {
+    const fl_context *ctx;
+    const fl_series *series;
+    double sigma;
+    double price;
+    double natural_lambda2;
+} problem;
+
+/* Lists the knots of lambda2, in memory that the caller frees. */
+static fl_status list_fusions(const problem *p, const fl_series *segments, fl_knot **knots,
+                              size_t *count)
+{
+    size_t boundaries = segments->n - 1;
+    double *curvature = fl_alloc(p->ctx, boundaries, 2 * sizeof(double) + sizeof(int8_t));
+    if (!curvature)
+        return FL_ENOMEM;
+    fl_path path = {curvature + boundaries, (int8_t *)(curvature + 2 * boundaries)};
+    fl_status status = fl_flsa_path_with_curvature(p->ctx, segments, path, curvature);
+    if (status == FL_OK && !(*knots = fl_alloc(p->ctx, boundaries, sizeof **knots)))
+        status = FL_ENOMEM;
+    for (size_t i = 0; i < boundaries && status == FL_OK; i++) {
+        double at = path.fuse_lambda[i], u = at / p->sigma;
+        (*knots)[*count] =
+            (fl_knot){at, .reached = curvature[i] * u * u, .quadratic = curvature[i]};
+        *count += path.jump_signs[i] != 0;
+    }
+    fl_free(p->ctx, curvature);
+    return status;
+}
+
+/* The best lambda2 from the floor up, given the segments there. */
+static fl_status choose_fusion(const problem *p, const fl_series *segments, double floor,
+                               fl_choice *best)
+{
+    fl_knot *knots = NULL;
+    size_t count = 0;
+    fl_status status = list_fusions(p, segments, &knots, &count);
+    fl_knot_search search = {.price = p->price, .unit = p->sigma, .floor = floor, .margin = MARGIN};
+    if (status == FL_OK)
+        status = fl_knots_choose(p->ctx, &search, count, knots, best);
+    fl_free(p->ctx, knots);
+    return status;
+}
+
+/* Most of the path has so many jumps that their price alone rules it out, and one fit skips that
+ * part. Noise keeps about 1 / (1 + u)^2 of its jumps at u natural units, so at this floor they cost
+ * some 2 n, where the best score is little over n. If the proof fails, the whole path is searched.
+ */
+static fl_status choose_lambda2(const problem *p, double *lambda2)
+{
+    double floor = p->natural_lambda2 * (sqrt(p->price / 2) - 1);
+    fl_choice best = {0};
+    bool settled = false;
+    fl_status status = FL_OK;
+    if (floor > 0 && isfinite(floor)) {
+        fl_ladder ladder;
+        status = fl_ladder_open(p->ctx, p->series, p->sigma, false, &ladder);
+        if (status == FL_OK)
+            status = fl_ladder_climb(&ladder, floor);
+        if (status == FL_OK)
+            status = choose_fusion(p, &ladder.segments, floor, &best);
+        size_t jumps = ladder.segments.n - ladder.segments.n_groups;
+        settled = ladder.squares + best.score < p->price * (double)jumps;
+        fl_ladder_close(&ladder);
+    }
+    if (status == FL_OK && !settled)
+        status = choose_fusion(p, p->series, 0, &best);
+    *lambda2 = best.lambda;
+    return status;
+}
+
+/* The best lambda1 on this rung, and what it adds to the loss at lambda1 = 0, with the price of the
+ * segments left. Shrinking a level by u turns its squared miss e^2 into (e + u)^2. */
+static fl_status choose_lambda1(const problem *p, const fl_ladder *ladder, fl_choice *best)
+{
+    size_t count = ladder->segments.n;
+    fl_knot *knots = fl_alloc(p->ctx, count, sizeof *knots);
+    if (!knots)
+        return FL_ENOMEM;
+    for (size_t i = 0; i < count; i++) {
+        double level = fl_ladder_level(ladder, i), weight = ladder->segments.w[i];
+        double linear = 2 * weight * (copysign(1, level) * fl_ladder_miss(ladder, i) / p->sigma);
+        double u = fabs(level) / p->sigma;
+        knots[i] = (fl_knot){fmin(fabs(level), DBL_MAX), (linear + weight * u) * u, linear, weight};
+    }
+    fl_knot_search search = {.price = p->price, .unit = p->sigma, .margin = MARGIN};
+    fl_status status = fl_knots_choose(p->ctx, &search, count, knots, best);
+    fl_free(p->ctx, knots);
+    return status;
+}
+
+/* Scores the rung at lambda1, or at the best one if that is NaN. `least_loss` bounds the score of
+ * every later rung. */
+static fl_status score_rung(const problem *p, const fl_ladder *ladder, double lambda1,
+                            fl_choice *choice, double *least_loss)
+{
+    *least_loss = fl_ladder_loss(ladder, isnan(lambda1) ? 0 : lambda1);
+    *choice = (fl_choice){.lambda = lambda1};
+    fl_status status = FL_OK;
+    if (isnan(lambda1))
+        status = choose_lambda1(p, ladder, choice);
+    else
+        for (size_t i = 0; i < ladder->segments.n; i++)
+            choice->score += fabs(fl_ladder_level(ladder, i)) > lambda1 ? p->price : 0;
+    choice->score += *least_loss;
+    return status;
+}
+
+/* A rung costs as much as it has segments, so the steps between rungs grow with their number. */
+static double next_rung(const problem *p, const fl_ladder *ladder, double lambda1)
+{
+    double event = fl_ladder_next_event(ladder, lambda1) * (1 + MARGIN);
+    if (ladder->segments.n <= FEW_SEGMENTS)
+        return fmax(event, nextafter(ladder->lambda, INFINITY));
+    double step = fmin((double)ladder->segments.n / 0x1p16, 0.5);
+    return fmax(event, ladder->lambda + step * fmax(ladder->lambda, p->natural_lambda2));
+}
+
+static fl_status climb_to_best(const problem *p, fl_ladder *ladder, fl_flsa_penalties *penalties)
+{
+    const fl_flsa_penalties given = *penalties;
+    double lambda2 = isnan(given.lambda2) ? 0 : given.lambda2, best_score = NAN;
+    while (isfinite(lambda2)) {
+        fl_choice choice;
+        double least_loss;
+        FL_TRY(fl_ladder_climb(ladder, lambda2));
+        FL_TRY(score_rung(p, ladder, given.lambda1, &choice, &least_loss));
+        if (isnan(best_score) || choice.score < best_score) {
+            best_score = choice.score;
+            *penalties = (fl_flsa_penalties){choice.lambda, lambda2};
+        }
+        if (!isnan(given.lambda2) || !(least_loss < best_score))
+            break;
+        lambda2 = next_rung(p, ladder, given.lambda1);
+    }
+    return FL_OK;
+}
+
+static fl_status choose_with_lambda1(const problem *p, fl_flsa_penalties *penalties)
+{
+    fl_ladder ladder;
+    fl_status status = fl_ladder_open(p->ctx, p->series, p->sigma, false, &ladder);
+    if (status == FL_OK)
+        status = climb_to_best(p, &ladder, penalties);
+    fl_ladder_close(&ladder);
+    return status;
+}
+
+fl_status fl_flsa_tune(const fl_context *ctx, const fl_series *series, fl_flsa_criterion criterion,
+                       double sigma, fl_flsa_penalties *penalties)
+{
+    if (sigma == 0 || !(isnan(penalties->lambda1) || isnan(penalties->lambda2))) {
+        *penalties = (fl_flsa_penalties){fmax(penalties->lambda1, 0), fmax(penalties->lambda2, 0)};
+        return FL_OK;
+    }
+    if (criterion == FL_FLSA_CV)
+        return fl_flsa_cross_validate(ctx, series, sigma, penalties);
+    problem p = {.ctx = ctx,
+                 .series = series,
+                 .sigma = sigma,
+                 .price = criterion == FL_FLSA_AIC ? 2 : log((double)series->n),
+                 .natural_lambda2 = sigma * fl_weight_scale(series)};
+    return penalties->lambda1 == 0 ? choose_lambda2(&p, &penalties->lambda2)
+                                   : choose_with_lambda1(&p, penalties);
+}

@@ -1,0 +1,111 @@
+/* Quicksort that scores each pivot, and leaves unsorted any range that cannot hold a better score:
+ * in a range the loss is at least that at its start, and the knots after it are all paid for. */
+#include "core/signal/knots.h"
+
+#include <math.h>
+
+#include "core/base/random.h"
+
+enum { LEAST_TO_POLL = 1 << 14 };
+
+typedef struct {
+    double count, reached, linear, quadratic;
+} knot_total;
+
+typedef struct {
+    fl_knot *knots;
+    size_t count;
+    double reached_before; /* the loss of the knots before the range */
+    knot_total after;
+    double least_loss;
+} range;
+
+typedef struct {
+    const fl_context *ctx;
+    fl_knot_search search;
+    fl_random random;
+    fl_choice best;
+} searcher;
+
+static knot_total add_knots(knot_total total, size_t count, const fl_knot *knots)
+{
+    total.count += (double)count;
+    for (size_t i = 0; i < count; i++) {
+        total.reached += knots[i].reached;
+        total.linear += knots[i].linear;
+        total.quadratic += knots[i].quadratic;
+    }
+    return total;
+}
+
+static double add_reached(double reached, size_t count, const fl_knot *knots)
+{
+    return add_knots((knot_total){.reached = reached}, count, knots).reached;
+}
+
+static double loss_ahead(const searcher *s, knot_total ahead, double lambda)
+{
+    double u = lambda / s->search.unit;
+    return lambda > 0 && ahead.count > 0 ? (ahead.linear + ahead.quadratic * u) * u : 0;
+}
+
+/* Moves the knots at or below the limit to the front, without branches, and counts them. */
+static size_t partition(size_t count, fl_knot *knots, double limit)
+{
+    size_t front = 0;
+    for (size_t i = 0; i < count; i++) {
+        fl_knot knot = knots[i];
+        knots[i] = knots[front];
+        knots[front] = knot;
+        front += knot.at <= limit;
+    }
+    return front;
+}
+
+/* Scores one knot of the range, and gives what is left on either side of those tied with it. */
+static void split(searcher *s, const range *whole, range *low, range *high)
+{
+    fl_knot *knots = whole->knots;
+    double pivot = knots[fl_random_below(&s->random, whole->count)].at;
+    double lambda = pivot * (1 + s->search.margin);
+    size_t passed = partition(whole->count, knots, lambda);
+    size_t lower = partition(passed, knots, nextafter(pivot * (1 - s->search.margin), -1));
+
+    knot_total ahead = add_knots(whole->after, whole->count - passed, knots + passed);
+    double reached = add_reached(whole->reached_before, passed, knots);
+    double loss = reached + loss_ahead(s, ahead, lambda);
+    double score = loss + s->search.price * ahead.count;
+    if (score < s->best.score && isfinite(lambda))
+        s->best = (fl_choice){lambda, score};
+
+    *low = *whole;
+    low->count = lower;
+    low->after = add_knots(ahead, passed - lower, knots + lower);
+    *high = (range){knots + passed, whole->count - passed, reached, whole->after, loss};
+}
+
+/* Recursing only into the shorter side bounds the depth. */
+static fl_status search_range(searcher *s, range r)
+{
+    while (r.count > 0 && r.least_loss + s->search.price * r.after.count < s->best.score) {
+        if (r.count >= LEAST_TO_POLL && fl_should_stop(s->ctx))
+            return FL_ESTOPPED;
+        range low, high;
+        split(s, &r, &low, &high);
+        FL_TRY(search_range(s, low.count < high.count ? low : high));
+        r = low.count < high.count ? high : low;
+    }
+    return FL_OK;
+}
+
+fl_status fl_knots_choose(const fl_context *ctx, const fl_knot_search *search, size_t count,
+                          fl_knot *knots, fl_choice *best)
+{
+    searcher s = {.ctx = ctx, .search = *search, .random = fl_random_stream(0, 0)};
+    double loss = loss_ahead(&s, add_knots((knot_total){0}, count, knots), search->floor);
+    s.best = (fl_choice){search->floor, loss + search->price * (double)count};
+    fl_status status =
+        search_range(&s, (range){.knots = knots, .count = count, .least_loss = loss});
+    *best = s.best;
+    return status;
+}
