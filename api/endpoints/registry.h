@@ -4,7 +4,8 @@
 
 #include "api/call.h"
 
-extern const api_endpoint api_flsa;
+extern const api_endpoint api_flsa, api_flsa_path, api_preconditioned, api_preconditioned_path;
+extern const api_endpoint api_puffer;
 
 const api_endpoint *api_endpoint_at(size_t index);
 
