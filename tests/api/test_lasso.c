@@ -114,12 +114,13 @@ END_TEST
 
 static void assert_too_large(const char *target, size_t n, const char *field, const char *mention)
 {
+    double *zeros = calloc(n, sizeof *zeros);
     test_request request = {.target = target,
-                            .body = calloc(n, sizeof(double)),
+                            .body = (const char *)zeros,
                             .size = n * sizeof(double),
                             .content_type = "application/octet-stream"};
     assert_problem(&request, 413, field, mention);
-    free((void *)request.body);
+    free(zeros);
 }
 
 START_TEST(limits_name_themselves_and_the_way_round)
