@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/regression/qr.h"
-
 /* The rows in use, and n values for each of the rest. */
 typedef struct {
     size_t n;
@@ -17,6 +15,11 @@ typedef struct {
     double *roots;  /* of the shares; NULL if those are equal */
     double *ones, *scratch;
 } row_set;
+
+static bool is_held_out(fl_holdout holdout, size_t i)
+{
+    return holdout.fold_of && holdout.fold_of[i] == holdout.fold;
+}
 
 static void share_weights(const fl_regression *data, row_set *rows)
 {
@@ -45,8 +48,7 @@ static fl_status choose_rows(const fl_context *ctx, const fl_regression *data, f
     if (!rows->index || !rows->shares)
         return FL_ENOMEM;
     for (size_t i = 0; i < data->n; i++)
-        if (fl_regression_uses_row(data, i) &&
-            !(holdout.fold_of && holdout.fold_of[i] == holdout.fold))
+        if (fl_regression_uses_row(data, i) && !is_held_out(holdout, i))
             rows->index[rows->n++] = i;
     rows->ones = rows->shares + data->n;
     rows->scratch = rows->ones + data->n;
@@ -167,7 +169,6 @@ fl_status fl_design_init(const fl_context *ctx, const fl_regression *data, fl_ho
     if (status != FL_OK)
         goto done;
 
-    /* b is one more column of A. */
     fl_problem *problem = &design->problem;
     *problem = (fl_problem){.n = rows.n, .p = p};
     design->rows = rows.n;
@@ -192,25 +193,6 @@ void fl_design_release(const fl_context *ctx, fl_design *design)
     fl_free(ctx, design->maps);
 }
 
-fl_status fl_design_compress(const fl_context *ctx, fl_design *design, size_t fits)
-{
-    /* It costs as much as one fit for every so many columns. */
-    enum { COLUMNS_PER_FIT = 25 };
-    fl_problem *problem = &design->problem;
-    size_t k = problem->p + 1;
-    if (problem->n < 2 * k || fits == 1 || k > COLUMNS_PER_FIT * fits)
-        return FL_OK;
-    double *upper = fl_alloc_zeroed(ctx, k, k * sizeof *upper);
-    if (!upper)
-        return FL_ENOMEM;
-    fl_status status = fl_qr_absorb(ctx, problem->n, k, problem->a, upper);
-    fl_free(ctx, problem->a);
-    problem->n = k;
-    problem->a = upper;
-    problem->b = upper + k * problem->p;
-    return status;
-}
-
 fl_penalty fl_design_penalty(const fl_design *design, fl_penalty penalty)
 {
     /* Correlations are at most 1, so at half of this a penalty has done all that it can. */
@@ -225,19 +207,14 @@ static double mapped(const fl_column_map *map, double value)
     return (value * map->shrink - map->pivot - map->shift) * map->gain;
 }
 
-static double mapped_prediction(const fl_design *design, const double *beta, const double *row)
+double fl_design_predict(const fl_design *design, const double *beta, const double *row)
 {
     double sum = 0;
     for (size_t j = 0; j < design->problem.p; j++)
         if (beta[j] != 0)
             sum += beta[j] * mapped(&design->maps[j], row ? row[j] : 0);
-    return sum;
-}
-
-double fl_design_predict(const fl_design *design, const double *beta, const double *row)
-{
     const fl_column_map *y = &design->maps[design->problem.p];
-    return (mapped_prediction(design, beta, row) / y->gain + y->shift + y->pivot) / y->shrink;
+    return (sum / y->gain + y->shift + y->pivot) / y->shrink;
 }
 
 double fl_design_coefficient(const fl_design *design, const double *beta, size_t j)
@@ -246,7 +223,24 @@ double fl_design_coefficient(const fl_design *design, const double *beta, size_t
     return ldexp(beta[j] * map->gain, design->y_unit + ilogb(map->shrink));
 }
 
-double fl_design_error(const fl_design *design, const double *beta, const double *row, double y)
+fl_status fl_design_held_out(const fl_context *ctx, const fl_design *design,
+                             const fl_regression *data, fl_holdout holdout, double weight_unit,
+                             fl_problem *problem)
 {
-    return mapped(&design->maps[design->problem.p], y) - mapped_prediction(design, beta, row);
+    size_t n = 0, p = data->p;
+    for (size_t i = 0; i < data->n; i++)
+        n += is_held_out(holdout, i) && fl_regression_uses_row(data, i);
+    double *cell = fl_alloc(ctx, n, (p + 1) * sizeof *cell);
+    if (!cell)
+        return FL_ENOMEM;
+    *problem = (fl_problem){.n = n, .p = p, .a = cell, .b = cell + n * p};
+    for (size_t i = 0; i < data->n; i++) {
+        if (!is_held_out(holdout, i) || !fl_regression_uses_row(data, i))
+            continue;
+        double root = data->w ? sqrt(data->w[i] / weight_unit) : 1;
+        for (size_t j = 0; j <= p; j++)
+            cell[j * n] = root * mapped(&design->maps[j], j < p ? data->x[i * p + j] : data->y[i]);
+        cell++;
+    }
+    return FL_OK;
 }

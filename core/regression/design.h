@@ -31,9 +31,12 @@ fl_status fl_design_init(const fl_context *ctx, const fl_regression *data, fl_ho
                          fl_design *design);
 void fl_design_release(const fl_context *ctx, fl_design *design);
 
-/* If that makes this many fits faster, swaps a tall problem for one of p + 1 rows that has the same
- * objective. */
-fl_status fl_design_compress(const fl_context *ctx, fl_design *design, size_t fits);
+/* The rows in use that the design left out, in its units, with their weights over `weight_unit`. So
+ * |b - A beta|^2 is their weighted squared error. It has no norms. Free its `a` whatever the
+ * status. */
+fl_status fl_design_held_out(const fl_context *ctx, const fl_design *design,
+                             const fl_regression *data, fl_holdout holdout, double weight_unit,
+                             fl_problem *problem);
 
 /* The user's penalty in the problem's units. */
 fl_penalty fl_design_penalty(const fl_design *design, fl_penalty penalty);
@@ -41,8 +44,5 @@ fl_penalty fl_design_penalty(const fl_design *design, fl_penalty penalty);
 /* These take the solver's beta and answer in the user's units. A NULL row is all zeros. */
 double fl_design_predict(const fl_design *design, const double *beta, const double *row);
 double fl_design_coefficient(const fl_design *design, const double *beta, size_t j);
-
-/* y less the prediction for the row, in units of 2^y_unit. */
-double fl_design_error(const fl_design *design, const double *beta, const double *row, double y);
 
 #endif

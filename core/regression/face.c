@@ -116,9 +116,7 @@ fl_status fl_face_open(const fl_context *ctx, fl_face *face, size_t count,
 {
     if (count == 0)
         return FL_OK;
-    fl_status status = reserve(ctx, face, face->factor.count + count);
-    if (status != FL_OK)
-        return status;
+    FL_TRY(reserve(ctx, face, face->factor.count + count));
     fl_face_segment *widened = fl_alloc(ctx, face->count + 2 * count, sizeof *widened);
     if (!widened)
         return FL_ENOMEM;
@@ -244,9 +242,7 @@ fl_status fl_face_descend(const fl_context *ctx, fl_face *face, fl_penalty penal
                           const double *correlations)
 {
     fl_factor *factor = &face->factor;
-    fl_status status = fl_factor_update(ctx, factor);
-    if (status != FL_OK)
-        return status;
+    FL_TRY(fl_factor_update(ctx, factor));
     for (size_t s = 0; s < face->count; s++)
         if (face->segments[s].sign != 0)
             factor->pull[face->segments[s].column] = fl_face_slope(face, penalty, correlations, s);

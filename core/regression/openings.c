@@ -136,7 +136,8 @@ static size_t most_openings(const fl_face *face)
 {
     enum { FEW = 8 };
     size_t free_count = face->factor.count, n = face->problem->n;
-    size_t growth = FEW + free_count, room = FEW + (n > free_count ? (n - free_count) / 2 : 0);
+    size_t growth = FEW + free_count,
+           room = FEW + n / 16 + (n > free_count ? (n - free_count) / 2 : 0);
     return growth < room ? growth : room;
 }
 

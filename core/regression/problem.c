@@ -5,6 +5,26 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/regression/qr.h"
+
+fl_status fl_problem_compress(const fl_context *ctx, fl_problem *problem, size_t fits)
+{
+    /* It costs as much as one fit for every so many columns. */
+    enum { COLUMNS_PER_FIT = 25 };
+    size_t k = problem->p + 1;
+    if (problem->n < 2 * k || fits == 1 || k > COLUMNS_PER_FIT * fits)
+        return FL_OK;
+    double *upper = fl_alloc_zeroed(ctx, k, k * sizeof *upper);
+    if (!upper)
+        return FL_ENOMEM;
+    fl_status status = fl_qr_absorb(ctx, problem->n, k, problem->a, upper);
+    fl_free(ctx, problem->a);
+    problem->n = k;
+    problem->a = upper;
+    problem->b = upper + k * problem->p;
+    return status;
+}
+
 void fl_problem_correlate(const fl_problem *problem, const double *residual, double *correlations)
 {
     int n = (int)problem->n;

@@ -4,19 +4,23 @@
 #ifndef FL_REGRESSION_PROBLEM_H
 #define FL_REGRESSION_PROBLEM_H
 
-#include <stddef.h>
+#include "core/base/context.h"
 
 /* b and the longest column have a length near 1 or are 0, so that no square overflows. */
 typedef struct {
     size_t n, p;
     double *a;     /* n x p, column-major */
-    double *b;     /* n */
+    double *b;     /* n, as one more column in the block of A */
     double *norms; /* p: the lengths of the columns */
 } fl_problem;
 
 typedef struct {
     double lambda1, lambda2;
 } fl_penalty;
+
+/* If that makes this many fits faster, swaps a tall problem for one of p + 1 rows that has the same
+ * objective. */
+fl_status fl_problem_compress(const fl_context *ctx, fl_problem *problem, size_t fits);
 
 /* correlations = A' residual: the gradient of the squares, negated. */
 void fl_problem_correlate(const fl_problem *problem, const double *residual, double *correlations);

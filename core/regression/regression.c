@@ -1,8 +1,14 @@
 #include "core/regression/regression.h"
 
-#include <math.h>
-
 #include "core/regression/walk.h"
+
+size_t fl_regression_rows_used(const fl_regression *data)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < data->n; i++)
+        count += fl_regression_uses_row(data, i);
+    return count;
+}
 
 typedef struct {
     const fl_regression *data;
@@ -48,5 +54,10 @@ fl_status fl_regression_solve(const fl_context *ctx, const fl_regression *data, 
                               fl_new_rows new_rows, fl_regression_fit *fits)
 {
     report out = {data, new_rows, fits};
-    return fl_walk(ctx, data, (fl_holdout){0}, (fl_grid_block){.grid = grid}, write_fit, &out);
+    fl_design design;
+    fl_status status = fl_design_init(ctx, data, (fl_holdout){0}, &design);
+    if (status == FL_OK)
+        status = fl_walk(ctx, &design, (fl_grid_block){.grid = grid}, write_fit, &out);
+    fl_design_release(ctx, &design);
+    return status;
 }

@@ -8,7 +8,7 @@
 #ifndef FL_REGRESSION_H
 #define FL_REGRESSION_H
 
-#include <stdbool.h>
+#include <math.h>
 
 #include "core/base/context.h"
 #include "core/regression/problem.h"
@@ -34,8 +34,10 @@ typedef struct {
 
 static inline bool fl_regression_uses_row(const fl_regression *data, size_t i)
 {
-    return data->y[i] == data->y[i] && (!data->w || data->w[i] > 0);
+    return !isnan(data->y[i]) && (!data->w || data->w[i] > 0);
 }
+
+size_t fl_regression_rows_used(const fl_regression *data);
 
 /* Each value is finite and at least 0; they may come in any order. */
 typedef struct {

@@ -16,7 +16,11 @@ struct fl_solver {
     fl_openings openings;
     double *correlations; /* p: A' face.residual */
     double *residual;     /* n: b - A beta, computed afresh */
+    double level;         /* lambda1 + lambda2 of the last fit, up to cold_level */
 };
+
+/* A sum of penalties that is quickly reached from coefficients of 0. */
+static const double cold_level = 0.1;
 
 fl_solver *fl_solver_new(const fl_context *ctx, const fl_problem *problem)
 {
@@ -25,6 +29,7 @@ fl_solver *fl_solver_new(const fl_context *ctx, const fl_problem *problem)
         return NULL;
     solver->ctx = ctx;
     solver->problem = problem;
+    solver->level = cold_level;
     solver->correlations = fl_alloc(ctx, problem->p, sizeof(double));
     solver->residual = fl_alloc(ctx, problem->n, sizeof(double));
     if (solver->correlations && solver->residual &&
@@ -88,14 +93,17 @@ static void write_clean_coefficients(const fl_face *face, double *beta)
     }
 }
 
-/* The last fit is no place to start from if this penalty makes it far worse than none. */
+/* The last fit is no place to start from if no penalty shaped it, or if this one makes it far worse
+ * than coefficients of 0. */
 static void choose_start(fl_solver *solver, fl_penalty penalty, double *beta)
 {
     const fl_problem *problem = solver->problem;
     fl_face_coefficients(&solver->face, beta);
-    if (fl_penalty_value(penalty, problem->p, beta) > fl_squared_length(problem->n, problem->b))
+    if (solver->level == 0 ||
+        fl_penalty_value(penalty, problem->p, beta) > fl_squared_length(problem->n, problem->b)) {
         fl_face_clear(&solver->face);
-    fl_factor_set_sharpness(&solver->face.factor, 0);
+        solver->level = cold_level;
+    }
 }
 
 typedef struct {
@@ -132,28 +140,24 @@ static fl_status widen(fl_solver *solver, fl_penalty penalty, const fl_dual *dua
     return fl_face_open(solver->ctx, &solver->face, openings->count, openings->list);
 }
 
-fl_status fl_solver_fit(fl_solver *solver, fl_penalty penalty, double *beta)
+static fl_status converge(fl_solver *solver, fl_penalty penalty, double *beta)
 {
-    enum { MOST_ROUNDS = 5000 };
     const fl_problem *problem = solver->problem;
     fl_face *face = &solver->face;
-    choose_start(solver, penalty, beta);
+    fl_factor_set_sharpness(&face->factor, 0);
+    /* Only there to end a cycle that rounding might cause: a few dozen rounds are usual. */
+    size_t most_rounds = 1000 + 20 * (problem->n < problem->p ? problem->n : problem->p);
     progress seen = {0};
-    for (size_t round = 0; round < MOST_ROUNDS; round++) {
+    for (size_t round = 0; round < most_rounds; round++) {
         fl_problem_correlate(problem, face->residual, solver->correlations);
         fl_dual dual = {face->residual, solver->correlations,
                         fl_problem_rounding(problem, length_of(problem->n, face->residual))};
         bool certified = is_certified(solver, penalty, &dual, beta);
-        fl_status status = FL_OK;
         if (!certified && !face->cut_short)
-            status = widen(solver, penalty, &dual, seen.idle_rounds > 1);
+            FL_TRY(widen(solver, penalty, &dual, seen.idle_rounds > 1));
         /* A certified fit takes one more step, which brings it from 1e-10 to rounding error. */
-        if (status == FL_OK)
-            status = fl_face_descend(solver->ctx, face, penalty, solver->correlations);
-        if (status != FL_OK)
-            return status;
+        FL_TRY(fl_face_descend(solver->ctx, face, penalty, solver->correlations));
         if (certified) {
-            write_clean_coefficients(face, beta);
             fl_face_residual(face, face->residual);
             return FL_OK;
         }
@@ -163,6 +167,34 @@ fl_status fl_solver_fit(fl_solver *solver, fl_penalty penalty, double *beta)
             break;
     }
     return FL_ENOCONVERGE;
+}
+
+/* Under a tiny penalty, a wide problem soon interpolates on a poor face, and then crawls from one
+ * vertex to the next like the simplex method. Lowering the penalty by stages is many times faster.
+ */
+static fl_status approach(fl_solver *solver, fl_penalty penalty, double *beta)
+{
+    const double stride = 10, lowest = 1e-12;
+    double level = penalty.lambda1 + penalty.lambda2;
+    if (solver->problem->p < solver->problem->n || level == 0)
+        return FL_OK;
+    for (solver->level /= stride; solver->level > fmax(2 * level, lowest);
+         solver->level /= stride) {
+        fl_penalty stage = {penalty.lambda1 / level * solver->level,
+                            penalty.lambda2 / level * solver->level};
+        FL_TRY(converge(solver, stage, beta));
+    }
+    return FL_OK;
+}
+
+fl_status fl_solver_fit(fl_solver *solver, fl_penalty penalty, double *beta)
+{
+    choose_start(solver, penalty, beta);
+    FL_TRY(approach(solver, penalty, beta));
+    FL_TRY(converge(solver, penalty, beta));
+    write_clean_coefficients(&solver->face, beta);
+    solver->level = fmin(penalty.lambda1 + penalty.lambda2, cold_level);
+    return FL_OK;
 }
 
 double fl_solver_squares(const fl_solver *solver)

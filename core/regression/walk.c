@@ -26,31 +26,22 @@ static fl_status snake(const fl_context *ctx, fl_grid_block block, fl_stop *stop
             size_t i = rows[r], j = columns[r % 2 ? width - 1 - c : c];
             stop->index = (i - block.first1) * width + j - block.first2;
             stop->penalty = (fl_penalty){grid->lambda1.values[i], grid->lambda2.values[j]};
-            fl_status status =
-                fl_solver_fit(stop->solver, fl_design_penalty(stop->design, stop->penalty), beta);
-            if (status == FL_OK)
-                status = fl_should_stop(ctx) ? FL_ESTOPPED : visit(state, stop);
-            if (status != FL_OK)
-                return status;
+            FL_TRY(
+                fl_solver_fit(stop->solver, fl_design_penalty(stop->design, stop->penalty), beta));
+            FL_TRY(fl_should_stop(ctx) ? FL_ESTOPPED : visit(state, stop));
         }
     return FL_OK;
 }
 
-fl_status fl_walk(const fl_context *ctx, const fl_regression *data, fl_holdout holdout,
-                  fl_grid_block block, fl_visitor *visit, void *state)
+fl_status fl_walk(const fl_context *ctx, fl_design *design, fl_grid_block block, fl_visitor *visit,
+                  void *state)
 {
-    fl_design design;
-    fl_status status = fl_design_init(ctx, data, holdout, &design);
-    if (status == FL_OK)
-        status = fl_design_compress(ctx, &design, fl_block_size(block));
-    if (status == FL_OK) {
-        double *beta = fl_alloc(ctx, data->p, sizeof *beta);
-        fl_stop stop = {.design = &design, .beta = beta};
-        stop.solver = fl_solver_new(ctx, &design.problem);
-        status = beta && stop.solver ? snake(ctx, block, &stop, beta, visit, state) : FL_ENOMEM;
-        fl_solver_free(stop.solver);
-        fl_free(ctx, beta);
-    }
-    fl_design_release(ctx, &design);
+    FL_TRY(fl_problem_compress(ctx, &design->problem, fl_block_size(block)));
+    double *beta = fl_alloc(ctx, design->problem.p, sizeof *beta);
+    fl_stop stop = {.design = design, .solver = fl_solver_new(ctx, &design->problem), .beta = beta};
+    fl_status status =
+        beta && stop.solver ? snake(ctx, block, &stop, beta, visit, state) : FL_ENOMEM;
+    fl_solver_free(stop.solver);
+    fl_free(ctx, beta);
     return status;
 }

@@ -26,8 +26,8 @@ typedef struct {
 
 typedef fl_status fl_visitor(void *state, const fl_stop *stop);
 
-/* Builds the design, and visits the solution of each pair. */
-fl_status fl_walk(const fl_context *ctx, const fl_regression *data, fl_holdout holdout,
-                  fl_grid_block block, fl_visitor *visit, void *state);
+/* Visits the solution of each pair. It may compress the design's problem first. */
+fl_status fl_walk(const fl_context *ctx, fl_design *design, fl_grid_block block, fl_visitor *visit,
+                  void *state);
 
 #endif
