@@ -6,6 +6,7 @@
 
 extern const api_endpoint api_flsa, api_flsa_path, api_preconditioned, api_preconditioned_path;
 extern const api_endpoint api_puffer;
+extern const api_endpoint api_regression, api_regression_path;
 
 const api_endpoint *api_endpoint_at(size_t index);
 

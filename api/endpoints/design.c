@@ -1,0 +1,117 @@
+#include "api/endpoints/design.h"
+
+#include <string.h>
+
+const api_param api_param_design = {
+    .name = "X",
+    .type = API_MATRIX,
+    .required = true,
+    .doc = "The predictors: a row for each observation, and columns in an order that means "
+           "something, such as wavelength."};
+
+const api_param api_param_response = {
+    .name = "y",
+    .type = API_VECTOR,
+    .required = true,
+    .missing_ok = true,
+    .doc = "The response, one for each row of X. A row where it is missing is predicted, but takes "
+           "no part in the fit."};
+
+const api_param api_param_row_weights = {
+    .name = "weights",
+    .type = API_VECTOR,
+    .sign = API_NON_NEGATIVE,
+    .doc =
+        "The weight of each row, 1 if omitted. Only their ratios matter. Zero leaves a row out."};
+
+const api_param api_param_column_positions = {
+    .name = "positions",
+    .type = API_VECTOR,
+    .per_column = true,
+    .doc = "Where each column of X lies. Decides which columns are neighbours, and labels the "
+           "segments."};
+
+const api_param api_param_standardize = {
+    .name = "standardize",
+    .type = API_FLAG,
+    .has_default = true,
+    .fallback = 1,
+    .doc = "Penalise the coefficients of the columns scaled to variance 1."};
+
+const api_param api_param_intercept = {.name = "intercept",
+                                       .type = API_FLAG,
+                                       .has_default = true,
+                                       .fallback = 1,
+                                       .doc = "Fit an intercept, which is not penalised."};
+
+const api_param api_param_new_rows = {
+    .name = "X_new", .type = API_MATRIX, .doc = "Rows to predict, with the same columns as X."};
+
+static fl_status check_limits(api_call *call, size_t n, size_t p)
+{
+    if (p > FL_REGRESSION_MAX_COLUMNS)
+        return api_refuse_as(call, 413, "X", "X has %zu columns, and the limit is %d.", p,
+                             FL_REGRESSION_MAX_COLUMNS);
+    if (n > FL_REGRESSION_MAX_RANK && p > FL_REGRESSION_MAX_RANK)
+        return api_refuse_as(call, 413, "X",
+                             "X is %zu by %zu, and the limit on its shorter side is %d.", n, p,
+                             FL_REGRESSION_MAX_RANK);
+    return FL_OK;
+}
+
+static fl_status check_shapes(api_call *call, size_t n, size_t p)
+{
+    FL_TRY(api_check_length(call, &api_param_response, n, "rows in X"));
+    FL_TRY(api_check_length(call, &api_param_row_weights, n, "rows in X"));
+    FL_TRY(api_check_length(call, &api_param_column_positions, p, "columns in X"));
+    const api_array *new_rows = &api_arg_of(call, &api_param_new_rows)->array;
+    if (new_rows->count != new_rows->rows * p)
+        return api_refuse(call, "X_new",
+                          "The rows of X_new have length %zu, but those of X have %zu. Send the "
+                          "same columns in both.",
+                          new_rows->row_start[1], p);
+    return check_limits(call, n, p);
+}
+
+static fl_status sort_columns(const api_call *call, const fl_layout *layout,
+                              const api_array *matrix)
+{
+    if (!layout->order)
+        return FL_OK;
+    size_t p = layout->n;
+    double *sent = fl_alloc(call->ctx, p, sizeof *sent);
+    if (!sent)
+        return FL_ENOMEM;
+    for (size_t i = 0; i < matrix->rows; i++) {
+        double *row = matrix->values + i * p;
+        memcpy(sent, row, p * sizeof *sent);
+        for (size_t j = 0; j < p; j++)
+            row[j] = sent[layout->order[j]];
+    }
+    return FL_OK;
+}
+
+fl_status api_read_design(api_call *call, api_design *design)
+{
+    const api_array *x = &api_arg_of(call, &api_param_design)->array;
+    const api_array *new_rows = &api_arg_of(call, &api_param_new_rows)->array;
+    const double *positions = api_arg_of(call, &api_param_column_positions)->array.values;
+    size_t n = x->rows, p = x->row_start[1];
+    FL_TRY(check_shapes(call, n, p));
+    *design = (api_design){
+        .data = {n, p, x->values, api_arg_of(call, &api_param_response)->array.values,
+                 api_arg_of(call, &api_param_row_weights)->array.values,
+                 api_flag(call, &api_param_standardize), api_flag(call, &api_param_intercept)},
+        .new_rows = {new_rows->rows, new_rows->values},
+        .columns.coordinates.positions = positions};
+    design->rows_used = fl_regression_rows_used(&design->data);
+    if (design->rows_used == 0)
+        return api_refuse(call, "y", "Every value of y is missing%s. Send at least one.",
+                          design->data.w ? " or has weight 0" : "");
+
+    FL_TRY(fl_layout_sort(call->ctx, p, NULL, 0, positions, &design->layout));
+    FL_TRY(sort_columns(call, &design->layout, x));
+    FL_TRY(sort_columns(call, &design->layout, new_rows));
+    return fl_signal_gather(call->ctx, &design->layout, x->values, NULL, false,
+                            &design->columns.samples);
+}

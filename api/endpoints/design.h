@@ -1,0 +1,28 @@
+/* What the endpoints that take a design matrix share: its parameters, and the way from them to the
+ * core's data. */
+#ifndef API_DESIGN_H
+#define API_DESIGN_H
+
+#include "api/endpoints/signal.h"
+#include "core/regression/regression.h"
+
+extern const api_param api_param_design, api_param_response, api_param_row_weights,
+    api_param_column_positions, api_param_standardize, api_param_intercept, api_param_new_rows;
+
+#define API_DESIGN_PARAMS                                                                          \
+    &api_param_design, &api_param_response, &api_param_row_weights, &api_param_column_positions,   \
+        &api_param_standardize, &api_param_intercept, &api_param_new_rows
+
+/* It points into itself, so it is never copied. */
+typedef struct {
+    fl_regression data; /* with the columns sorted by position, as in new_rows */
+    fl_new_rows new_rows;
+    size_t rows_used;
+    fl_layout layout;   /* of the columns */
+    api_signal columns; /* a sample for each, to describe coefficients as a signal's fit */
+} api_design;
+
+/* Checks the parameters against each other and against the limits. */
+fl_status api_read_design(api_call *call, api_design *design);
+
+#endif

@@ -1,0 +1,240 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/designs.h"
+#include "tests/support/requests.h"
+#include "tests/support/signals.h"
+#include "tests/support/suite.h"
+
+#define FIT "/v1/regression"
+#define PATH "/v1/regression/path"
+/* Orthogonal columns with means 3, 0 and 0, deviations 2, 1 and 1, and covariances with y of 4, 3
+ * and 0 once standardised. So the fit is the FLSA of (4, 3, 0). */
+#define SQUARE "'X': [[1, -1, 1], [5, -1, -1], [1, 1, -1], [5, 1, 1]], 'y': [3, 11, 9, 17]"
+
+static const struct {
+    const char *target, *request, *reply;
+} answers[] = {
+    {FIT, "{" SQUARE ", 'lambda1': 1, 'lambda2': 1, 'X_new': [[3, 0, 9], [4, 1, 0]]}",
+     "{'lambda1': 1, 'lambda2': 1, 'scaled_coefficients': [2, 2, 0], 'coefficients': [1, 2, 0],"
+     " 'intercept': 7, 'jump_signs': [0, -1], 'objective': 8.5, 'fitted': [6, 10, 10, 14],"
+     " 'segments': [{'start': 0, 'end': 2, 'value': 2}, {'start': 2, 'end': 3, 'value': 0}],"
+     " 'predictions': [10, 13]}"},
+    {FIT, "{" SQUARE ", 'lambda1': 0, 'lambda2': 0}",
+     "{'coefficients': [2, 3, 0], 'intercept': 4}"},
+    {FIT "?standardize=false&lambda1=2", "{" SQUARE ", 'lambda2': [0]}",
+     "{'coefficients': [1.5, 1, 0], 'scaled_coefficients': [1.5, 1, 0]}"},
+    /* Sorted, the covariances are 3, 0 and 4. */
+    {FIT, "{" SQUARE ", 'lambda1': 0, 'lambda2': 1, 'positions': [9, 2, 5], 'X_new': [[5, 0, 0]]}",
+     "{'order': [1, 2, 0], 'scaled_coefficients': [3, 2, 2], 'coefficients': [1.5, 2, 2],"
+     " 'jump_signs': [0, 1], 'predictions': [13], 'segments': [{'start': 0, 'end': 2,"
+     " 'start_position': 2, 'end_position': 5}, {'start': 2, 'end': 3, 'start_position': 9}]}"},
+    {FIT, "{'X': [[2]], 'y': [6], 'lambda1': 4, 'lambda2': 1, 'intercept': false}",
+     "{'coefficients': [2], 'intercept': 0, 'jump_signs': []}"},
+    {FIT,
+     "{'X': [[0], [1], [2], [3]], 'y': [1, null, 5, 99], 'weights': [1, 1, 2, 0],"
+     " 'lambda1': 0, 'lambda2': 0}",
+     "{'fitted': [1, 3, 5, 7]}"},
+    {FIT, "{'X': [[1, 2], [3, 5], [4, 4]], 'y': [7, 7, 7], 'folds': 3}",
+     "{'coefficients': [0, 0], 'intercept': 7, 'select': 'cv', 'folds': 3, 'seed': 0,"
+     " 'grid': {'lambda1': [0], 'lambda2': [0], 'score': [[0]]}}"},
+    /* Each half, scaled by itself, predicts the other exactly or, shrunk to its mean, misses. */
+    {FIT,
+     "{'X': [[0], [1], [2], [3]], 'y': [0, 2, 4, 6], 'fold_ids': ['a', 'a', 'b', 'b'],"
+     " 'lambda1': [9, 0.5], 'lambda2': 0}",
+     "{'lambda1': 0.5, 'folds': 2, 'grid': {'lambda1': [9, 0.5], 'score': [[17], [4.25]]}}"},
+    {FIT, "{'X': [[0], [1]], 'y': [-1e300, 1e300], 'lambda1': 5e299, 'lambda2': 0}",
+     "{'coefficients': [1e300], 'objective': null}"},
+    {PATH, "{" SQUARE ", 'lambda1': [1, 5], 'lambda2': [0, 1]}",
+     "{'grid': {'lambda1': [1, 5], 'lambda2': [0, 1]}, 'solutions': ["
+     "{'lambda1': 1, 'lambda2': 0, 'scaled_coefficients': [3, 2, 0]},"
+     "{'lambda1': 1, 'lambda2': 1, 'scaled_coefficients': [2, 2, 0], 'objective': 8.5},"
+     "{'lambda1': 5, 'lambda2': 0, 'intercept': 10}, {'lambda1': 5, 'lambda2': 1}]}"},
+};
+
+START_TEST(worked_cases)
+{
+    assert_reply(answers[_i].target, answers[_i].request, answers[_i].reply);
+}
+END_TEST
+
+static const struct {
+    const char *target, *request;
+    unsigned status;
+    const char *field, *mention;
+} refusals[] = {
+    {FIT, "{'y': [1, 2]}", 400, "X", "required"},
+    {FIT, "{'X': [[1, 2], [3]], 'y': [1, 2]}", 400, "X", "X[1]"},
+    {FIT, "{'X': [[1, 2], [3, null]], 'y': [1, 2]}", 400, "X", "X[1][1]"},
+    {FIT, "{'X': [[1], [2]], 'y': [1, 2, 3]}", 400, "y", "2 rows"},
+    {FIT, "{'X': [[1], [2]], 'y': [[1, 2], [3, 4]]}", 400, "y", "flat"},
+    {FIT, "{'X': [[1], [2]], 'y': [1, null], 'weights': [0, 1]}", 400, "y", "weight 0"},
+    {FIT, "{" SQUARE ", 'weights': [1, 1]}", 400, "weights", "4 rows"},
+    {FIT, "{" SQUARE ", 'weights': [1, 1, -1, 1]}", 400, "weights", "weights[2]"},
+    {FIT, "{" SQUARE ", 'positions': [1, 2, 3, 4]}", 400, "positions", "3 columns"},
+    {FIT, "{" SQUARE ", 'X_new': [[1, 2]]}", 400, "X_new", "length 2"},
+    {FIT, "{" SQUARE ", 'lambda1': [1, -1]}", 400, "lambda1", "-1"},
+    {FIT, "{" SQUARE "}", 400, "folds", "5 folds"},
+    {FIT, "{" SQUARE ", 'folds': 9, 'lambda1': 1, 'lambda2': 1}", 400, "folds", "there are 4"},
+    {FIT, "{" SQUARE ", 'folds': 1001}", 400, "folds", "1000"},
+    {FIT, "{" SQUARE ", 'fold_ids': [1, 2]}", 400, "fold_ids", "4 rows"},
+    {FIT, "{" SQUARE ", 'fold_ids': [1, 1, 1, 2], 'weights': [1, 1, 1, 0]}", 400, "fold_ids",
+     "one fold"},
+    {FIT, "{" SQUARE ", 'fold_ids': [1, 1, 2, 2], 'folds': 3}", 400, "folds", "names 2"},
+    {FIT, "{" SQUARE ", 'groups': [1, 1, 2, 2]}", 400, "groups", "does not take"},
+    {PATH, "{" SQUARE ", 'select': 'bic'}", 400, "select", "does not take"},
+    {FIT "?standardize=false",
+     "{'X': [[0], [1e-300]], 'y': [0, 1e300], 'lambda1': 0, 'lambda2': 0}", 422, NULL, "units"},
+};
+
+START_TEST(bad_requests)
+{
+    assert_refused(refusals[_i].target, refusals[_i].request, refusals[_i].status,
+                   refusals[_i].field, refusals[_i].mention);
+}
+END_TEST
+
+static cJSON *request_of(const fl_regression *data)
+{
+    cJSON *request = cJSON_CreateObject(), *rows = cJSON_AddArrayToObject(request, "X");
+    for (size_t i = 0; i < data->n; i++) {
+        add_numbers(request, "row", data->x + i * data->p, data->p);
+        cJSON_AddItemToArray(rows, cJSON_DetachItemFromObject(request, "row"));
+    }
+    add_numbers(request, "y", data->y, data->n);
+    return request;
+}
+
+static void assert_too_large(const char *target, const cJSON *request, const char *field,
+                             const char *limit)
+{
+    char *body = cJSON_PrintUnformatted(request);
+    assert_problem(&(test_request){.target = target, .body = body}, 413, field, limit);
+    cJSON_free(body);
+}
+
+START_TEST(limits_are_named)
+{
+    enum { N = 5001 };
+    test_design design = design_new(N, 1);
+    for (size_t i = 0; i < N; i++)
+        design.w[i] = (double)i;
+    cJSON *request = request_of(&design.data);
+    add_numbers(request, "fold_ids", design.w, N);
+    assert_too_large(FIT, request, "fold_ids", "1000");
+    cJSON_DeleteItemFromObject(request, "fold_ids");
+
+    add_numbers(request, "lambda1", design.w, 100);
+    add_numbers(request, "lambda2", design.w, 100);
+    cJSON_AddItemToObject(request, "X_new", cJSON_Duplicate(member_of(request, "X"), true));
+    assert_too_large(PATH, request, NULL, "100000000");
+
+    cJSON_DeleteItemFromObject(request, "lambda2");
+    add_numbers(request, "lambda2", design.w, 101);
+    assert_too_large(FIT, request, "lambda2", "100");
+    cJSON_Delete(request);
+    design_free(&design);
+}
+END_TEST
+
+START_TEST(the_identity_gives_the_flsa_endpoints_fit)
+{
+    enum { N = 64 };
+    test_design design = design_new(N, N);
+    fl_random random = fl_random_stream(1, 0);
+    draw_signal(&random, SHAPE_WALK, N, design.y);
+    for (size_t i = 0; i < N; i++)
+        design.x[i * N + i] = 1;
+    cJSON *request = request_of(&design.data);
+    cJSON *fit = post_object(
+        FIT "?standardize=false&intercept=false&lambda1=0.015625&lambda2=0.03125", request);
+    cJSON_DeleteItemFromObject(request, "X");
+    cJSON *flsa = post_object("/v1/flsa?lambda1=1&lambda2=2", request);
+
+    double coefficients[N], estimate[N];
+    numbers_of(fit, "coefficients", coefficients, N);
+    numbers_of(flsa, "estimate", estimate, N);
+    for (size_t i = 0; i < N; i++)
+        ck_assert_double_eq_tol(coefficients[i], estimate[i], 1e-13);
+    ck_assert(cJSON_Compare(member_of(fit, "jump_signs"), member_of(flsa, "jump_signs"), true));
+    ck_assert_double_eq_tol(N * number_of(fit, "objective"), number_of(flsa, "objective"), 1e-10);
+    cJSON_Delete(request);
+    cJSON_Delete(fit);
+    cJSON_Delete(flsa);
+    design_free(&design);
+}
+END_TEST
+
+/* The noise is a fifth of the signal, so no fit can explain more than 96% of the variance. */
+START_TEST(a_tuned_fit_predicts_new_rows)
+{
+    static const char *const targets[] = {FIT, FIT "?select=aic", FIT "?select=bic"};
+    enum { N = 60, NEW = 100, P = 120 };
+    fl_random random = fl_random_stream(2, 0);
+    test_design design = draw_design(&random, DESIGN_SPECTRA, N + NEW, P);
+    cJSON *request = request_of(&(fl_regression){N, P, design.x, .y = design.y});
+    cJSON *rest = request_of(&(fl_regression){NEW, P, design.x + (size_t)N * P, .y = design.y + N});
+    cJSON_AddItemToObject(request, "X_new", cJSON_DetachItemFromObject(rest, "X"));
+    cJSON *reply = post_object(targets[_i], request);
+
+    double predictions[NEW], errors = 0, squares = 0;
+    numbers_of(reply, "predictions", predictions, NEW);
+    for (size_t i = 0; i < NEW; i++) {
+        errors += pow(design.y[N + i] - predictions[i], 2);
+        squares += pow(design.y[N + i], 2);
+    }
+    ck_assert_double_lt(errors, 0.07 * squares);
+    const cJSON *grid = member_of(reply, "grid"), *score = member_of(grid, "score");
+    ck_assert_int_eq(cJSON_GetArraySize(score), cJSON_GetArraySize(member_of(grid, "lambda1")));
+    ck_assert_int_eq(cJSON_GetArraySize(score->child),
+                     cJSON_GetArraySize(member_of(grid, "lambda2")));
+
+    /* The penalties in the reply give the very same fit again. */
+    double chosen[] = {number_of(reply, "lambda1"), number_of(reply, "lambda2")}, repeated[NEW];
+    add_numbers(request, "lambda1", chosen, 1);
+    add_numbers(request, "lambda2", chosen + 1, 1);
+    cJSON *again = post_object(FIT, request);
+    numbers_of(again, "predictions", repeated, NEW);
+    ck_assert_mem_eq(predictions, repeated, sizeof repeated);
+    ck_assert(!cJSON_HasObjectItem(again, "grid"));
+    cJSON_Delete(request);
+    cJSON_Delete(rest);
+    cJSON_Delete(reply);
+    cJSON_Delete(again);
+    design_free(&design);
+}
+END_TEST
+
+START_TEST(an_automatic_path_has_the_fields_asked_for)
+{
+    cJSON *reply = post_json(PATH "?fields=grid,solutions.intercept", "{" SQUARE "}");
+    const cJSON *grid = member_of(reply, "grid"), *solutions = member_of(reply, "solutions");
+    ck_assert_int_eq(cJSON_GetArraySize(solutions),
+                     (long)cJSON_GetArraySize(member_of(grid, "lambda1")) *
+                         cJSON_GetArraySize(member_of(grid, "lambda2")));
+    ck_assert_int_eq(cJSON_GetArraySize(solutions->child), 1);
+    ck_assert_double_eq_tol(number_of(solutions->child, "intercept"), 10, 1e-13);
+    cJSON_Delete(reply);
+}
+END_TEST
+
+START_TEST(faults_are_survived)
+{
+    char *body = with_double_quotes("{" SQUARE ", 'lambda1': [1, 2], 'lambda2': 1,"
+                                    " 'positions': [3, 1, 2], 'X_new': [[1, 2, 3]]}");
+    assert_request_survives_faults(&(test_request){_i ? PATH : FIT "?folds=2", .body = body});
+    free(body);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, worked_cases, 0, COUNT(answers));
+    tcase_add_loop_test(tests, bad_requests, 0, COUNT(refusals));
+    tcase_add_test(tests, limits_are_named);
+    tcase_add_test(tests, the_identity_gives_the_flsa_endpoints_fit);
+    tcase_add_loop_test(tests, a_tuned_fit_predicts_new_rows, 0, 3);
+    tcase_add_test(tests, an_automatic_path_has_the_fields_asked_for);
+    tcase_add_loop_test(tests, faults_are_survived, 0, 2);
+}
