@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/clock.h"
+#include "server/telemetry/digits.h"
 
 const char *exchange_header(const exchange *x, const char *name)
 {
@@ -33,9 +34,9 @@ static void choose_id(exchange *x)
 {
     const char *given = exchange_header(x, "X-Request-Id");
     if (given && is_harmless_id(given))
-        snprintf(x->record.id, sizeof x->record.id, "%s", given);
+        memcpy(x->record.id, given, strlen(given) + 1);
     else
-        snprintf(x->record.id, sizeof x->record.id, "%016llx", x->server->next_request_id++);
+        *put_digits(x->record.id, x->server->next_request_id++, 16, 16) = '\0';
 }
 
 exchange *exchange_open(http_server *server, struct MHD_Connection *http, connection *client,

@@ -1,10 +1,10 @@
 #include "server/http/reply.h"
 
 #include <assert.h>
-#include <math.h>
 #include <string.h>
 
 #include "server/http/dispatch.h"
+#include "server/telemetry/digits.h"
 
 enum { MOST_HEADERS = 16 };
 
@@ -23,15 +23,12 @@ static void add(header_list *headers, const char *name, const char *value)
     headers->items[headers->count++].value = value;
 }
 
-/* In integers, as "%.3f" takes several times as long. */
 static void add_timing(header_list *headers, const api_response *response)
 {
-    long parse = lround(1e6 * response->parse_seconds);
-    long solve = lround(1e6 * response->solve_seconds);
-    long encode = lround(1e6 * response->encode_seconds);
-    snprintf(headers->timing, sizeof headers->timing,
-             "parse;dur=%ld.%03ld, solve;dur=%ld.%03ld, encode;dur=%ld.%03ld", parse / 1000,
-             parse % 1000, solve / 1000, solve % 1000, encode / 1000, encode % 1000);
+    char *out = put_milliseconds(stpcpy(headers->timing, "parse;dur="), response->parse_seconds);
+    out = put_milliseconds(stpcpy(out, ", solve;dur="), response->solve_seconds);
+    out = put_milliseconds(stpcpy(out, ", encode;dur="), response->encode_seconds);
+    *out = '\0';
     add(headers, "Server-Timing", headers->timing);
 }
 
@@ -114,7 +111,7 @@ void reply_interrupt(exchange *x)
     header_list headers;
     list_headers(&headers, x);
 
-    char text[2 * API_PROBLEM_BYTES];
+    char text[API_PROBLEM_BYTES + 2048];
     FILE *out = fmemopen(text, sizeof text, "w");
     if (!out)
         return;

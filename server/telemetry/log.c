@@ -2,29 +2,36 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "server/resources/wait.h"
+#include "server/telemetry/digits.h"
 
 enum { LONGEST_LINE = 512, TEXT_BYTES = 32 << 10 };
 static const double batch_delay = 0.01;
 
-/* Durations are printed as integers: "%f" would double the cost of a line. */
-static size_t format_line(char *line, const request_record *record)
+static char *put_time(char *out, struct timespec time)
 {
     struct tm utc;
-    char second[24];
-    strftime(second, sizeof second, "%Y-%m-%dT%H:%M:%S", gmtime_r(&record->ended.tv_sec, &utc));
-    long total = (long)(record->seconds * 1e6), queued = (long)(record->seconds_queued * 1e6);
-    return (size_t)snprintf(
-        line, LONGEST_LINE,
-        "{\"time\":\"%s.%03ldZ\",\"id\":\"%s\",\"client\":\"%s\",\"method\":\"%s\","
-        "\"route\":\"%s\",\"status\":%u,\"ms\":%ld.%03ld,\"queue_ms\":%ld.%03ld,"
-        "\"bytes_in\":%zu,\"bytes_out\":%zu,\"memory\":%zu}\n",
-        second, record->ended.tv_nsec / 1000000, record->id, record->client, record->method,
-        route_name(record->route), record->status, total / 1000, total % 1000, queued / 1000,
-        queued % 1000, record->bytes_in, record->bytes_out, record->peak_memory);
+    out += strftime(out, LONGEST_LINE / 8, "%Y-%m-%dT%H:%M:%S.", gmtime_r(&time.tv_sec, &utc));
+    return stpcpy(put_digits(out, (uint64_t)time.tv_nsec / 1000000, 10, 3), "Z");
+}
+
+static char *put_line(char *out, const request_record *record)
+{
+    out = put_time(stpcpy(out, "{\"time\":\""), record->ended);
+    out = stpcpy(stpcpy(out, "\",\"id\":\""), record->id);
+    out = stpcpy(stpcpy(out, "\",\"client\":\""), record->client);
+    out = stpcpy(stpcpy(out, "\",\"method\":\""), record->method);
+    out = stpcpy(stpcpy(out, "\",\"route\":\""), route_name(record->route));
+    out = put_count(stpcpy(out, "\",\"status\":"), record->status);
+    out = put_milliseconds(stpcpy(out, ",\"ms\":"), record->seconds);
+    out = put_milliseconds(stpcpy(out, ",\"queue_ms\":"), record->seconds_queued);
+    out = put_count(stpcpy(out, ",\"bytes_in\":"), record->bytes_in);
+    out = put_count(stpcpy(out, ",\"bytes_out\":"), record->bytes_out);
+    out = put_count(stpcpy(out, ",\"memory\":"), record->peak_memory);
+    return stpcpy(out, "}\n");
 }
 
 static bool write_all(const char *text, size_t size)
@@ -49,7 +56,7 @@ static void write_batch(request_log *log, const request_record *records, size_t 
     for (size_t next = 0; next < count;) {
         size_t first = next, size = 0;
         while (next < count && size + LONGEST_LINE <= sizeof text)
-            size += format_line(text + size, &records[next++]);
+            size = (size_t)(put_line(text + size, &records[next++]) - text);
         if (!write_all(text, size))
             log->dropped += next - first;
     }
