@@ -29,7 +29,8 @@ static void share_out_resources(http_server *server)
     size_t charged = connections > FREE_CONNECTIONS ? connections - FREE_CONNECTIONS : 0;
     connections_init(&server->connections, connections);
     budget_init(&server->resources.memory, options->max_memory - charged * CONNECTION_BYTES);
-    slots_init(&server->resources.slots, options->threads);
+    /* Waiting jobs must leave connections for everyone else. */
+    slots_init(&server->resources.slots, options->threads, connections / 2);
     server->resources.timeout = options->timeout;
 }
 

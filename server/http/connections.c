@@ -28,7 +28,7 @@ void connection_enter(connection *client, connection_phase phase)
 
 static double lag(const connection *client, double now)
 {
-    if (client->dropped || client->phase == CONNECTION_COMPUTING)
+    if (!client->counted || client->phase == CONNECTION_COMPUTING)
         return 0;
     return now - fmax(client->phase_started, client->caught_up_to);
 }
@@ -46,6 +46,13 @@ static void credit_progress(connection *client, double now)
     client->bytes_moved = moved;
 }
 
+static void stop_counting(connection_table *table, connection *client)
+{
+    if (client->counted)
+        table->count--;
+    client->counted = false;
+}
+
 /* The connection's own thread sees the hang-up and cleans up. */
 static void drop(connection_table *table, connection *client)
 {
@@ -55,7 +62,7 @@ static void drop(connection_table *table, connection *client)
                    sizeof(struct linger));
     client->dropped = true;
     shutdown(client->socket, SHUT_RDWR);
-    table->count--;
+    stop_counting(table, client);
     table->dropped++;
 }
 
@@ -111,9 +118,17 @@ connection *connections_add(connection_table *table, int socket, const struct so
     make_room(table);
     connection_enter(client, CONNECTION_IDLE);
     LIST_INSERT_HEAD(&table->all, client, link);
+    client->counted = true;
     table->count++;
     pthread_mutex_unlock(&table->lock);
     return client;
+}
+
+void connections_retire(connection_table *table, connection *client)
+{
+    pthread_mutex_lock(&table->lock);
+    stop_counting(table, client);
+    pthread_mutex_unlock(&table->lock);
 }
 
 void connections_remove(connection_table *table, connection *client)
@@ -122,8 +137,7 @@ void connections_remove(connection_table *table, connection *client)
         return;
     pthread_mutex_lock(&table->lock);
     LIST_REMOVE(client, link);
-    if (!client->dropped)
-        table->count--;
+    stop_counting(table, client);
     pthread_mutex_unlock(&table->lock);
     free(client);
 }

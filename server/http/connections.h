@@ -26,6 +26,7 @@ typedef struct connection {
 
     /* Private. */
     LIST_ENTRY(connection) link;
+    bool counted;
     _Atomic connection_phase phase;
     _Atomic double phase_started;
     double caught_up_to;
@@ -36,7 +37,7 @@ typedef struct {
     pthread_mutex_t lock;
     LIST_HEAD(, connection) all;
     size_t limit;
-    atomic_size_t count;   /* not counting the dropped */
+    atomic_size_t count;   /* not counting those about to close */
     atomic_size_t dropped; /* so far */
     atomic_bool crowded;   /* a newcomer is waiting for room */
 } connection_table;
@@ -46,6 +47,10 @@ void connections_init(connection_table *table, size_t limit);
 
 /* At the limit, this waits until it can drop the client that lags most. NULL if out of memory. */
 connection *connections_add(connection_table *table, int socket, const struct sockaddr *address);
+
+/* Says that it is about to close. A newcomer that waits for room holds up the thread that closes
+ * connections, so the room must be given now. */
+void connections_retire(connection_table *table, connection *client);
 
 /* Call it before the socket is closed. Accepts NULL. */
 void connections_remove(connection_table *table, connection *client);

@@ -96,6 +96,8 @@ void exchange_close(exchange *x, bool completed)
         server->accepted--;
     if (x->cut_short && completed)
         connection_linger(x->client);
+    if (x->last || !completed)
+        connections_retire(&server->connections, x->client);
     connection_enter(x->client, CONNECTION_IDLE);
     server->exchanges--;
     free(x);

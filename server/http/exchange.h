@@ -22,6 +22,7 @@ typedef struct {
     bool accepted;  /* for api/, which a drain must wait for */
     bool computed;  /* by api/, so the response has timings */
     bool cut_short; /* the reply came before the end of the upload */
+    bool last;      /* the reply said that the connection will close */
     bool sent;      /* past libmicrohttpd, which takes the exchange to have failed */
     request_job job;
 

@@ -54,7 +54,7 @@ static void add_cors(header_list *headers, const exchange *x)
     }
 }
 
-static void list_headers(header_list *headers, const exchange *x)
+static void list_headers(header_list *headers, exchange *x)
 {
     const api_response *response = &x->response;
     headers->count = 0;
@@ -73,7 +73,8 @@ static void list_headers(header_list *headers, const exchange *x)
     if (response->status == MHD_HTTP_SERVICE_UNAVAILABLE)
         add(headers, "Retry-After", "1");
     /* Saying so is safer than closing later, just as the client sends its next request. */
-    if (x->cut_short || x->server->phase != SERVER_SERVING || x->server->connections.crowded)
+    x->last = x->cut_short || x->server->phase != SERVER_SERVING || x->server->connections.crowded;
+    if (x->last)
         add(headers, "Connection", "close");
     add_cors(headers, x);
 }

@@ -11,14 +11,14 @@ struct slot_waiter {
     bool granted;
 };
 
-void slots_init(compute_slots *slots, size_t count)
+void slots_init(compute_slots *slots, size_t count, size_t most_queued)
 {
     pthread_mutex_init(&slots->lock, NULL);
     TAILQ_INIT(&slots->queue);
     sem_init(&slots->quick_lanes, 0, QUICK_LANES);
     slots->count = count;
-    size_t in_proportion = QUEUED_PER_SLOT * count;
-    slots->queue_limit = in_proportion > LEAST_QUEUE ? in_proportion : LEAST_QUEUE;
+    size_t wanted = QUEUED_PER_SLOT * count > LEAST_QUEUE ? QUEUED_PER_SLOT * count : LEAST_QUEUE;
+    slots->queue_limit = wanted < most_queued ? wanted : most_queued;
 }
 
 void slots_enter_quick_lane(compute_slots *slots)

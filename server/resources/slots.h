@@ -19,8 +19,8 @@ typedef struct {
     sem_t quick_lanes;
 } compute_slots;
 
-/* The slots start zeroed. */
-void slots_init(compute_slots *slots, size_t count);
+/* The slots start zeroed. The queue grows with their count, up to `most_queued`. */
+void slots_init(compute_slots *slots, size_t count, size_t most_queued);
 
 void slots_enter_quick_lane(compute_slots *slots);
 void slots_leave_quick_lane(compute_slots *slots);
