@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/api.h"
+#include "server/page/page.h"
 
 static const char *const names[ROUTE_API] = {
     [ROUTE_UNKNOWN] = "other",         [ROUTE_PAGE] = "/",
@@ -23,7 +24,7 @@ route_id route_find(const char *path)
     for (route_id route = ROUTE_HEALTH; route < ROUTE_API; route++)
         if (strcmp(path, names[route]) == 0)
             return route;
-    return ROUTE_UNKNOWN;
+    return page_find(path) ? ROUTE_PAGE : ROUTE_UNKNOWN;
 }
 
 const char *route_name(route_id route)

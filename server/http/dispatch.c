@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/http/work.h"
+#include "server/page/page.h"
 
 const char *dispatch_allowed_methods(route_id route)
 {
@@ -47,7 +48,10 @@ static void answer_metrics(exchange *x)
 static void answer_get(exchange *x)
 {
     route_id route = x->record.route;
-    if (route == ROUTE_OPENAPI) {
+    if (route == ROUTE_PAGE) {
+        const page_asset *asset = page_find(x->path);
+        answer(x, asset->content_type, asset->bytes, asset->size);
+    } else if (route == ROUTE_OPENAPI) {
         answer_json(x, api_openapi(x->server->api));
     } else if (route == ROUTE_METRICS) {
         answer_metrics(x);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/http/dispatch.h"
+#include "server/page/page.h"
 #include "server/telemetry/digits.h"
 
 enum { MOST_HEADERS = 16 };
@@ -66,6 +67,8 @@ static void list_headers(header_list *headers, exchange *x)
         add_timing(headers, response);
     if (x->record.route < ROUTE_API)
         add(headers, "Cache-Control", "no-cache");
+    if (x->record.route == ROUTE_PAGE)
+        add(headers, "Content-Security-Policy", PAGE_POLICY);
     if (response->status == MHD_HTTP_UNAUTHORIZED)
         add(headers, "WWW-Authenticate", "Bearer");
     if (response->status == MHD_HTTP_METHOD_NOT_ALLOWED)

@@ -61,7 +61,7 @@ END_TEST
 
 START_TEST(the_token_guards_only_v1)
 {
-    static const char *const open[] = {"/healthz", "/metrics", "/openapi.json"};
+    static const char *const open[] = {"/", "/healthz", "/metrics", "/openapi.json"};
     start_with_token("");
     for (int i = 0; i < COUNT(open); i++)
         ck_assert_uint_eq(http_get(&client, open[i]), 200);

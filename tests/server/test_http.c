@@ -26,6 +26,7 @@ static const struct {
 } documents[] = {
     {"/healthz", "application/json", "\"ok\""},
     {"/openapi.json", "application/json", "/v1/flsa"},
+    {"/", "text/html", "<html"},
 };
 
 START_TEST(serves_documents_by_get_and_head)
@@ -39,6 +40,13 @@ START_TEST(serves_documents_by_get_and_head)
     ck_assert_uint_eq(strtoul(http_header(&client, "Content-Length"), NULL, 10), size);
     ck_assert(client.connected);
     assert_serves_a_fit(&client);
+}
+END_TEST
+
+START_TEST(guards_the_page_with_a_policy)
+{
+    ck_assert_uint_eq(http_get(&client, "/?from=bookmark"), 200);
+    assert_contains(http_header(&client, "Content-Security-Policy"), "default-src");
 }
 END_TEST
 
@@ -137,6 +145,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, start_with_defaults, stop_server);
     tcase_add_test(tests, serves_fits_on_one_connection);
     tcase_add_loop_test(tests, serves_documents_by_get_and_head, 0, COUNT(documents));
+    tcase_add_test(tests, guards_the_page_with_a_policy);
     tcase_add_loop_test(tests, refuses_and_goes_on, 0, COUNT(refusals));
     tcase_add_test(tests, decodes_and_limits_the_query);
     tcase_add_test(tests, takes_a_chunked_body);
