@@ -1,109 +1,187 @@
-/* The taut string, drawn in one sweep: from the last known knot, one hull follows the ceiling of
- * the tube and one the floor, and where they cross, the first edge of one is final. */
+/* Shares a series out among threads. A long one is cut into tasks at the ends of groups and at
+ * jumps that are certain. The cuts depend on the data alone, and so does the answer. */
 #include "core/chain/chain.h"
 
-#include <math.h>
-#include <stdint.h>
+#include <float.h>
 #include <string.h>
 
-#include "core/signal/levels.h"
+#include "core/chain/windows.h"
 
-typedef struct {
-    double slope, weight;
-    size_t end;
-} edge;
+/* A third of a millisecond or so. */
+enum { TASK_SAMPLES = 1 << 17 };
 
 struct fl_chain_work {
-    size_t capacity;
-    edge edges[];
+    fl_windows solver;
 };
 
 typedef struct {
-    edge *first, *last;
-} hull;
+    const fl_series *series;
+    fl_span whole;
+    size_t *bounds;      /* task t starts at bounds[t] */
+    fl_windows *solvers; /* one for each worker */
+} fit_job;
+
+const fl_kernel *fl_kernel_at(size_t rank)
+{
+    static const fl_kernel *const kernels[] = {
+#ifdef __x86_64__
+        &fl_kernel_avx512, &fl_kernel_avx2,
+#endif
+        &fl_kernel_portable, NULL};
+    for (const fl_kernel *const *kernel = kernels; *kernel; kernel++)
+        if ((*kernel)->is_supported() && rank-- == 0)
+            return *kernel;
+    return NULL;
+}
+
+static fl_span whole_span(size_t n, const double *y, const double *w, double lambda, double *x)
+{
+    return (fl_span){.n = n, .y = y, .w = w, .x = x, .lambda = lambda < DBL_MAX ? lambda : DBL_MAX};
+}
+
+static size_t group_holding(const fl_series *series, size_t i)
+{
+    size_t low = 0, high = series->n_groups;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (fl_group_start(series, middle) <= i)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* start and end are ends of groups or cuts. */
+static fl_status solve_range(const fit_job *job, fl_windows *solver, size_t start, size_t end)
+{
+    fl_status status = FL_OK;
+    for (size_t g = group_holding(job->series, start); start < end && status == FL_OK; g++) {
+        size_t first = fl_group_start(job->series, g), last = fl_group_start(job->series, g + 1);
+        fl_span span = fl_span_part(&job->whole, start, last < end ? last : end);
+        if (start == first)
+            span.first_sign = 0;
+        if (last <= end)
+            span.last_sign = 0;
+        status = fl_windows_solve(solver, &span);
+        start += span.n;
+    }
+    return status;
+}
+
+/* Moves bounds[index + 1] on to the end of a group or to a cut, or sets it to 0 if none is near. */
+static fl_status place_bound(void *shared, size_t index, size_t worker)
+{
+    const fit_job *job = shared;
+    size_t *bound = &job->bounds[index + 1], limit = *bound + TASK_SAMPLES / 2, cut;
+    size_t group_end = fl_group_start(job->series, group_holding(job->series, *bound - 1) + 1);
+    if (group_end <= limit) {
+        *bound = group_end;
+        return FL_OK;
+    }
+    fl_span near = fl_span_part(&job->whole, *bound, limit);
+    fl_windows solver = job->solvers[worker];
+    fl_status status = fl_windows_find_cut(&solver, &near, &cut);
+    fl_free(solver.pace.ctx, solver.scratch);
+    *bound = cut > 0 ? *bound + cut : 0;
+    return status;
+}
+
+static fl_status solve_task(void *shared, size_t index, size_t worker)
+{
+    const fit_job *job = shared;
+    /* A copy, since neighbours in the array share a cache line. */
+    fl_windows solver = job->solvers[worker];
+    fl_status status = solve_range(job, &solver, job->bounds[index], job->bounds[index + 1]);
+    job->solvers[worker] = solver;
+    return status;
+}
+
+static fl_status run_tasks(const fl_context *ctx, fit_job *job, size_t wanted)
+{
+    size_t n = job->whole.n, count = 0;
+    for (size_t t = 0; t <= wanted; t++)
+        job->bounds[t] = t * n / wanted;
+    fl_status status = fl_parallel_for(ctx, wanted - 1, place_bound, job);
+    if (status != FL_OK)
+        return status;
+    for (size_t t = 1; t <= wanted; t++)
+        if (job->bounds[t] > 0)
+            job->bounds[++count] = job->bounds[t];
+    return fl_parallel_for(ctx, count, solve_task, job);
+}
+
+static fl_status fit_in_tasks(const fl_context *ctx, fit_job *job, fl_windows blank, size_t wanted)
+{
+    size_t workers = fl_max_threads(ctx);
+    job->bounds = fl_alloc(ctx, wanted + 1, sizeof *job->bounds);
+    job->solvers = fl_alloc(ctx, workers, sizeof *job->solvers);
+    fl_status status = FL_ENOMEM;
+    if (job->bounds && job->solvers) {
+        for (size_t i = 0; i < workers; i++)
+            job->solvers[i] = blank;
+        status = run_tasks(ctx, job, wanted);
+        for (size_t i = 0; i < workers; i++)
+            fl_free(ctx, job->solvers[i].scratch);
+    }
+    fl_free(ctx, job->bounds);
+    fl_free(ctx, job->solvers);
+    return status;
+}
+
+fl_status fl_chain_fit_on(const fl_kernel *kernel, const fl_context *ctx, const fl_series *series,
+                          double lambda, double *x)
+{
+    if (!(lambda >= 0))
+        return FL_EINVAL;
+    if (lambda == 0) {
+        memcpy(x, series->y, series->n * sizeof *x);
+        return FL_OK;
+    }
+    fit_job job = {.series = series,
+                   .whole = whole_span(series->n, series->y, series->w, lambda, x)};
+    fl_windows solver = {.kernel = kernel, .pace.ctx = ctx};
+    size_t tasks = (series->n + TASK_SAMPLES / 2) / TASK_SAMPLES;
+    if (tasks > 1)
+        return fit_in_tasks(ctx, &job, solver, tasks);
+    fl_status status = solve_range(&job, &solver, 0, series->n);
+    fl_free(ctx, solver.scratch);
+    return status;
+}
+
+fl_status fl_chain_fit(const fl_context *ctx, const fl_series *series, double lambda, double *x)
+{
+    return fl_chain_fit_on(fl_kernel_at(0), ctx, series, lambda, x);
+}
 
 fl_chain_work *fl_chain_work_new(const fl_context *ctx, size_t capacity)
 {
-    fl_chain_work *work = fl_alloc(ctx, 1, sizeof *work + 2 * (capacity + 1) * sizeof(edge));
-    if (work)
-        work->capacity = capacity;
+    fl_chain_work *work = fl_alloc(ctx, 1, sizeof *work);
+    if (!work)
+        return NULL;
+    work->solver = (fl_windows){.kernel = fl_kernel_at(0), .pace.ctx = ctx};
+    if (fl_windows_reserve(&work->solver, capacity) != FL_OK) {
+        fl_free(ctx, work);
+        return NULL;
+    }
+    /* With its scratch in hand and no context to poll, a solve cannot fail. */
+    work->solver.pace.ctx = NULL;
     return work;
 }
 
 void fl_chain_work_free(const fl_context *ctx, fl_chain_work *work)
 {
+    if (work)
+        fl_free(ctx, work->solver.scratch);
     fl_free(ctx, work);
-}
-
-static void extend(hull *h, double side, edge e)
-{
-    for (; h->last >= h->first && side * (e.slope - h->last->slope) <= 0; h->last--) {
-        e.weight += h->last->weight;
-        e.slope += (h->last->slope - e.slope) * (h->last->weight / e.weight);
-    }
-    *++h->last = e;
-}
-
-static void fill(const fl_series *chain, size_t start, edge e, double pull, double *x)
-{
-    double weight = 0;
-    for (size_t i = start; i < e.end; i++)
-        weight += chain->w ? chain->w[i] : 1;
-    double level = fl_series_mean(chain, start, e.end) + pull / weight;
-    double rounding = 0x1p-50 * (fabs(level) + fabs(pull / weight));
-    if (start > 0 &&
-        (fabs(level - x[start - 1]) <= rounding || chain->y[start] == chain->y[start - 1] ||
-         (chain->y[start] > chain->y[start - 1]) != (level > x[start - 1])))
-        level = x[start - 1];
-    for (size_t i = start; i < e.end; i++)
-        x[i] = level;
 }
 
 void fl_chain_solve(fl_chain_work *work, size_t n, const double *y, const double *w, double lambda,
                     double *x)
 {
-    if (lambda == 0) {
+    fl_span span = whole_span(n, y, w, lambda, x);
+    if (lambda == 0)
         memcpy(x, y, n * sizeof *x);
-        return;
-    }
-    fl_series chain = fl_series_of(n, y, w);
-    edge *lower = work->edges + 1, *upper = lower + work->capacity + 1;
-    hull hulls[2] = {{lower, lower - 1}, {upper, upper - 1}};
-    size_t start = 0;
-    double u = 0;
-    for (size_t i = 0; i < n; i++) {
-        double weight = w ? w[i] : 1;
-        for (int h = 0; h < 2; h++) {
-            double side = 2 * h - 1;
-            double pull = side * lambda * ((i + 1 < n) - (i > 0));
-            hull *own = &hulls[h], *other = &hulls[!h];
-            extend(own, side, (edge){y[i] + pull / weight, weight, i + 1});
-            while (own->first == own->last && other->first <= other->last &&
-                   other->first->end <= i && side * (own->first->slope - other->first->slope) < 0) {
-                edge done = *other->first++;
-                fill(&chain, start, done, -side * lambda - u, x);
-                start = done.end;
-                u = -side * lambda;
-                own->first->weight -= done.weight;
-                own->first->slope +=
-                    (own->first->slope - done.slope) * (done.weight / own->first->weight);
-            }
-        }
-    }
-    fill(&chain, start, *hulls[1].last, -u, x);
-}
-
-fl_status fl_chain_fit(const fl_context *ctx, const fl_series *series, double lambda, double *x)
-{
-    if (!(lambda >= 0))
-        return FL_EINVAL;
-    fl_chain_work *work = fl_chain_work_new(ctx, series->n);
-    if (!work)
-        return FL_ENOMEM;
-    for (size_t g = 0; g < series->n_groups; g++) {
-        fl_series group = fl_group(series, g);
-        fl_chain_solve(work, group.n, group.y, group.w, lambda, x + fl_group_start(series, g));
-    }
-    fl_chain_work_free(ctx, work);
-    return FL_OK;
+    else
+        fl_windows_solve(&work->solver, &span);
 }

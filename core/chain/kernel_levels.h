@@ -1,0 +1,143 @@
+/* The levels of finished segments. They are summed from the samples themselves, so the rounding of
+ * the window's running sums never reaches the answer. */
+#ifndef FL_KERNEL_LEVELS_H
+#define FL_KERNEL_LEVELS_H
+
+typedef struct {
+    size_t count;
+    uint64_t pieces[2 * ROUND + LANES];
+    double slopes[2 * ROUND + LANES]; /* of their chords */
+} segment_list;
+
+typedef struct {
+    vec residual, weight;
+} segment_sums;
+
+INLINE void add_samples(segment_sums *sums, const fl_span *span, bool weighted, vec guess, size_t i,
+                        size_t count)
+{
+    vec residual = load_first(span->y + i, count) - guess;
+    if (weighted) {
+        vec w = load_first(span->w + i, count);
+        sums->weight += w;
+        residual *= w;
+    }
+    sums->residual += keep_first(count, residual, splat(0));
+}
+
+INLINE segment_sums sum_block(const fl_span *span, bool weighted, vec guess, size_t i, size_t end)
+{
+    segment_sums sums = {-splat(0), -splat(0)};
+    for (; end - i > LANES; i += LANES)
+        add_samples(&sums, span, weighted, guess, i, LANES);
+    add_samples(&sums, span, weighted, guess, i, end - i);
+    return sums;
+}
+
+/* By halves, so that the error grows with the logarithm of the length. */
+TARGET static segment_sums sum_long(const fl_span *span, double guess, size_t start, size_t end)
+{
+    if (end - start <= SUM_BLOCK)
+        return span->w ? sum_block(span, true, splat(guess), start, end)
+                       : sum_block(span, false, splat(guess), start, end);
+    size_t middle = start + (end - start) / SUM_BLOCK * (SUM_BLOCK / 2);
+    segment_sums left = sum_long(span, guess, start, middle);
+    segment_sums right = sum_long(span, guess, middle, end);
+    return (segment_sums){left.residual + right.residual, left.weight + right.weight};
+}
+
+INLINE void fill(double *x, size_t i, size_t end, double level)
+{
+    for (; end - i > LANES; i += LANES)
+        store(x + i, splat(level));
+    store_first(x + i, end - i, splat(level));
+}
+
+/* level = guess + (sum w (y - guess) + lambda (last sign - first sign)) / sum w. The guess is the
+ * chord's slope cut to a few digits, so that simple data leave no rounding in the sum. */
+INLINE void write_levels(const fl_window *window, bool weighted, segment_list *list)
+{
+    fl_span span = window->span;
+    double *levels = list->slopes, coarse = 0x1p32 * window->range;
+    vec residuals[2 * ROUND], weights[2 * ROUND];
+    size_t count = list->count;
+    for (size_t j = 0; j < count; j += LANES)
+        store(levels + j, load(levels + j) + window->origin + coarse - coarse);
+
+    for (size_t j = 0; j < count; j++) {
+        size_t start = start_of(list->pieces[j]), end = end_of(list->pieces[j]);
+        segment_sums sums = __builtin_expect(end - start <= SUM_BLOCK, true)
+                                ? sum_block(&span, weighted, splat(levels[j]), start, end)
+                                : sum_long(&window->span, levels[j], start, end);
+        residuals[j] = sums.residual;
+        if (weighted)
+            weights[j] = sums.weight;
+    }
+    for (size_t j = 0; j < count; j += LANES) {
+        words pieces = (words)load(list->pieces + j);
+        words first = first_knots(pieces), last = last_knots(pieces);
+        vec weight = weighted ? fold(weights + j, FOLD_SUM) : lengths_between(first, last);
+        vec pull = span.lambda * (sign_of(last) - sign_of(first));
+        store(levels + j, load(levels + j) + (fold(residuals + j, FOLD_SUM) + pull) / weight);
+    }
+    for (size_t j = 0; j < count; j++)
+        fill(span.x, start_of(list->pieces[j]), end_of(list->pieces[j]), levels[j]);
+    list->count = 0;
+}
+
+/* Whether the string over a written segment stays in the tube, at the segment's own precision. That
+ * is too coarse for faint steps in y itself, which must stay. */
+INLINE bool stays_in_tube(const fl_window *window, bool weighted, uint64_t piece)
+{
+    const fl_span *span = &window->span;
+    double u = span->lambda * ((double)(piece & 3) - 1), slack = span->lambda, furthest = 0;
+    double previous = span->y[start_of(piece)];
+    bool faint_step = false;
+    for (size_t i = start_of(piece); i < end_of(piece); previous = span->y[i++]) {
+        double w = weighted ? span->w[i] : 1, step = fabs(span->y[i] - previous);
+        u += w * (span->x[i] - span->y[i]);
+        slack += w * fabs(span->y[i]);
+        furthest = fabs(u) > furthest ? fabs(u) : furthest;
+        faint_step |= (step > 0) & (step <= window->faint);
+    }
+    return !faint_step && furthest <= span->lambda + 2 * DBL_EPSILON * slack;
+}
+
+INLINE void leave_undecided(const fl_span *span, uint64_t piece)
+{
+    fill(span->x, start_of(piece), end_of(piece), NAN);
+}
+
+/* For pieces that the window's sums could not tell from segments. On quantised data most are short
+ * and merely touch the tube. In a long one, the slack could hide a true jump. */
+INLINE void write_doubtful_levels(const fl_window *window, bool weighted, segment_list *list)
+{
+    enum { LONGEST = 32 };
+    size_t count = list->count;
+    write_levels(window, weighted, list);
+    for (size_t j = 0; j < count; j++) {
+        uint64_t piece = list->pieces[j];
+        if (end_of(piece) - start_of(piece) > LONGEST || !stays_in_tube(window, weighted, piece))
+            leave_undecided(&window->span, piece);
+    }
+}
+
+INLINE unsigned faint_among(const fl_window *window, size_t k, size_t count)
+{
+    const double *x = window->span.x;
+    vec jumps = load_first(x + k, count) - load_first(x + k - 1, count);
+    return bits_of(differs(jumps, splat(0)) & (mask)~above(size_of(jumps), splat(window->faint)));
+}
+
+TARGET static size_t find_faint(const fl_window *window, size_t from)
+{
+    size_t n = window->span.n, k = from;
+    if (k >= n)
+        return n;
+    while (k + LANES <= n && !faint_among(window, k, LANES))
+        k += LANES;
+    unsigned found = faint_among(window, k, at_most(n - k, LANES));
+    return found ? k + (size_t)__builtin_ctz(found) : n;
+}
+
+#endif

@@ -1,0 +1,110 @@
+/* The kernel on two lanes of plain C, which compilers turn into SSE2 or NEON. These are the
+ * operations that each instruction set supplies. */
+#include "core/chain/kernel.h"
+
+#define LANES 2
+#define TARGET
+#define KERNEL fl_kernel_portable
+#define KERNEL_NAME "portable"
+#include "core/chain/lanes.h"
+
+/* A choice of lanes, to be combined with &, | and ~. */
+typedef words mask;
+
+static bool is_supported(void)
+{
+    return true;
+}
+
+INLINE mask above(vec a, vec b)
+{
+    return (mask)(a > b);
+}
+
+/* True for NaN. */
+INLINE mask differs(vec a, vec b)
+{
+    return (mask)(a != b);
+}
+
+/* For a count up to 255. */
+INLINE mask first_lanes(size_t count)
+{
+    return (mask){-(uint64_t)(count > 0), -(uint64_t)(count > 1)};
+}
+
+INLINE unsigned bits_of(mask m)
+{
+    return (unsigned)((m[0] & 1) | (m[1] & 2));
+}
+
+INLINE vec pick(mask m, vec yes, vec no)
+{
+    return (vec)((m & (words)yes) | (~m & (words)no));
+}
+
+INLINE vec larger(vec a, vec b)
+{
+    return pick(above(a, b), a, b);
+}
+
+INLINE vec smaller(vec a, vec b)
+{
+    return pick(above(b, a), a, b);
+}
+
+/* The larger of size, which is not negative, and |v|. */
+INLINE vec larger_size(vec size, vec v)
+{
+    return larger(size, size_of(v));
+}
+
+/* Fused or not: it serves only searches, never a level. */
+INLINE vec multiply_add(vec a, vec b, vec c)
+{
+    return a * b + c;
+}
+
+/* The other lanes are zero, and their memory is not touched. */
+INLINE vec load_masked(const double *from, mask m)
+{
+    return (vec){m[0] ? from[0] : 0, m[1] ? from[1] : 0};
+}
+
+INLINE void store_masked(double *to, mask m, vec v)
+{
+    for (size_t lane = 0; lane < LANES; lane++)
+        if (m[lane])
+            to[lane] = v[lane];
+}
+
+INLINE vec gather(const double *from, words index)
+{
+    return (vec){from[index[0]], from[index[1]]};
+}
+
+/* The chosen lanes first, then anything. */
+INLINE vec packed(mask m, vec v)
+{
+    return pick(m, v, (vec){v[1], v[1]});
+}
+
+INLINE vec running_sum(vec v)
+{
+    return v + (vec){0, v[0]};
+}
+
+/* In every lane. */
+INLINE vec last_lane(vec v)
+{
+    return (vec){v[1], v[1]};
+}
+
+/* One stage of transposing LANES vectors: see fold in kernel_lanes.h. */
+INLINE vec_pair unzip(vec a, vec b, size_t stage)
+{
+    (void)stage;
+    return (vec_pair){{a[0], b[0]}, {a[1], b[1]}};
+}
+
+#include "core/chain/kernel_table.h"

@@ -1,0 +1,125 @@
+#include "core/chain/windows.h"
+
+#include <math.h>
+
+#include "core/chain/sweep.h"
+
+enum {
+    SHORTEST_WINDOW = 8, /* fewer samples are swept sooner than a kernel starts */
+    USUAL_WINDOW = 2048, /* its samples, sums and levels stay near the first-level cache */
+    CACHE_LINE = 64
+};
+
+/* The sweep reuses the memory of a window's three arrays. */
+_Static_assert(FL_SWEEP_BYTES <= 3 * sizeof(double), "the sweep fits in a window's scratch");
+
+fl_status fl_windows_reserve(fl_windows *solver, size_t n)
+{
+    if (n <= solver->capacity)
+        return FL_OK;
+    fl_free(solver->pace.ctx, solver->scratch);
+    solver->scratch = fl_alloc(
+        solver->pace.ctx, n + FL_WINDOW_PADDING + CACHE_LINE / sizeof(double), 3 * sizeof(double));
+    solver->capacity = solver->scratch ? n : 0;
+    return solver->scratch ? FL_OK : FL_ENOMEM;
+}
+
+/* The kernel stores whole vectors from sums[1] and weights[1] on, so those start a cache line. */
+static fl_window window_over(const fl_windows *solver, fl_span span)
+{
+    size_t line = CACHE_LINE / sizeof(double),
+           stride = (span.n + FL_WINDOW_PADDING + line - 1) / line * line;
+    double *sums = solver->scratch;
+    sums += -(uintptr_t)(sums + 1) % CACHE_LINE / sizeof(double);
+    return (fl_window){.span = span,
+                       .sums = sums,
+                       .weights = sums + stride,
+                       .pieces = (uint64_t *)(sums + 2 * stride)};
+}
+
+static bool jumps_clearly(const fl_window *window, size_t k)
+{
+    return fabs(window->span.x[k] - window->span.x[k - 1]) > window->faint;
+}
+
+/* A knot that the sums misplaced, and a tie, both show as a faint jump. The clear jumps on either
+ * side are true knots, so the sweep can redo what lies between them. */
+static fl_status sweep_faint_jumps(fl_windows *solver, const fl_window *window)
+{
+    size_t n = window->span.n, done = 0;
+    for (size_t k; (k = solver->kernel->find_faint(window, done + 1)) < n;) {
+        size_t start = k - 1, end = k + 1;
+        while (start > done && !jumps_clearly(window, start))
+            start--;
+        while (end < n && !jumps_clearly(window, end))
+            end++;
+        fl_span part = fl_span_part(&window->span, start, end);
+        fl_status status = fl_sweep(&part, solver->scratch, &solver->pace);
+        if (status != FL_OK)
+            return status;
+        done = end;
+    }
+    return FL_OK;
+}
+
+static fl_status fit_window(fl_windows *solver, const fl_window *window, bool surveyed)
+{
+    if (!surveyed || window->span.n < SHORTEST_WINDOW)
+        return fl_sweep(&window->span, solver->scratch, &solver->pace);
+    fl_status status = solver->kernel->fit(window, &solver->pace);
+    return status == FL_OK ? sweep_faint_jumps(solver, window) : status;
+}
+
+/* Solves as much of the `length` samples from *start on as the rest of the span cannot change,
+ * and moves *start past that. */
+static fl_status advance(fl_windows *solver, const fl_span *span, size_t length, size_t *start)
+{
+    fl_status status = fl_windows_reserve(solver, length);
+    if (status != FL_OK)
+        return status;
+    if (fl_pace_should_stop(&solver->pace, length))
+        return FL_ESTOPPED;
+    fl_window window = window_over(solver, fl_span_part(span, *start, *start + length));
+    bool surveyed = length >= SHORTEST_WINDOW && solver->kernel->survey(&window);
+    if (*start + length < span->n) {
+        size_t cut = surveyed ? solver->kernel->find_cut(&window) : 0;
+        if (cut == 0)
+            return FL_OK;
+        window.span = fl_span_part(&window.span, 0, cut);
+    }
+    *start += window.span.n;
+    return fit_window(solver, &window, surveyed);
+}
+
+/* What follows a cut is surveyed again, so windows grow until that is a small part of them. */
+static size_t next_length(size_t length, size_t unsolved)
+{
+    if (unsolved > length / 4)
+        return length * (unsolved == length ? 4 : 2);
+    return unsolved < length / 32 && length > USUAL_WINDOW ? length / 2 : length;
+}
+
+fl_status fl_windows_solve(fl_windows *solver, const fl_span *span)
+{
+    fl_status status = FL_OK;
+    for (size_t start = 0, length = USUAL_WINDOW; start < span->n && status == FL_OK;) {
+        size_t end = span->n - start > length + length / 2 ? start + length : span->n;
+        status = advance(solver, span, end - start, &start);
+        length = next_length(length, end - start);
+    }
+    return status;
+}
+
+fl_status fl_windows_find_cut(fl_windows *solver, const fl_span *span, size_t *cut)
+{
+    *cut = 0;
+    for (size_t length = 256; length <= span->n && *cut == 0; length *= 4) {
+        fl_status status = fl_windows_reserve(solver, length);
+        if (status != FL_OK)
+            return status;
+        fl_window window = window_over(solver, fl_span_part(span, 0, length));
+        if (solver->kernel->survey(&window))
+            *cut = solver->kernel->find_cut(&window);
+    }
+    return FL_OK;
+}
