@@ -3,7 +3,7 @@
 #include <dragonbox/dragonbox.h>
 #include <fast_float/fast_float.h>
 
-const char *api_parse_double(const char *begin, const char *end, double *value)
+[[gnu::flatten]] const char *api_parse_double(const char *begin, const char *end, double *value)
 {
     return fast_float::from_chars(begin, end, *value).ptr;
 }
