@@ -1,0 +1,9 @@
+/* The input that /v1/diagnose and /v1/simulate share. */
+#ifndef API_TRUTH_H
+#define API_TRUTH_H
+
+#include "api/request/param.h"
+
+extern const api_param api_param_truth;
+
+#endif
