@@ -29,7 +29,7 @@ static const api_param trials_param = {
 static const api_param seed_param = {.name = "seed",
                                      .type = API_INTEGER,
                                      .has_default = true,
-                                     .max = 0x1p53 - 1,
+                                     .max = 0x1p53,
                                      .doc = "The same seed gives the same noise."};
 static const api_param methods_param = {.name = "methods",
                                         .type = API_CHOICE_LIST,

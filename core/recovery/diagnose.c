@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/preconditioned/puffer.h"
 #include "core/recovery/pattern.h"
 
 enum {
@@ -119,13 +120,11 @@ fl_status fl_least_eigenvalue(const fl_context *ctx, const fl_diagnosis *diagnos
     return status;
 }
 
-/* The least probability that `count` Gaussians of deviation sigma all stay within `room`. */
+/* The least probability that `count` Gaussians of deviation sigma all stay within `room`.
+ * Theorems 1, 5 and 6 all end in this one union bound. */
 static double all_within(size_t count, double room, double sigma)
 {
-    if (sigma == 0)
-        return 1;
-    double z = room / sigma;
-    return fmax(1 - 2 * (double)count * exp(-z * z / 2), 0);
+    return sigma == 0 ? 1 : fl_puffer_bound(count, 1, room, sigma);
 }
 
 fl_status fl_flsa_bound(const fl_context *ctx, const fl_diagnosis *diagnosis, double sigma,

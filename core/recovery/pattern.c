@@ -22,6 +22,9 @@ size_t fl_pattern_loss(size_t n, const int8_t *pattern, const double *x)
     return loss;
 }
 
+/* Knots that tie may be computed a few roundings apart, and no fit lies between them. */
+static const double TIED = 1 - 0x1p-40;
+
 typedef struct {
     double *values;
     ptrdiff_t count;
@@ -54,7 +57,7 @@ static ptrdiff_t best_gain(knots right, knots spurious, ptrdiff_t gain, ptrdiff_
     if (gain + right.count <= best)
         return best;
     double median = fl_low_median((size_t)right.count, right.values);
-    knots right_high = at_least(right, median), spurious_high = at_least(spurious, median);
+    knots right_high = at_least(right, median), spurious_high = at_least(spurious, TIED * median);
     ptrdiff_t peak = gain + right_high.count - spurious_high.count;
     best = best_gain(after(right, right_high), after(spurious, spurious_high), peak,
                      peak > best ? peak : best);
@@ -78,7 +81,7 @@ size_t fl_pattern_least_loss(size_t n, const int8_t *pattern, fl_path path, doub
     }
     knots spurious = {scratch + right.count, 0};
     for (size_t i = 0; i + 1 < n; i++)
-        if (path.fuse_lambda[i] >= lowest && pattern[i] == 0)
+        if (path.fuse_lambda[i] >= TIED * lowest && pattern[i] == 0)
             spurious.values[spurious.count++] = path.fuse_lambda[i];
     return (size_t)(jumps - best_gain(right, spurious, 0, 0));
 }

@@ -11,7 +11,7 @@ double fl_pattern_min_jump(size_t n, const double *truth);
 /* The loss of the n finite values x. */
 size_t fl_pattern_loss(size_t n, const int8_t *pattern, const double *x);
 
-/* The least loss at any penalty on the path, 0 included. Boundaries with equal knots fuse together.
+/* The least loss at any penalty on the path, 0 included. Knots equal to 12 digits are one knot.
  * O(n log jumps) time at worst. `scratch` holds n - 1 values. */
 size_t fl_pattern_least_loss(size_t n, const int8_t *pattern, fl_path path, double *scratch);
 
