@@ -5,25 +5,26 @@
  * start-up. A ratio marked ">" ran out of time, and counts as that lower bound.
  *
  * REGRESSION_CSV names a real data set: a header line, then rows of y and the predictors. By
- * default the peers get only the smallest problems; ARGS=full gives them all. */
+ * default the peers get only the smallest problems; ARGS=full gives them larger ones too. */
 #include <cblas.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/regression/design.h"
 #include "core/regression/grid.h"
 #include "core/regression/solver.h"
 #include "core/regression/tune.h"
 #include "tests/bench/fista.h"
+#include "tests/bench/samples_file.h"
 #include "tests/bench/timing.h"
 #include "tests/support/designs.h"
 
 typedef struct {
     const char *name, *command;
-    size_t most_cells; /* without ARGS=full */
+    size_t most_cells;
+    double least_seconds;
     ratio_summary ratios;
 } peer;
 
@@ -61,37 +62,31 @@ static void fit_once(void *argument)
     free(beta);
 }
 
-/* The peer reads n, p, both penalties, A and b as doubles, and prints its seconds and objective.
- * With a lambda2 of 0, genlasso runs its whole path for the ratio lambda1. Returns how many numbers
- * came back: 1 if time ran out, 0 if the peer is absent. */
+/* The peer prints its seconds and its objective. Returns how many numbers came back: 1 if the limit
+ * on CPU time killed it, 0 if it is absent. */
 static size_t ask_peer(const peer *other, const own_fit *fit, double answer[2])
 {
-    enum { MOST_SECONDS = 60 };
+    enum { MOST_SECONDS = 30, START_UP = 5 };
     const fl_problem *problem = fit->problem;
-    const double header[] = {(double)problem->n, (double)problem->p, fit->penalty.lambda1,
-                             fit->penalty.lambda2};
-    FILE *file = tmpfile();
-    size_t cells = problem->n * (problem->p + 1);
-    require(file && fwrite(header, sizeof header, 1, file) == 1 &&
-                fwrite(problem->a, sizeof(double), cells, file) == cells && fflush(file) == 0,
-            "write a temporary file");
-    size_t count = peer_numbers(answer, 2,
-                                "ulimit -t %d; OPENBLAS_NUM_THREADS=1 %s /dev/fd/%d 2>/dev/null || "
-                                "{ [ $? = 137 ] && echo %d; }",
-                                MOST_SECONDS + 5, other->command, fileno(file), MOST_SECONDS);
-    fclose(file);
-    return count;
+    char script[200], arguments[200];
+    snprintf(script, sizeof script, "ulimit -t %d; OPENBLAS_NUM_THREADS=1 %s",
+             MOST_SECONDS + START_UP, other->command);
+    snprintf(arguments, sizeof arguments,
+             "%zu %.17g %.17g 2>/dev/null || { [ $? = 137 ] && echo %d; }", problem->n,
+             fit->penalty.lambda1, fit->penalty.lambda2, MOST_SECONDS);
+    return peer_on_samples(answer, 2, problem->n * (problem->p + 1), problem->a, script, arguments);
 }
 
-static void compare_peer(peer *other, bool full, const own_fit *fit, double seconds)
+static void compare_peer(peer *other, const own_fit *fit, double seconds)
 {
     double answer[2];
-    bool wanted = full || fit->problem->n * fit->problem->p <= other->most_cells;
+    bool wanted = fit->problem->n * fit->problem->p <= other->most_cells;
     size_t count = wanted ? ask_peer(other, fit, answer) : 0;
     if (count == 0) {
         printf(" %20s", wanted ? "skipped" : "-");
         return;
     }
+    other->least_seconds = fmin(other->least_seconds, answer[0]);
     ratio_add(&other->ratios, answer[0] / seconds);
     if (count == 1)
         printf(" %9.0fx>%9s", answer[0] / seconds, "");
@@ -104,15 +99,15 @@ static void compare_fit(benchmark *bench, own_fit fit, double lipschitz)
     int rounds = fit.problem->n * fit.problem->p > 1000000 ? 2 : 7;
     double seconds = best_seconds(rounds, fit_once, &fit);
     fista_run run = {fit.problem, fit.penalty, lipschitz, fit.objective * (1 + 1e-9),
-                     .most_seconds = bench->full ? 30 : 3};
+                     .most_seconds = bench->full ? 20 : 3};
     double baseline = best_seconds(1, fista, &run);
     if (baseline < 0.2)
         baseline = fmin(baseline, best_seconds(rounds - 1, fista, &run));
     ratio_add(&bench->fista, baseline / seconds);
     printf(" %8zu %9.3f %8.1fx%c", fit.segments, 1e3 * seconds, baseline / seconds,
            run.reached ? ' ' : '>');
-    compare_peer(&bench->cvxpy, bench->full, &fit, seconds);
-    compare_peer(&bench->genlasso, bench->full, &fit, seconds);
+    compare_peer(&bench->cvxpy, &fit, seconds);
+    compare_peer(&bench->genlasso, &fit, seconds);
     putchar('\n');
     fflush(stdout);
 }
@@ -154,24 +149,15 @@ static void tune_and_fit(void *argument)
     free(fold_of);
 }
 
-static void time_tuning(const char *name, fl_regression *data)
+/* genlasso's quickest fit is only the first part of a path, on 100 x 200 or smaller. */
+static void time_tuning(const char *name, fl_regression *data, const peer *genlasso)
 {
-    printf("%-12s %4zu x %-5zu %9.1f ms\n", name, data->n, data->p,
-           1e3 * best_seconds(data->n * data->p < 100000 ? 3 : 1, tune_and_fit, data));
+    double seconds = best_seconds(data->n * data->p < 100000 ? 3 : 1, tune_and_fit, data);
+    printf("%-12s %4zu x %-5zu %9.1f ms", name, data->n, data->p, 1e3 * seconds);
+    if (genlasso->ratios.count > 0)
+        printf("  %6.2f of genlasso's quickest single fit", seconds / genlasso->least_seconds);
+    putchar('\n');
     fflush(stdout);
-}
-
-static void time_genlasso_path(const peer *genlasso, const fl_regression *data)
-{
-    fl_design design;
-    require(fl_design_init(NULL, data, (fl_holdout){0}, &design) == FL_OK, "standardise");
-    double answer[2];
-    printf("One genlasso path, %zu x %zu: ", data->n, data->p);
-    if (ask_peer(genlasso, &(own_fit){.problem = &design.problem, .penalty = {0.2, 0}}, answer))
-        printf("%.0f ms\n", 1e3 * answer[0]);
-    else
-        puts("skipped");
-    fl_design_release(NULL, &design);
 }
 
 static test_design read_design(const char *path)
@@ -206,11 +192,14 @@ int main(int argc, char **argv)
     enum { SIZES = 4, DRAWN = 2 * SIZES };
     static const size_t sizes[SIZES][2] = {{100, 200}, {200, 1000}, {1000, 200}, {500, 10000}};
     openblas_set_num_threads(1);
+    bool full = argc > 1 && strcmp(argv[1], "full") == 0;
+    /* genlasso forms p x p matrices, so it never gets the widest design. */
     benchmark bench = {
-        .full = argc > 1 && strcmp(argv[1], "full") == 0,
-        .cvxpy = {"cvxpy", "${PYTHON:-python3} tests/bench/peers/regression_cvxpy.py", 25000},
+        .full = full,
+        .cvxpy = {"cvxpy", "${PYTHON:-python3} tests/bench/peers/regression_cvxpy.py",
+                  full ? SIZE_MAX : 25000, .least_seconds = INFINITY},
         .genlasso = {"genlasso", "${RSCRIPT:-Rscript} tests/bench/peers/regression_genlasso.R",
-                     20000}};
+                     full ? 200000 : 20000, .least_seconds = INFINITY}};
 
     test_design designs[DRAWN + 1];
     const char *names[DRAWN + 1], *real_data = getenv("REGRESSION_CSV");
@@ -238,8 +227,7 @@ int main(int argc, char **argv)
     puts("\nRegression, tuned: both penalties by five folds, then the fit.");
     for (size_t i = 0; i < count; i++)
         if (bench.full || designs[i].data.p < 10000)
-            time_tuning(names[i], &designs[i].data);
-    time_genlasso_path(&bench.genlasso, &designs[0].data);
+            time_tuning(names[i], &designs[i].data, &bench.genlasso);
     if (!real_data)
         puts("Real data: skipped (set REGRESSION_CSV)");
     for (size_t i = 0; i < count; i++)

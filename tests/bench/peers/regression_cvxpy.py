@@ -1,17 +1,19 @@
-"""Solves the problem that bench_regression.c wrote; prints CPU seconds and the objective."""
+"""FILE CELLS N LAMBDA1 LAMBDA2: solves for the columns of A and then b in the file.
+
+Prints CPU seconds and the objective.
+"""
 import sys
 import time
 
 import cvxpy as cp
 import numpy as np
 
-numbers = np.fromfile(sys.argv[1])
-n, p = int(numbers[0]), int(numbers[1])
-lambda1, lambda2 = numbers[2:4]
-a, b = numbers[4:-n].reshape(p, n).T, numbers[-n:]
+columns = np.fromfile(sys.argv[1]).reshape(-1, int(sys.argv[3]))
+a, b = columns[:-1].T, columns[-1]
+lambda1, lambda2 = float(sys.argv[4]), float(sys.argv[5])
 
 start = time.process_time()
-beta = cp.Variable(p)
+beta = cp.Variable(a.shape[1])
 objective = (
     cp.sum_squares(b - a @ beta) / 2 + lambda1 * cp.norm1(beta) + lambda2 * cp.norm1(cp.diff(beta))
 )

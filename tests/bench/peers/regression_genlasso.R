@@ -1,15 +1,16 @@
-# Follows genlasso's path down to the penalties that bench_regression.c wrote, and prints CPU seconds
-# and the objective. A lambda2 of 0 asks for the whole path, with lambda1 as its gamma.
+# FILE CELLS N LAMBDA1 LAMBDA2: follows genlasso's path down to these penalties, for the columns of
+# A and then b in the file. A lambda2 of 0 asks for the whole path, with lambda1 as its gamma.
+# Prints CPU seconds and the objective.
 suppressMessages(library(genlasso))
 
-input <- file(commandArgs(trailingOnly = TRUE)[1], "rb", raw = TRUE)
-header <- readBin(input, "double", 4)
-n <- header[1]
-p <- header[2]
-lambda1 <- header[3]
-lambda2 <- header[4]
-a <- matrix(readBin(input, "double", n * p), n)
-b <- readBin(input, "double", n)
+arguments <- commandArgs(trailingOnly = TRUE)
+n <- as.numeric(arguments[3])
+lambda1 <- as.numeric(arguments[4])
+lambda2 <- as.numeric(arguments[5])
+input <- file(arguments[1], "rb", raw = TRUE)
+columns <- matrix(readBin(input, "double", as.numeric(arguments[2])), n)
+a <- columns[, -ncol(columns)]
+b <- columns[, ncol(columns)]
 
 # Columns of variance 1, which its tolerances and its ridge for p > n expect.
 gamma <- if (lambda2 > 0) lambda1 / lambda2 else lambda1
