@@ -9,6 +9,7 @@
 
 #define FIT "/v1/regression"
 #define PATH "/v1/regression/path"
+#define PUFFER "/v1/puffer"
 /* Orthogonal columns with means 3, 0 and 0, deviations 2, 1 and 1, and covariances with y of 4, 3
  * and 0 once standardised. So the fit is the FLSA of (4, 3, 0). */
 #define SQUARE "'X': [[1, -1, 1], [5, -1, -1], [1, 1, -1], [5, 1, 1]], 'y': [3, 11, 9, 17]"
@@ -51,6 +52,14 @@ static const struct {
      "{'lambda1': 1, 'lambda2': 0, 'scaled_coefficients': [3, 2, 0]},"
      "{'lambda1': 1, 'lambda2': 1, 'scaled_coefficients': [2, 2, 0], 'objective': 8.5},"
      "{'lambda1': 5, 'lambda2': 0, 'intercept': 10}, {'lambda1': 5, 'lambda2': 1}]}"},
+    /* Tall, wide and of rank 1. The first bound is 1 - 4 exp(-2). */
+    {PUFFER, "{'X': [[0, 4], [-2, 0], [0, 0]], 'y': [8, 6, 5], 'lambda': 0.5, 'sigma': 0.5}",
+     "{'rank': 2, 'singular_values': [4, 2], 'a': [2, 3, 0], 'scores': [-3, 2],"
+     " 'coefficients': [-2.5, 1.5], 'bound': 0.4586588670535492}"},
+    {PUFFER, "{'X': [[3, 4]], 'y': [25], 'lambda': 0.8, 'sigma': 0.001}",
+     "{'rank': 1, 'singular_values': [5], 'a': [5], 'scores': [3, 4], 'coefficients': [0, 5], "
+     "'bound': 0}"},
+    {PUFFER, "{'X': [[3, 4], [0, 0], [0, 0]], 'y': [25, 1, 2]}", "{'rank': 1, 'scores': [3, 4]}"},
 };
 
 START_TEST(worked_cases)
@@ -83,6 +92,7 @@ static const struct {
      "one fold"},
     {FIT, "{" SQUARE ", 'fold_ids': [1, 1, 2, 2], 'folds': 3}", 400, "folds", "names 2"},
     {FIT, "{" SQUARE ", 'groups': [1, 1, 2, 2]}", 400, "groups", "does not take"},
+    {PUFFER, "{'X': [[1], [2]], 'y': [1, 2, 3]}", 400, "y", "2 rows"},
     {PATH, "{" SQUARE ", 'select': 'bic'}", 400, "select", "does not take"},
     {FIT "?standardize=false",
      "{'X': [[0], [1e-300]], 'y': [0, 1e300], 'lambda1': 0, 'lambda2': 0}", 422, NULL, "units"},
@@ -135,6 +145,28 @@ START_TEST(limits_are_named)
     assert_too_large(FIT, request, "lambda2", "100");
     cJSON_Delete(request);
     design_free(&design);
+}
+END_TEST
+
+/* Of zeros, with a y to match. */
+static char *body_of_shape(size_t n, size_t p)
+{
+    char *body = malloc(2 * n * (p + 2) + 32), *at = stpcpy(body, "{\"X\":[");
+    for (size_t i = 0; i <= n; i++) {
+        *at++ = '[';
+        for (size_t j = 0; j < (i < n ? p : n); j++)
+            at = mempcpy(at, "0,", 2);
+        at = stpcpy(at - 1, i + 1 < n ? "]," : i < n ? "]],\"y\":" : "]}");
+    }
+    return body;
+}
+
+START_TEST(too_large_a_design_is_refused)
+{
+    char *body = _i ? body_of_shape(2001, 2001) : body_of_shape(1, 1000001);
+    assert_problem(&(test_request){_i ? PUFFER : FIT, .body = body}, 413, "X",
+                   _i ? "8000000000" : "1000000.");
+    free(body);
 }
 END_TEST
 
@@ -233,6 +265,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, worked_cases, 0, COUNT(answers));
     tcase_add_loop_test(tests, bad_requests, 0, COUNT(refusals));
     tcase_add_test(tests, limits_are_named);
+    tcase_add_loop_test(tests, too_large_a_design_is_refused, 0, 2);
     tcase_add_test(tests, the_identity_gives_the_flsa_endpoints_fit);
     tcase_add_loop_test(tests, a_tuned_fit_predicts_new_rows, 0, 3);
     tcase_add_test(tests, an_automatic_path_has_the_fields_asked_for);
