@@ -44,6 +44,17 @@ static void solution_from_path(const fl_series *series, double lambda)
     }
 }
 
+static void assert_same_jumps_as_fit(const fl_series *series, double lambda)
+{
+    ck_assert_int_eq(fl_chain_fit(NULL, series, lambda, x), FL_OK);
+    for (size_t g = 0; g < series->n_groups; g++)
+        for (size_t i = fl_group_start(series, g); i + 1 < fl_group_start(series, g + 1); i++)
+            if ((x[i + 1] > x[i]) - (x[i + 1] < x[i]) != sign_at(i, lambda) &&
+                (sign_at(i, lambda) == 0 || fuse_lambda[i] > lambda * (1 + 1e-9)))
+                ck_abort_msg("boundary %zu of %zu fuses at %.17g, but at %.17g the fit steps by %g",
+                             i, series->n, fuse_lambda[i], lambda, x[i + 1] - x[i]);
+}
+
 static size_t draw_length(fl_random *random, int trial)
 {
     return 1 + fl_random_below(random, trial % 50 == 0 ? LONGEST : trial % 2 ? 300 : 12);
@@ -84,6 +95,26 @@ START_TEST(solutions_from_the_path_are_optimal)
             double lambda = drawn.unit * pow(10, k - 2 + fl_random_uniform(&random));
             solution_from_path(&drawn.series, lambda);
             assert_flsa_optimal(&drawn.series, lambda, x);
+        }
+        free_awkward(&drawn);
+    }
+}
+END_TEST
+
+/* Under the offset, jumps still open are often too small for the fit's doubles to show. */
+START_TEST(fit_has_the_jumps_of_the_path_at_and_between_knots)
+{
+    const series_trait traits[] = {TRAIT_PLAIN, TRAIT_TINY, TRAIT_HUGE, TRAIT_SENTINEL};
+    fl_random random = fl_random_stream(2, (uint64_t)_i);
+    for (int trial = 0; trial < 200; trial++) {
+        size_t n = 1 + draw_length(&random, trial) % (LONGEST - 1);
+        awkward_series drawn = draw_awkward(&random, n, traits[_i], true);
+        ck_assert_int_eq(fl_flsa_path(NULL, &drawn.series, PATH), FL_OK);
+        assert_same_jumps_as_fit(&drawn.series, fl_path_lambda_max(n, PATH));
+        for (int k = 0; k < 5; k++) {
+            double knot = fuse_lambda[fl_random_below(&random, n - 1)];
+            assert_same_jumps_as_fit(&drawn.series, knot);
+            assert_same_jumps_as_fit(&drawn.series, knot * fl_random_uniform(&random));
         }
         free_awkward(&drawn);
     }
@@ -167,7 +198,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, knots_worked_by_hand);
     tcase_add_test(tests, jumps_that_close_together_share_a_knot);
-    tcase_add_loop_test(tests, solutions_from_the_path_are_optimal, 0, TRAIT_SENTINEL);
+    tcase_add_loop_test(tests, solutions_from_the_path_are_optimal, 0, TRAITS);
+    tcase_add_loop_test(tests, fit_has_the_jumps_of_the_path_at_and_between_knots, 0, 4);
     tcase_add_test(tests, curvatures_give_the_sum_of_squares);
     tcase_add_loop_test(tests, knots_ignore_offset_and_direction, 0, SHAPES);
     tcase_add_test(tests, a_wild_sample_of_little_weight_blurs_nothing);

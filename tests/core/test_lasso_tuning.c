@@ -80,7 +80,15 @@ static void assert_no_better(double chosen, double rival)
 static awkward_series draw_case(fl_random *random, int trial, size_t longest, bool allow_weights)
 {
     size_t n = 1 + fl_random_below(random, trial % 4 ? 30 : longest);
-    return draw_awkward(random, n, TRAIT_PLAIN, allow_weights);
+    return draw_awkward(random, n, trial % 3 ? TRAIT_PLAIN : TRAIT_SENTINEL, allow_weights);
+}
+
+/* A fit cannot show the shrinking of a sample of 9.9e37, which the sum of squares must count. A
+ * smaller one, still far beyond any good penalty, has the same criterion. */
+static void tame_sentinel(const fl_series *series)
+{
+    for (size_t i = 0; i < series->n; i++)
+        ((double *)series->y)[i] = fmin(series->y[i], 1e5);
 }
 
 START_TEST(lambda2_beats_every_knot)
@@ -89,7 +97,9 @@ START_TEST(lambda2_beats_every_knot)
     for (int trial = 0; trial < 200; trial++) {
         awkward_series drawn = draw_case(&random, trial, 400, true);
         const fl_series *series = &drawn.series;
-        double chosen = flsa_score(series, _i, 0, tuned(series, _i, 1, 0, NAN).lambda2);
+        double lambda2 = tuned(series, _i, 1, 0, NAN).lambda2;
+        tame_sentinel(series);
+        double chosen = flsa_score(series, _i, 0, lambda2);
         list_knots(series);
         for (size_t k = 0; k < series->n; k++)
             assert_no_better(chosen, flsa_score(series, _i, 0, knots[k]));
@@ -107,6 +117,7 @@ START_TEST(lambda2_is_best_beside_a_given_lambda1)
         double lambda1 = 2 * fl_random_uniform(&random);
         fl_flsa_penalties choice = tuned(series, _i, 1, lambda1, NAN);
         ck_assert_double_eq(choice.lambda1, lambda1);
+        tame_sentinel(series);
         double chosen = flsa_score(series, _i, lambda1, choice.lambda2);
         list_knots(series);
         for (size_t k = 0; k < series->n; k++)
@@ -135,10 +146,11 @@ START_TEST(lambda1_beats_every_level_alone_or_jointly)
         awkward_series drawn = draw_case(&random, trial, 80, true);
         const fl_series *series = &drawn.series;
         fl_flsa_penalties alone = tuned(series, _i, 1, NAN, 0.77);
+        fl_flsa_penalties joint = tuned(series, _i, 1, NAN, NAN);
+        tame_sentinel(series);
         ck_assert_double_eq(alone.lambda2, 0.77);
         assert_no_better_lambda1(series, _i, 0.77, flsa_score(series, _i, alone.lambda1, 0.77));
 
-        fl_flsa_penalties joint = tuned(series, _i, 1, NAN, NAN);
         double chosen = flsa_score(series, _i, joint.lambda1, joint.lambda2);
         list_knots(series);
         for (size_t k = 0; k < series->n; k++)
@@ -387,7 +399,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, preconditioned_fit_recovers_the_papers_signal);
     tcase_add_loop_test(tests, the_choice_ignores_units_and_offset, 0, RULES);
     tcase_add_loop_test(tests, the_choice_ignores_the_units_of_weights, 0, 2 * PRECONDITIONED);
-    tcase_add_loop_test(tests, noise_is_smoothed_beside_a_sentinel, 2 * PRECONDITIONED, 2 * RULES);
+    tcase_add_loop_test(tests, noise_is_smoothed_beside_a_sentinel, 0, 2 * RULES);
     tcase_add_loop_test(tests, noiseless_steps_are_kept_exactly, 0, RULES);
     tcase_add_loop_test(tests, cross_validation_beats_its_grid, 0, NOISY_SHAPES);
     tcase_add_loop_test(tests, lambda1_zeroes_a_long_baseline, 0, PRECONDITIONED);
