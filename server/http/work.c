@@ -29,7 +29,7 @@ static void refuse_for_memory(exchange *x, memory_verdict verdict)
         &x->response, MHD_HTTP_CONTENT_TOO_LARGE, NULL,
         "This request needs more than the %s of memory that one may have under "
         "--max-memory %s. Send less data, ask for fewer fields, or raise the limit.",
-        size_as_text(x->server->resources.memory.large_limit).text,
+        size_as_text(x->server->resources.memory.shared_limit).text,
         size_as_text(x->server->options.max_memory).text);
 }
 
@@ -167,8 +167,10 @@ void work_run(exchange *x)
     discard_body(x);
     connection_enter(x->client, CONNECTION_TRANSFERRING);
 
-    if (!x->computed || x->response.cause == FL_ESTOPPED)
-        refuse_stopped_job(x);
-    else if (x->response.cause == FL_ENOMEM)
+    if (x->computed && x->response.cause == FL_OK)
+        return;
+    if (x->job.state == JOB_RUNNING)
         refuse_for_memory(x, x->job.account.refusal);
+    else
+        refuse_stopped_job(x);
 }

@@ -8,6 +8,8 @@
 #include "core/base/clock.h"
 #include "server/resources/wait.h"
 
+enum { LEAST_SMALL_ACCOUNT = 256 << 10 };
+
 /* Long enough for others to send their replies, or for a stalled client to be dropped. */
 static const double longest_wait = 10;
 
@@ -19,17 +21,15 @@ typedef struct {
 void budget_init(memory_budget *budget, size_t limit)
 {
     budget->limit = limit;
-    budget->large_limit = limit - limit / 16;
+    budget->shared_limit = limit - limit / 16;
+    /* The reserve has room for sixteen of them, unless the limit is tiny. */
+    size_t small = limit / 256 > LEAST_SMALL_ACCOUNT ? limit / 256 : LEAST_SMALL_ACCOUNT;
+    budget->small_account = small < LARGE_ACCOUNT ? small : LARGE_ACCOUNT;
     pthread_mutex_init(&budget->pages.lock, NULL);
     /* The budget cannot see what malloc keeps. Let it keep little, but enough that small requests
      * make no system calls. */
     mallopt(M_ARENA_MAX, 8);
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
-}
-
-bool account_is_large(const memory_account *account)
-{
-    return account->held > SMALL_ACCOUNT;
 }
 
 static bool another_waits(const memory_budget *budget, const memory_account *account)
@@ -39,10 +39,10 @@ static bool another_waits(const memory_budget *budget, const memory_account *acc
 
 bool budget_wants_back(const memory_budget *budget, const memory_account *account)
 {
-    return account->held > LARGE_BODY && another_waits(budget, account);
+    return account->held > budget->small_account && another_waits(budget, account);
 }
 
-static bool reserve(memory_budget *budget, size_t bytes, size_t limit)
+static bool claim(memory_budget *budget, size_t bytes, size_t limit)
 {
     size_t used = budget->used;
     while (used + bytes <= limit)
@@ -60,28 +60,32 @@ static bool win_favour(memory_budget *budget, const memory_account *account)
             favoured == account);
 }
 
-static bool wait_to_reserve(memory_budget *budget, size_t bytes)
+static bool wait_to_claim(memory_budget *budget, size_t bytes)
 {
     double deadline = fl_seconds() + longest_wait;
-    bool reserved;
+    bool claimed;
     budget->waiting++;
-    while (!(reserved = reserve(budget, bytes, budget->large_limit)) && fl_seconds() < deadline)
+    while (!(claimed = claim(budget, bytes, budget->shared_limit)) && fl_seconds() < deadline)
         pause_for(0.001);
     budget->waiting--;
-    return reserved;
+    return claimed;
+}
+
+static bool claim_shared(memory_budget *budget, const memory_account *account, size_t bytes)
+{
+    if (another_waits(budget, account))
+        return false;
+    return claim(budget, bytes, budget->shared_limit) ||
+           (win_favour(budget, account) && wait_to_claim(budget, bytes));
 }
 
 static memory_verdict charge(memory_budget *budget, memory_account *account, size_t bytes)
 {
     size_t total = account->held + bytes;
-    if (total > budget->large_limit)
+    if (total > budget->shared_limit)
         return MEMORY_TOO_LARGE;
-    bool reserved = total <= SMALL_ACCOUNT ? reserve(budget, bytes, budget->limit)
-                                           : !another_waits(budget, account) &&
-                                                 reserve(budget, bytes, budget->large_limit);
-    if (!reserved && total > SMALL_ACCOUNT && win_favour(budget, account))
-        reserved = wait_to_reserve(budget, bytes);
-    if (!reserved)
+    bool small = total <= budget->small_account;
+    if (small ? !claim(budget, bytes, budget->limit) : !claim_shared(budget, account, bytes))
         return MEMORY_BUSY;
     total = atomic_fetch_add(&account->held, bytes) + bytes;
     if (total > account->peak)
@@ -160,9 +164,9 @@ void *budget_resize(memory_budget *budget, memory_account *account, void *block,
 memory_verdict budget_admits_body(memory_budget *budget, const memory_account *account,
                                   size_t bytes)
 {
-    if (bytes > budget->large_limit)
+    if (bytes > budget->shared_limit)
         return MEMORY_TOO_LARGE;
-    if (bytes <= LARGE_BODY)
+    if (bytes <= budget->small_account / 4)
         return MEMORY_GRANTED;
     /* A job needs at least as much again as its body. One that is nearly alone may try anyway. */
     size_t others = budget->used - account->held;

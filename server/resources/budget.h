@@ -1,8 +1,8 @@
 /* The memory of all requests in flight, held to a limit. Each request has an account.
  *
- * Large accounts must leave a sixteenth of the limit to small ones. When memory runs short, the
- * first large job to notice is favoured until it ends: it waits for memory while other large
- * accounts are refused, so that one finishes rather than all failing half-way. */
+ * A sixteenth of the limit is reserved for small accounts. When the rest runs short, the first job
+ * to notice is favoured until it ends: it waits for memory while all but small accounts are
+ * refused, so that one job finishes rather than all failing half-way. */
 #ifndef SERVER_BUDGET_H
 #define SERVER_BUDGET_H
 
@@ -10,8 +10,8 @@
 
 #include "server/resources/pages.h"
 
-/* An account is small up to this. A body of a quarter as much tends to need a large one. */
-enum { SMALL_ACCOUNT = 4 << 20, LARGE_BODY = SMALL_ACCOUNT / 4 };
+/* A body of a quarter of a large account tends to need one. */
+enum { LARGE_ACCOUNT = 4 << 20, LARGE_BODY = LARGE_ACCOUNT / 4 };
 
 typedef enum {
     MEMORY_GRANTED,
@@ -27,7 +27,9 @@ typedef struct {
 } memory_account;
 
 typedef struct {
-    size_t limit, large_limit;
+    size_t limit;
+    size_t shared_limit;  /* the limit less the reserve: also the most for one account */
+    size_t small_account; /* the most that an account may hold and still draw on the reserve */
     atomic_size_t used;
     _Atomic(const memory_account *) favoured;
     atomic_uint waiting;   /* threads of the favoured job */
@@ -47,8 +49,6 @@ memory_verdict budget_admits_body(memory_budget *budget, const memory_account *a
 
 /* Marks the end of the account's job. Its reply may still be held. */
 void budget_end_job(memory_budget *budget, memory_account *account);
-
-bool account_is_large(const memory_account *account);
 
 /* Whether the favoured job is waiting for memory such as this account's. */
 bool budget_wants_back(const memory_budget *budget, const memory_account *account);

@@ -29,7 +29,7 @@ typedef struct {
     double since;
 } queue_visit;
 
-static bool gives_up(void *argument, bool last)
+static bool gives_up(void *argument)
 {
     const queue_visit *visit = argument;
     request_job *job = visit->job;
@@ -37,9 +37,7 @@ static bool gives_up(void *argument, bool last)
     check_client(job, now);
     if (now - visit->since > longest_wait)
         stop(job, JOB_CROWDED_OUT);
-    /* The latest comers go first, which may be enough. */
-    if ((last || now - visit->since > turn_length) &&
-        budget_wants_back(&job->resources->memory, &job->account))
+    if (budget_wants_back(&job->resources->memory, &job->account))
         stop(job, JOB_DISPLACED);
     return job->state != JOB_RUNNING;
 }
@@ -86,15 +84,14 @@ static bool must_wait(request_job *job, double now)
 {
     if (job->has_slot)
         return job->resources->slots.queued > 0 && now - job->turn_started > turn_length;
-    return account_is_large(&job->account) || has_outrun_allowance(job);
+    return has_outrun_allowance(job);
 }
 
 static bool should_stop(void *host)
 {
     request_job *job = host;
     double now = fl_seconds();
-    /* A large job queues at its first chance: its next step may be one long call to LAPACK. */
-    if (now >= job->next_check || (!job->has_slot && account_is_large(&job->account))) {
+    if (now >= job->next_check) {
         job->next_check = now + check_interval;
         if (now - job->started - job->seconds_queued > job->resources->timeout)
             stop(job, JOB_TIMED_OUT);
@@ -124,9 +121,14 @@ static void return_threads(void *host, size_t count)
     slots_release(&job->resources->slots, count);
 }
 
+/* A job queues before it grows large, so that those who wait hold little. */
 static void *resize(void *host, void *block, size_t bytes)
 {
     request_job *job = host;
+    if (job->in_quick_lane && bytes > 0 && job->account.held + bytes > LARGE_ACCOUNT)
+        wait_for_turn(job);
+    if (bytes > 0 && job->state != JOB_RUNNING)
+        return NULL;
     return budget_resize(&job->resources->memory, &job->account, block, bytes);
 }
 
@@ -144,7 +146,7 @@ bool job_begin(request_job *job)
 {
     job->owner = pthread_self();
     job->account.computing = true;
-    job->in_quick_lane = !account_is_large(&job->account);
+    job->in_quick_lane = job->account.held <= LARGE_ACCOUNT;
     if (job->in_quick_lane)
         slots_enter_quick_lane(&job->resources->slots);
     job->turn_started = job->started = fl_seconds();

@@ -61,8 +61,8 @@ static bool wait_in_queue(compute_slots *slots, slots_give_up *give_up, void *ar
     TAILQ_INSERT_TAIL(&slots->queue, &waiter, link);
     slots->queued++;
     grant_idle_slots(slots);
-    while (!waiter.granted && !give_up(argument, !TAILQ_NEXT(&waiter, link)))
-        wait_at_most(&waiter.called, &slots->lock, 0.02);
+    while (!waiter.granted && !give_up(argument))
+        wait_at_most(&waiter.called, &slots->lock, 0.01);
     if (!waiter.granted)
         leave_queue(slots, &waiter);
     pthread_cond_destroy(&waiter.called);

@@ -27,8 +27,8 @@ void slots_leave_quick_lane(compute_slots *slots);
 
 bool slots_queue_is_full(const compute_slots *slots);
 
-/* Asked now and then while waiting, under the slots' lock. `last` says that nobody is behind. */
-typedef bool slots_give_up(void *argument, bool last);
+/* Asked now and then while waiting, under the slots' lock. */
+typedef bool slots_give_up(void *argument);
 
 /* Waits for a slot. False, with none taken, if the queue is full or the waiter gives up. */
 bool slots_take(compute_slots *slots, slots_give_up *give_up, void *argument);

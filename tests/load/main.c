@@ -65,7 +65,7 @@ static bool prove_overload(void)
     run("what it can serve", &plan, &calm);
     plan.connections = 200;
     plan.seconds = 20;
-    plan.rate = 11 * rate_of(&calm);
+    plan.rate = 12 * rate_of(&calm);
     run("overload", &plan, &flood);
 
     double times = rate_of(&flood) / rate_of(&calm);

@@ -83,9 +83,9 @@ START_TEST(tells_busy_from_too_large_and_leaves_room_for_the_small)
     ck_assert_int_eq(first.refusal, MEMORY_TOO_LARGE);
     ck_assert_ptr_null(take(&first, PTRDIFF_MAX));
     ck_assert_ptr_nonnull(take(&first, 59 * MIB));
-    ck_assert_ptr_null(take(&second, 5 * MIB));
+    ck_assert_ptr_null(take(&second, MIB / 2));
     ck_assert_int_eq(second.refusal, MEMORY_BUSY);
-    ck_assert_ptr_nonnull(take(&second, 3 * MIB));
+    ck_assert_ptr_nonnull(take(&second, MIB / 5));
 }
 END_TEST
 
