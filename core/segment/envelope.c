@@ -66,11 +66,11 @@ static fl_piece lowest_in_list(fl_envelope *costs)
     return costs->list[lowest];
 }
 
-fl_piece fl_envelope_minimum(fl_envelope *costs, const fl_piece *extra)
+fl_piece fl_envelope_minimum(fl_envelope *costs, const fl_piece *extra, double ceiling)
 {
     if (!costs->tree && !extra)
         return lowest_in_list(costs);
-    fl_piece best = {.f.cost = INFINITY};
+    fl_piece best = {.f.cost = ceiling};
     if (costs->tree)
         fl_tree_minimise(costs->tree, extra, &best);
     else

@@ -25,8 +25,9 @@ void fl_envelope_free(const fl_context *ctx, fl_envelope *costs);
 
 fl_status fl_envelope_step(const fl_context *ctx, fl_envelope *costs, const fl_step *step);
 
-/* The lowest piece of the sum with `extra`, which covers all levels or is NULL. */
-fl_piece fl_envelope_minimum(fl_envelope *costs, const fl_piece *extra);
+/* The lowest piece of the sum with `extra`, which covers all levels or is NULL. If none is below
+ * the ceiling, any piece that is not. */
+fl_piece fl_envelope_minimum(fl_envelope *costs, const fl_piece *extra, double ceiling);
 
 /* Adds a sample at which no segment starts, in O(1), and updates the minimum, which was found with
  * no `extra`. Declines if the sample is an outlier to some piece, or another could now be lower. */

@@ -1,9 +1,16 @@
 #include "core/segment/fit.h"
 
+#include <math.h>
+
 #include "core/segment/partition.h"
 
 /* A task is about a millisecond, and a series shorter than one is not worth a thread. */
 enum { SAMPLES_PER_TASK = 1 << 14 };
+
+/* The search for a penalty stays within this factor of the guess. Further up, a capped loss would
+ * make each trial as slow, and larger, than a sweep of the direct method. */
+static const double SEARCH_RANGE = 64;
+enum { MOST_TRIALS = 16 };
 
 typedef struct {
     const fl_context *ctx;
@@ -13,19 +20,35 @@ typedef struct {
     size_t tasks;
 } job;
 
+/* A penalised fit is also the best of all with its number of segments, and costs one quick sweep.
+ * So bisects for a penalty that gives the count, though there may be none. */
+static fl_status search_penalty(const fl_context *ctx, const fl_problem *problem, double guess,
+                                size_t segments, fl_steps steps, bool *found)
+{
+    double low = guess / SEARCH_RANGE, high = guess * SEARCH_RANGE, penalty = guess;
+    for (size_t trial = 0; trial < MOST_TRIALS && trial < 2 * (segments - 1) && !*found; trial++) {
+        FL_TRY(fl_partition_penalised(ctx, problem, penalty, steps.x, steps.last));
+        size_t count = fl_steps_count(steps);
+        *found = count == segments;
+        *(count > segments ? &low : &high) = penalty;
+        penalty = sqrt(low) * sqrt(high);
+    }
+    return FL_OK;
+}
+
 static fl_status fit_group(const job *work, size_t g)
 {
     const fl_setting *setting = work->setting;
     fl_series group = fl_group(work->series, g);
-    size_t start = fl_group_start(work->series, g), segments = setting->n_segments;
+    size_t start = fl_group_start(work->series, g);
+    size_t segments = group.n / 2 < setting->min_length ? 1 : setting->n_segments;
     fl_problem problem = {group.n, group.y, group.w, setting->threshold, setting->min_length};
-    double *x = work->steps.x + start;
-    bool *last = work->steps.last + start;
-    if (group.n / 2 < setting->min_length)
-        segments = 1;
-    if (segments > 0)
-        return fl_partition_counted(work->ctx, &problem, segments, x, last);
-    return fl_partition_penalised(work->ctx, &problem, setting->penalty, x, last);
+    fl_steps steps = {group.n, work->steps.x + start, work->steps.last + start};
+    if (segments == 0)
+        return fl_partition_penalised(work->ctx, &problem, setting->penalty, steps.x, steps.last);
+    bool found = false;
+    FL_TRY(search_penalty(work->ctx, &problem, setting->penalty, segments, steps, &found));
+    return found ? FL_OK : fl_partition_counted(work->ctx, &problem, segments, steps.x, steps.last);
 }
 
 static fl_status fit_share(void *shared, size_t task, size_t worker)
@@ -45,4 +68,17 @@ fl_status fl_fit_groups(const fl_context *ctx, const fl_series *series, const fl
     size_t tasks = 1 + series->n * (1 + setting->n_segments) / SAMPLES_PER_TASK;
     job work = {ctx, series, setting, steps, tasks < series->n_groups ? tasks : series->n_groups};
     return fl_parallel_for(ctx, work.tasks, fit_share, &work);
+}
+
+size_t fl_steps_end(fl_steps steps, size_t i)
+{
+    return (size_t)((bool *)memchr(steps.last + i, true, steps.n - i) - steps.last) + 1;
+}
+
+size_t fl_steps_count(fl_steps steps)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < steps.n; i = fl_steps_end(steps, i))
+        count++;
+    return count;
 }

@@ -7,12 +7,13 @@
 
 typedef struct {
     double penalty, threshold;
-    size_t n_segments; /* if not 0, in place of the penalty */
+    size_t n_segments; /* if not 0, the penalty is only a guess at one that gives so many */
     size_t min_length;
 } fl_setting;
 
-/* Each array has an item for each sample. */
+/* A fit of n samples. */
 typedef struct {
+    size_t n;
     double *x;
     bool *last; /* whether the sample ends its segment */
 } fl_steps;
@@ -20,12 +21,8 @@ typedef struct {
 fl_status fl_fit_groups(const fl_context *ctx, const fl_series *series, const fl_setting *setting,
                         fl_steps steps);
 
-/* The end of the segment that begins at `start`. */
-static inline size_t fl_steps_end(fl_steps steps, size_t start)
-{
-    while (!steps.last[start])
-        start++;
-    return start + 1;
-}
+/* The end of the segment that sample i is in. */
+size_t fl_steps_end(fl_steps steps, size_t i);
+size_t fl_steps_count(fl_steps steps);
 
 #endif

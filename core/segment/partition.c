@@ -64,8 +64,6 @@ static fl_status add_segment(tables *work, const fl_problem *problem, size_t lat
     work->before = before;
     work->cost[0] = INFINITY;
     fl_problem usable = fl_problem_part(problem, 0, problem->n - later * problem->min_length);
-    for (size_t t = usable.n + 1; t <= usable.n + problem->min_length && t <= problem->n; t++)
-        work->cost[t] = INFINITY;
     return fl_sweep_run(work->ctx, &usable, &(fl_sweep){before, 0, work->cost, work->start, level});
 }
 
@@ -78,9 +76,7 @@ static fl_status find_parts(tables *work, const fl_problem *problem, size_t segm
         work->cost[t] = t == 0 ? 0 : INFINITY;
     for (size_t j = 0, part = 0; j < segments; j++) {
         size_t later = segments - j - 1;
-        fl_status status = add_segment(work, problem, later, x);
-        if (status != FL_OK)
-            return status;
+        FL_TRY(add_segment(work, problem, later, x));
         bool opens_part = j == segments_before_part(segments, parts, part + 1);
         part += opens_part;
         uint32_t *origin = part_starts(work, part);
@@ -99,16 +95,16 @@ static fl_status divide(tables *work, fl_problem problem, size_t segments, doubl
     size_t parts = segments < PARTS ? segments : PARTS, bounds[PARTS + 1];
     if (segments == 1)
         problem.min_length = 1;
-    fl_status status = find_parts(work, &problem, segments, parts, bounds, x);
-    if (status == FL_OK && segments == 1)
+    FL_TRY(find_parts(work, &problem, segments, parts, bounds, x));
+    if (segments == 1)
         fill_segment(0, problem.n, x[problem.n - 1], x, last);
-    for (size_t part = 0; status == FL_OK && segments > 1 && part < parts; part++) {
+    for (size_t part = 0; segments > 1 && part < parts; part++) {
         size_t count = segments_before_part(segments, parts, part + 1) -
                        segments_before_part(segments, parts, part);
-        status = divide(work, fl_problem_part(&problem, bounds[part], bounds[part + 1]), count,
-                        x + bounds[part], last + bounds[part]);
+        FL_TRY(divide(work, fl_problem_part(&problem, bounds[part], bounds[part + 1]), count,
+                      x + bounds[part], last + bounds[part]));
     }
-    return status;
+    return FL_OK;
 }
 
 fl_status fl_partition_counted(const fl_context *ctx, const fl_problem *problem, size_t segments,

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "core/base/sum.h"
+#include "core/segment/residuals.h"
 #include "core/segment/tuning.h"
 #include "core/segment/units.h"
 #include "core/signal/levels.h"
@@ -17,7 +18,8 @@ static bool is_valid(const fl_series *series, const fl_segment_options *options)
         isinf(options->sigma) || options->outlier_threshold <= 0 || options->min_length == 0)
         return false;
     for (size_t g = 0; g < series->n_groups; g++)
-        if (options->n_segments > fl_group(series, g).n / options->min_length)
+        if (options->n_segments > 1 &&
+            options->n_segments > fl_group(series, g).n / options->min_length)
             return false;
     return options->n_segments == 0 || isnan(options->penalty);
 }
@@ -44,13 +46,15 @@ static void restore_levels(const fl_series *series, const fl_series *scaled, dou
     fl_series inliers = fl_series_of(series->n, series->y, steps.x);
     for (size_t start = 0, end; start < series->n; start = end) {
         end = fl_steps_end(steps, start);
-        bool all = true;
+        size_t count = 0;
         for (size_t i = start; i < end; i++) {
             bool inlier = fabs(scaled->y[i] - steps.x[i]) <= threshold;
             steps.x[i] = !inlier ? 0 : series->w ? series->w[i] : 1;
-            all &= inlier;
+            count += inlier;
         }
-        double level = fl_series_mean(all ? series : &inliers, start, end);
+        /* With a threshold too small to square, all levels tie, and one may have no inlier. */
+        bool mixed = count > 0 && count < end - start;
+        double level = fl_series_mean(mixed ? &inliers : series, start, end);
         for (size_t i = start; i < end; i++)
             steps.x[i] = level;
     }
@@ -70,7 +74,7 @@ static bool is_outlier(const fl_series *series, const double *x, double threshol
 
 /* Lists the segments and the outliers, and sums the objective. */
 static fl_status describe(const fl_context *ctx, const fl_series *series, fl_steps steps,
-                          double long_run_sigma, fl_segmentation *result)
+                          double long_run_sigma, bool counted, fl_segmentation *result)
 {
     double threshold = result->outlier_threshold;
     for (size_t i = 0; i < series->n; i++) {
@@ -88,50 +92,61 @@ static fl_status describe(const fl_context *ctx, const fl_series *series, fl_ste
     for (size_t i = 0, segment = 0, outlier = 0; i < series->n; i++) {
         double w = series->w ? series->w[i] : 1, distance = series->y[i] - steps.x[i];
         if (is_outlier(series, steps.x, threshold, i)) {
-            result->outliers[outlier++] = i;
+            result->outliers[outlier++] = (uint32_t)i;
             distance = threshold;
         } else {
             weight += w;
         }
         fl_sum_add(&loss, w * distance * distance);
         if (steps.last[i]) {
-            result->ends[segment] = i + 1;
+            result->ends[segment] = (uint32_t)i + 1;
             result->std_errors[segment++] = long_run_sigma / sqrt(weight);
             weight = 0;
         }
     }
-    result->objective = fl_sum_value(loss);
+    size_t jumps = counted ? 0 : result->n_segments - series->n_groups;
+    result->objective = fl_sum_value(loss) + (jumps > 0 ? result->penalty * (double)jumps : 0);
+    if (!isfinite(result->objective))
+        result->objective = NAN;
     return FL_OK;
+}
+
+static fl_setting scale_options(const fl_scaled *scaled, const fl_segment_options *options)
+{
+    double threshold = ldexp(options->outlier_threshold, -scaled->y_exponent);
+    return (fl_setting){.penalty = ldexp(options->penalty, -2 * fl_noise_exponent(scaled)),
+                        .threshold = threshold > FL_UNCAPPED ? FL_UNCAPPED : threshold,
+                        .n_segments = options->n_segments,
+                        .min_length = options->min_length};
+}
+
+/* Fills in the tuning values, and returns the sigma that the standard errors come from. */
+static double report_tuning(const fl_scaled *scaled, const fl_segment_options *options,
+                            const fl_setting *setting, fl_steps steps, fl_segmentation *result)
+{
+    result->penalty = options->penalty;
+    if (isnan(options->penalty) && options->n_segments == 0)
+        result->penalty = restore_cost(scaled, setting->penalty);
+    result->outlier_threshold = options->outlier_threshold;
+    if (isnan(options->outlier_threshold))
+        result->outlier_threshold = ldexp(setting->threshold, scaled->y_exponent);
+    if (!isnan(options->sigma))
+        return options->sigma;
+    double long_run = fl_residual_variance(&scaled->series, setting->threshold, steps).long_run;
+    return fmax(result->sigma, ldexp(sqrt(long_run), fl_noise_exponent(scaled)));
 }
 
 static fl_status segment_scaled(const fl_context *ctx, const fl_series *series,
                                 const fl_scaled *scaled, const fl_segment_options *options,
-                                double noise, fl_steps steps, fl_segmentation *result)
+                                double sigma, fl_steps steps, fl_segmentation *result)
 {
-    int exponent = fl_noise_exponent(scaled);
-    double threshold = ldexp(options->outlier_threshold, -scaled->y_exponent);
-    fl_setting setting = {.penalty = ldexp(options->penalty, -2 * exponent),
-                          .threshold = threshold > FL_UNCAPPED ? FL_UNCAPPED : threshold,
-                          .n_segments = options->n_segments,
-                          .min_length = options->min_length};
-    fl_status status = fl_fit_tuned(ctx, &scaled->series, ldexp(noise, -exponent), &setting, steps);
-    if (status != FL_OK)
-        return status;
+    fl_setting setting = scale_options(scaled, options);
+    fl_noise noise = {ldexp(sigma, -fl_noise_exponent(scaled)), .known = !isnan(options->sigma)};
+    FL_TRY(fl_fit_tuned(ctx, scaled, noise, &setting, steps));
+    double long_run_sigma = result ? report_tuning(scaled, options, &setting, steps, result) : 0;
     restore_levels(series, &scaled->series, setting.threshold, steps);
-    if (!result)
-        return FL_OK;
-
-    result->penalty = options->penalty;
-    if (isnan(options->penalty) && options->n_segments == 0)
-        result->penalty = restore_cost(scaled, setting.penalty);
-    result->outlier_threshold = isnan(threshold) ? ldexp(setting.threshold, scaled->y_exponent)
-                                                 : options->outlier_threshold;
-    status = describe(ctx, series, steps, result->sigma, result);
-    if (options->n_segments == 0)
-        result->objective += result->penalty * (double)(result->n_segments - series->n_groups);
-    if (!isfinite(result->objective))
-        result->objective = NAN;
-    return status;
+    return result ? describe(ctx, series, steps, long_run_sigma, options->n_segments > 0, result)
+                  : FL_OK;
 }
 
 fl_status fl_segment(const fl_context *ctx, const fl_series *series,
@@ -142,16 +157,15 @@ fl_status fl_segment(const fl_context *ctx, const fl_series *series,
     if (!is_valid(series, options))
         return FL_EINVAL;
     double sigma = options->sigma;
-    fl_status status = isnan(sigma) ? fl_noise_sigma(ctx, series, &sigma) : FL_OK;
-    if (status != FL_OK)
-        return status;
+    if (isnan(sigma))
+        FL_TRY(fl_noise_sigma(ctx, series, &sigma));
     if (result)
         result->sigma = sigma;
 
     double noise = sigma > 0 ? sigma : noiseless_sigma(series);
     fl_scaled scaled;
-    status = fl_scaled_init(ctx, series, fmax(noise, sqrt(options->penalty)), &scaled);
-    fl_steps steps = {x, fl_alloc(ctx, series->n, sizeof *steps.last)};
+    fl_status status = fl_scaled_init(ctx, series, fmax(noise, sqrt(options->penalty)), &scaled);
+    fl_steps steps = {series->n, x, fl_alloc(ctx, series->n, sizeof *steps.last)};
     if (status == FL_OK && !steps.last)
         status = FL_ENOMEM;
     if (status == FL_OK)

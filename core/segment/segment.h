@@ -8,6 +8,7 @@
 #define FL_SEGMENT_H
 
 #include <math.h>
+#include <stdint.h>
 
 #include "core/base/context.h"
 #include "core/signal/series.h"
@@ -18,7 +19,7 @@ typedef struct {
     size_t n_segments;        /* if not 0, exactly so many in each group, and no penalty */
     size_t min_length;        /* at least 1; a shorter group stays whole */
     double outlier_threshold; /* positive; INFINITY gives the squared loss */
-    double sigma;             /* finite and at least 0: the noise of a sample of weight 1 */
+    double sigma;             /* finite and at least 0; states that the noise is independent */
 } fl_segment_options;
 
 static inline fl_segment_options fl_segment_defaults(void)
@@ -33,15 +34,15 @@ typedef struct {
     double penalty, outlier_threshold, sigma;
     double objective;
     size_t n_segments;
-    size_t *ends;       /* of each segment; with n_segments, neighbours may have equal levels */
+    uint32_t *ends;     /* of each segment; with n_segments, neighbours may have equal levels */
     double *std_errors; /* of each segment's level, given its ends; allows for correlated noise */
     size_t n_outliers;
-    size_t *outliers; /* the samples further than the threshold from their level, ascending */
+    uint32_t *outliers; /* the samples further than the threshold from their level, ascending */
 } fl_segmentation;
 
 /* Writes the n levels to x and, unless it is NULL, the rest to *result. Near linear time, which
  * n_segments multiplies, as does min_length under a capped loss. FL_EINVAL if an option breaks its
- * rule or a group has no room for n_segments of min_length. */
+ * rule or a group has no room for two or more n_segments of min_length. */
 fl_status fl_segment(const fl_context *ctx, const fl_series *series,
                      const fl_segment_options *options, double *x, fl_segmentation *result);
 

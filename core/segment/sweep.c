@@ -9,6 +9,10 @@
 /* Counted in pieces visited. */
 enum { WORK_PER_POLL = 1 << 16 };
 
+/* A capped loss can leave two pieces for each sample. Where the entries are known beforehand,
+ * levels are independent, so past this share the higher ones wait for another pass. */
+enum { SAMPLES_PER_PIECE = 2 };
+
 /* Costs this many times the scale of the present choices would round them away. */
 static const double DWARFING = 0x1p32;
 
@@ -43,10 +47,8 @@ static fl_status run_screened(const fl_context *ctx, const fl_problem *problem,
                 step.low = best.f.mean + (jump < 0 ? jump : 0);
                 step.high = fl_next_up(best.f.mean + (jump > 0 ? jump : 0));
             }
-            fl_status status = fl_envelope_step(ctx, costs, &step);
-            if (status != FL_OK)
-                return status;
-            best = fl_envelope_minimum(costs, NULL);
+            FL_TRY(fl_envelope_step(ctx, costs, &step));
+            best = fl_envelope_minimum(costs, NULL, INFINITY);
         }
         record(sweep, s + 1, &best);
         if (must_stop(ctx, &work, costs->count))
@@ -63,7 +65,7 @@ static void shed_sunk_cost(fl_envelope *costs, const fl_piece *window, double pe
 {
     if (costs->tree || costs->list[0].f.cost <= DWARFING * penalty)
         return;
-    double sunk = fl_envelope_minimum(costs, NULL).f.cost;
+    double sunk = fl_envelope_minimum(costs, NULL, INFINITY).f.cost;
     fl_piece ahead = {.f.cost = INFINITY}, nothing = {.end = costs->high};
     fl_pieces_minimise(&nothing, 1, window, &ahead);
     if (sunk <= DWARFING * (penalty + ahead.f.cost))
@@ -74,33 +76,54 @@ static void shed_sunk_cost(fl_envelope *costs, const fl_piece *window, double pe
         entries[i] -= sunk;
 }
 
-/* The envelope runs min_length - 1 samples behind t, and the window makes up the difference. */
+/* The envelope runs min_length - 1 samples behind t, and the window makes up the difference. Lowers
+ * the costs that the envelope's levels can, and may give up the higher of those levels. */
 static fl_status run_general(const fl_context *ctx, const fl_problem *problem,
                              const fl_sweep *sweep, fl_envelope *costs, fl_window *window)
 {
+    bool feeds_itself = sweep->before == sweep->cost;
+    size_t most_pieces = feeds_itself ? SIZE_MAX : FL_LIST_PIECES + problem->n / SAMPLES_PER_PIECE;
     size_t first = 0, work = 0;
     while (first < problem->n && sweep->before[first] == INFINITY)
         first++;
-    for (size_t t = 1; t < first + problem->min_length && t <= problem->n; t++)
-        sweep->cost[t] = INFINITY;
-
     for (size_t s = first, t = s + problem->min_length; t <= problem->n; s++, t++) {
         fl_step step = {sweep->before[s] + (s > 0 ? sweep->penalty : 0), s,
                         fl_problem_loss(problem, s), -INFINITY, INFINITY};
-        fl_status status = fl_envelope_step(ctx, costs, &step);
-        if (status != FL_OK)
-            return status;
-        const fl_piece *ahead = window ? fl_window_at(window, s + 1, &work) : NULL;
-        if (ahead && sweep->before == sweep->cost)
-            shed_sunk_cost(costs, ahead, sweep->penalty, sweep->cost + s + 1, t - s - 1);
+        FL_TRY(fl_envelope_step(ctx, costs, &step));
+        if (costs->tree && fl_tree_count(costs->tree) > most_pieces)
+            costs->high = fl_tree_halve(ctx, &costs->tree);
 
-        fl_piece best = fl_envelope_minimum(costs, ahead);
-        sweep->cost[t] = best.f.cost;
-        record(sweep, t, &best);
+        const fl_piece *ahead = window ? fl_window_at(window, s + 1, &work) : NULL;
+        while (ahead && ahead->end <= costs->low)
+            ahead++;
+        if (ahead && feeds_itself)
+            shed_sunk_cost(costs, ahead, sweep->penalty, sweep->cost + s + 1, t - s - 1);
+        fl_piece best = fl_envelope_minimum(costs, ahead, sweep->cost[t]);
+        if (best.f.cost < sweep->cost[t]) {
+            sweep->cost[t] = best.f.cost;
+            record(sweep, t, &best);
+        }
         if (must_stop(ctx, &work, costs->count))
             return FL_ESTOPPED;
     }
     return FL_OK;
+}
+
+/* Covers the levels from *from on, and moves *from to the first that is still to be covered. */
+static fl_status run_levels(const fl_context *ctx, const fl_problem *problem, const fl_sweep *sweep,
+                            double low, double high, double *from)
+{
+    fl_window *window = NULL;
+    if (problem->min_length > 1 && !(window = fl_window_new(ctx, problem, low, high)))
+        return FL_ENOMEM;
+    fl_envelope costs;
+    fl_envelope_init(&costs, *from, high);
+    fl_status status = sweep->cost ? run_general(ctx, problem, sweep, &costs, window)
+                                   : run_screened(ctx, problem, sweep, &costs);
+    *from = costs.high;
+    fl_window_free(ctx, window);
+    fl_envelope_free(ctx, &costs);
+    return status;
 }
 
 fl_status fl_sweep_run(const fl_context *ctx, const fl_problem *problem, const fl_sweep *sweep)
@@ -113,14 +136,10 @@ fl_status fl_sweep_run(const fl_context *ctx, const fl_problem *problem, const f
     }
     high = fl_next_up(high);
 
-    fl_window *window = NULL;
-    if (problem->min_length > 1 && !(window = fl_window_new(ctx, problem, low, high)))
-        return FL_ENOMEM;
-    fl_envelope costs;
-    fl_envelope_init(&costs, low, high);
-    fl_status status = sweep->cost ? run_general(ctx, problem, sweep, &costs, window)
-                                   : run_screened(ctx, problem, sweep, &costs);
-    fl_window_free(ctx, window);
-    fl_envelope_free(ctx, &costs);
-    return status;
+    for (size_t t = 1; sweep->cost && t <= problem->n; t++)
+        sweep->cost[t] = INFINITY;
+    double from = low;
+    while (from < high)
+        FL_TRY(run_levels(ctx, problem, sweep, low, high, &from));
+    return FL_OK;
 }

@@ -122,6 +122,16 @@ fl_piece *fl_tree_list(fl_tree *tree, fl_piece *out)
     return out + tree->count;
 }
 
+double fl_tree_halve(const fl_context *ctx, fl_tree **tree)
+{
+    fl_tree *root = *tree;
+    push_pending(root);
+    *tree = root->child[0];
+    root->child[0] = NULL;
+    fl_tree_free(ctx, root);
+    return (*tree)->high;
+}
+
 /* Lifts the child on the given side into the node's place. */
 static void rotate(fl_tree **place, int side)
 {
@@ -198,11 +208,8 @@ fl_status fl_tree_step(const fl_context *ctx, fl_tree **tree, const fl_step *ste
         fl_tree_list(node, pieces);
         return step_pieces(ctx, tree, pieces, node->count, step);
     }
-    for (int side = 0; side < 2; side++) {
-        fl_status status = fl_tree_step(ctx, &node->child[side], step);
-        if (status != FL_OK)
-            return status;
-    }
+    for (int side = 0; side < 2; side++)
+        FL_TRY(fl_tree_step(ctx, &node->child[side], step));
     summarise(node);
     rebalance(tree);
     return FL_OK;

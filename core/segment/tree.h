@@ -19,6 +19,10 @@ size_t fl_tree_count(const fl_tree *tree);
 /* Writes all the pieces in order, and returns the end of what it wrote. */
 fl_piece *fl_tree_list(fl_tree *tree, fl_piece *out);
 
+/* Drops the higher levels, about half of the pieces, and returns where the rest now end. The tree
+ * must have more pieces than a list may (see envelope.h). */
+double fl_tree_halve(const fl_context *ctx, fl_tree **tree);
+
 /* As fl_pieces_step, for a step that allows all levels. After FL_ENOMEM the tree can only be freed.
  */
 fl_status fl_tree_step(const fl_context *ctx, fl_tree **tree, const fl_step *step);

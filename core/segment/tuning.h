@@ -1,11 +1,19 @@
-/* The rule that chooses the penalty and the outlier threshold. */
+/* The rule that chooses the penalty and the outlier threshold; docs/segment.md explains it. */
 #ifndef FL_TUNING_H
 #define FL_TUNING_H
 
 #include "core/segment/fit.h"
+#include "core/segment/units.h"
 
-/* Chooses whichever of the setting's penalty and threshold are NAN, and fits. */
-fl_status fl_fit_tuned(const fl_context *ctx, const fl_series *series, double sigma,
+typedef struct {
+    double sigma; /* positive, in scaled units */
+    bool known;   /* the noise is independent and of just this size, whatever the residuals say */
+} fl_noise;
+
+/* Chooses whichever of the setting's penalty and threshold are NAN, and fits. With a count of
+ * segments, the penalty only serves to choose the threshold. At most two fits of the whole series.
+ */
+fl_status fl_fit_tuned(const fl_context *ctx, const fl_scaled *scaled, fl_noise noise,
                        fl_setting *setting, fl_steps steps);
 
 #endif

@@ -17,16 +17,18 @@ static int bounded(int exponent)
     return exponent < LARGEST_EXPONENT ? exponent : LARGEST_EXPONENT;
 }
 
-static int scale_weights(size_t n, const double *w, double *out)
+static void scale_weights(size_t n, const double *w, double *out, fl_scaled *scaled)
 {
     memcpy(out, w, n * sizeof *out);
-    int exponent = bounded(ilogb(fl_low_median(n, out)) / 2 * 2);
-    double scale = ldexp(1, -exponent);
+    double median = fl_low_median(n, out);
+    scaled->w_exponent = bounded(ilogb(median) / 2 * 2);
+    double scale = ldexp(1, -scaled->w_exponent);
     for (size_t i = 0; i < n; i++) {
         double weight = w[i] * scale;
         out[i] = weight < LIGHTEST ? LIGHTEST : weight < HEAVIEST ? weight : HEAVIEST;
     }
-    return exponent;
+    scaled->median_weight = median * scale;
+    scaled->series.w = out;
 }
 
 static void scale_samples(size_t n, const double *y, int exponent, double *out)
@@ -44,13 +46,11 @@ fl_status fl_scaled_init(const fl_context *ctx, const fl_series *series, double 
 {
     size_t n = series->n;
     double *storage = fl_alloc(ctx, series->w ? 2 * n : n, sizeof *storage);
-    *scaled = (fl_scaled){.series = *series, .storage = storage};
+    *scaled = (fl_scaled){.series = *series, .median_weight = 1, .storage = storage};
     if (!storage)
         return FL_ENOMEM;
-    if (series->w) {
-        scaled->w_exponent = scale_weights(n, series->w, storage + n);
-        scaled->series.w = storage + n;
-    }
+    if (series->w)
+        scale_weights(n, series->w, storage + n, scaled);
     scaled->y_exponent = bounded(ilogb(unit) - scaled->w_exponent / 2);
     scale_samples(n, series->y, scaled->y_exponent, storage);
     scaled->series.y = storage;

@@ -11,8 +11,9 @@
 
 typedef struct {
     fl_series series;
-    int y_exponent; /* y = scaled y * 2^y_exponent */
-    int w_exponent; /* even; a cost scales by 2^(2 y_exponent + w_exponent) */
+    int y_exponent;       /* y = scaled y * 2^y_exponent */
+    int w_exponent;       /* even; a cost scales by 2^(2 y_exponent + w_exponent) */
+    double median_weight; /* scaled */
     double *storage;
 } fl_scaled;
 

@@ -1,0 +1,178 @@
+#include "core/segment/segment.h"
+#include "api/endpoints/fit.h"
+#include "api/endpoints/registry.h"
+
+/* The table of n_segments has a cell for each segment and each sample at which it could end. */
+enum { MOST_CELLS = 200000000 };
+
+enum { LOSS_ROBUST, LOSS_SQUARED };
+
+static const api_param penalty_param = {
+    .name = "penalty",
+    .type = API_NUMBER,
+    .sign = API_NON_NEGATIVE,
+    .doc = "The cost of a jump, in the square of y's unit: more gives fewer segments. Chosen if it "
+           "and n_segments are omitted."};
+static const api_param n_segments_param = {
+    .name = "n_segments",
+    .type = API_INTEGER,
+    .min = 1,
+    .max = FL_MAX_SAMPLES,
+    .doc = "Exactly this many segments in each group, in place of a penalty."};
+static const api_param min_length_param = {
+    .name = "min_length",
+    .type = API_INTEGER,
+    .min = 1,
+    .max = FL_MAX_SAMPLES,
+    .has_default = true,
+    .fallback = 1,
+    .doc = "The fewest observed samples in a segment. A group with fewer stays whole."};
+static const api_param loss_param = {
+    .name = "loss",
+    .type = API_CHOICE,
+    .choices = (const char *const[]){"robust", "squared", NULL},
+    .has_default = true,
+    .fallback = LOSS_ROBUST,
+    .doc =
+        "Whether the squared distance of a sample from its level is capped, so that wild samples "
+        "make no segments."};
+static const api_param threshold_param = {
+    .name = "outlier_threshold",
+    .type = API_NUMBER,
+    .sign = API_POSITIVE,
+    .doc = "The distance, in y's unit, at which the robust loss is capped. Chosen if omitted."};
+
+static const api_member penalty_member = {
+    .name = "penalty",
+    .type = API_OUT_NUMBER,
+    .nullable = true,
+    .doc = "The cost of a jump. Null with n_segments, or if it is beyond the range of a double."};
+static const api_member n_segments_member = {.name = "n_segments",
+                                             .type = API_OUT_INTEGER,
+                                             .doc = "The segments in each group, if it was given."};
+static const api_member min_length_member = {
+    .name = "min_length", .type = API_OUT_INTEGER, .doc = "The fewest samples in a segment."};
+static const api_member loss_member = {
+    .name = "loss", .type = API_OUT_TEXT, .doc = "The loss: robust or squared."};
+static const api_member threshold_member = {
+    .name = "outlier_threshold",
+    .type = API_OUT_NUMBER,
+    .nullable = true,
+    .doc = "The distance at which the loss is capped. Null with the squared loss."};
+static const api_member outliers_member = {
+    .name = "outliers",
+    .type = API_OUT_INDICES,
+    .doc = "The index in y of each sample that is further than outlier_threshold from its level, "
+           "ascending."};
+
+static fl_segment_options options_of(const api_call *call)
+{
+    bool squared = api_integer(call, &loss_param) == LOSS_SQUARED;
+    return (fl_segment_options){.penalty = api_number(call, &penalty_param),
+                                .n_segments = api_integer(call, &n_segments_param),
+                                .min_length = api_integer(call, &min_length_param),
+                                .outlier_threshold =
+                                    squared ? INFINITY : api_number(call, &threshold_param),
+                                .sigma = api_number(call, &api_param_sigma)};
+}
+
+static fl_status check_room(api_call *call, const fl_series *series,
+                            const fl_segment_options *options)
+{
+    size_t shortest = series->n, longest = 0, count = options->n_segments;
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t length = fl_group(series, g).n;
+        shortest = length < shortest ? length : shortest;
+        longest = length > longest ? length : longest;
+    }
+    bool grouped = series->n_groups > 1;
+    if (options->min_length > longest)
+        return api_refuse(call, "min_length",
+                          "min_length is %zu, but %s has only %zu observed samples. Lower it.",
+                          options->min_length, grouped ? "the longest group" : "y", longest);
+    if (count > 1 && count * options->min_length > shortest)
+        return api_refuse(call, "n_segments",
+                          "%zu segments with a min_length of %zu need %zu observed samples, but %s "
+                          "has %zu. Ask for fewer, or give a penalty instead.",
+                          count, options->min_length, count * options->min_length,
+                          grouped ? "the shortest group" : "y", shortest);
+    size_t ends = count > 1 ? series->n - series->n_groups * (count * options->min_length - 1) : 0;
+    if (count * ends > MOST_CELLS)
+        return api_refuse_as(call, 413, "n_segments",
+                             "%zu segments of %zu samples make a table of %zu cells, and the limit "
+                             "is %d. Ask for fewer, or give a penalty instead.",
+                             count, series->n, count * ends, MOST_CELLS);
+    return FL_OK;
+}
+
+/* Turns observed indices into ascending indices of y as sent. */
+static fl_status index_as_sent(const api_call *call, const fl_signal *samples, uint32_t *indices,
+                               size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        indices[k] = (uint32_t)fl_signal_sent_index(samples, indices[k]);
+    if (!samples->layout->order || count < 2)
+        return FL_OK;
+    bool *listed = fl_alloc_zeroed(call->ctx, samples->layout->n, sizeof *listed);
+    if (!listed)
+        return FL_ENOMEM;
+    for (size_t k = 0; k < count; k++)
+        listed[indices[k]] = true;
+    for (uint32_t i = 0, k = 0; k < count; i++)
+        if (listed[i])
+            indices[k++] = i;
+    fl_free(call->ctx, listed);
+    return FL_OK;
+}
+
+static fl_status segment_signal(api_call *call, const api_signal *signal, api_object *result)
+{
+    fl_segment_options options = options_of(call);
+    fl_segmentation fit;
+    FL_TRY(check_room(call, &signal->samples.series, &options));
+    FL_TRY(fl_segment(call->ctx, &signal->samples.series, &options, signal->x, &fit));
+    FL_TRY(index_as_sent(call, &signal->samples, fit.outliers, fit.n_outliers));
+
+    api_put_number(result, &penalty_member, fit.penalty);
+    if (options.n_segments > 0)
+        api_put_number(result, &n_segments_member, (double)options.n_segments);
+    api_put_number(result, &min_length_member, (double)options.min_length);
+    api_put_text(result, &loss_member, loss_param.choices[api_integer(call, &loss_param)]);
+    api_put_number(result, &threshold_member, fit.outlier_threshold);
+    api_put_number(result, &api_member_sigma, fit.sigma);
+    api_put_number(result, &api_member_objective, fit.objective);
+    api_put_items(result, &outliers_member, fit.outliers, fit.n_outliers);
+    return api_put_fit(call, signal,
+                       &(api_fit){signal->x, fit.n_segments, fit.ends, fit.std_errors}, result);
+}
+
+static fl_status solve(api_call *call)
+{
+    if (api_given(call, &penalty_param) && api_given(call, &n_segments_param))
+        return api_refuse(call, "n_segments",
+                          "n_segments takes the place of penalty. Send only one of them.");
+    if (api_given(call, &threshold_param) && api_integer(call, &loss_param) == LOSS_SQUARED)
+        return api_refuse(call, "outlier_threshold",
+                          "The squared loss has no outlier_threshold. Leave it out, or use the "
+                          "robust loss.");
+    return api_solve_signals(call, segment_signal);
+}
+
+const api_endpoint api_segment = {
+    .path = "/v1/segment",
+    .summary = "Find the steps in a signal, with no tuning",
+    .description =
+        "Minimises sum w min((y - x)^2, outlier_threshold^2) + penalty * jumps exactly. Omitted "
+        "values are chosen from the noise, allowing for correlation, waves and uneven size; a "
+        "given "
+        "sigma states instead that the noise is independent and of that size. Groups are segmented "
+        "independently but share the noise estimate.",
+    .params = (const api_param *const[]){API_SIGNAL_PARAMS, &penalty_param, &n_segments_param,
+                                         &min_length_param, &loss_param, &threshold_param,
+                                         &api_param_sigma, NULL},
+    .reply = (const api_member *const[]){&api_member_n, &penalty_member, &n_segments_member,
+                                         &min_length_member, &loss_member, &threshold_member,
+                                         &api_member_sigma, API_FIT_MEMBERS, &outliers_member,
+                                         &api_member_order, NULL},
+    .example = "{\"y\": [0.1, -0.1, 0, 0.2, 30, -0.2, 0.1, 0, 5.1, 4.9, 5, 5.2, 4.8, 5]}",
+    .solve = solve};

@@ -1,0 +1,133 @@
+#include "core/segment/residuals.h"
+
+#include <math.h>
+
+#include "core/base/select.h"
+
+/* Correlation counts only this many standard errors from none. */
+static const double SIGNIFICANT = 2;
+
+/* Correlation is judged on residuals clipped at this share of the threshold, about 2 sigma at
+ * first, so that a few missed events do not pass for it. */
+static const double CLIP = 0.4;
+
+/* Waves are measured on blocks this many times shorter than a typical segment. On longer ones,
+ * small steps that the fit missed would pass for waves. */
+enum { BLOCKS_PER_SEGMENT = 12 };
+
+/* The noisier parts are the top eighth of up to STRETCHES equal stretches. In even noise, chance
+ * alone can put those UNEVEN times above the mean. */
+enum { STRETCHES = 32, SHORTEST_STRETCH = 30 };
+static const double UNEVEN = 4.0 / 3;
+
+/* Sums of squares of residuals, and of their differences between neighbours in one segment. */
+typedef struct {
+    double previous, squares, differences;
+} spread;
+
+typedef struct {
+    spread plain, clipped;
+    size_t inliers, pairs;
+    bool paired; /* whether the next sample has `previous` as a neighbour */
+    size_t block_length, blocks, in_block;
+    double block, block_squares;
+} moments;
+
+static inline void add_to_spread(spread *sums, double residual, bool paired)
+{
+    double difference = paired ? residual - sums->previous : 0;
+    sums->squares += residual * residual;
+    sums->differences += difference * difference;
+    sums->previous = residual;
+}
+
+static moments add_samples(moments sums, const fl_series *series, double threshold, fl_steps steps,
+                           size_t start, size_t end)
+{
+    double limit = CLIP * threshold;
+    for (size_t i = start; i < end; i++) {
+        double residual = series->y[i] - steps.x[i], size = fabs(residual);
+        if (size > threshold) {
+            sums.paired = false;
+            continue;
+        }
+        double root = series->w ? sqrt(series->w[i]) : 1;
+        add_to_spread(&sums.plain, root * residual, sums.paired);
+        add_to_spread(&sums.clipped, root * copysign(size < limit ? size : limit, residual),
+                      sums.paired);
+        sums.inliers++;
+        sums.pairs += sums.paired;
+        sums.paired = !steps.last[i];
+        sums.block += root * residual;
+        if (++sums.in_block == sums.block_length) {
+            sums.block_squares += sums.block * sums.block;
+            sums.blocks++;
+            sums.block = 0;
+            sums.in_block = 0;
+        }
+    }
+    return sums;
+}
+
+/* The variance that neighbours show, which is all of it only if they are independent. */
+static double local_variance(double differences, size_t pairs)
+{
+    return pairs > 0 ? differences / (2 * (double)pairs) : 0;
+}
+
+/* Autoregressive noise has variance v = local / (1 - rho) and long-run variance v (1 + rho) /
+ * (1 - rho). No sum of n samples can exceed n v. */
+static double from_neighbours(const moments *sums, double freedom)
+{
+    double local = local_variance(sums->plain.differences, sums->pairs);
+    double rho = 1 - local_variance(sums->clipped.differences, sums->pairs) /
+                         (sums->clipped.squares / freedom);
+    if (!(rho > SIGNIFICANT / sqrt(freedom)))
+        return local;
+    return fmin(local * (1 + rho) / ((1 - rho) * (1 - rho)), sums->plain.squares);
+}
+
+/* Slow waves under white noise hardly correlate neighbours, but they show in the sums of blocks. */
+static double from_blocks(const moments *sums, double freedom)
+{
+    if (sums->block_length < 2 || sums->blocks == 0)
+        return 0;
+    double variance = sums->block_squares / (double)(sums->blocks * sums->block_length);
+    double chance = 1 + SIGNIFICANT * sqrt(2 / (double)sums->blocks);
+    return variance > chance * sums->plain.squares / freedom ? variance : 0;
+}
+
+/* The length of the segment that a sample is in, on average. */
+static size_t typical_length(fl_steps steps)
+{
+    double total = 0;
+    for (size_t start = 0, end; start < steps.n; start = end) {
+        end = fl_steps_end(steps, start);
+        total += (double)(end - start) * (double)(end - start);
+    }
+    return (size_t)(total / (double)steps.n);
+}
+
+fl_noise_variance fl_residual_variance(const fl_series *series, double threshold, fl_steps steps)
+{
+    size_t n = series->n, stretches = n < SHORTEST_STRETCH ? 1 : n / SHORTEST_STRETCH;
+    stretches = stretches < STRETCHES ? stretches : STRETCHES;
+    double locals[STRETCHES];
+    moments sums = {.block_length = typical_length(steps) / BLOCKS_PER_SEGMENT};
+    for (size_t k = 0; k < stretches; k++) {
+        moments before = sums;
+        sums =
+            add_samples(sums, series, threshold, steps, n * k / stretches, n * (k + 1) / stretches);
+        locals[k] = local_variance(sums.plain.differences - before.plain.differences,
+                                   sums.pairs - before.pairs);
+    }
+    if (sums.pairs == 0)
+        return (fl_noise_variance){0};
+
+    /* Each level takes a degree of freedom. Without that, short segments would hide correlation. */
+    double freedom = fmax((double)sums.inliers - (double)fl_steps_count(steps), 1);
+    double long_run = fmax(from_neighbours(&sums, freedom), from_blocks(&sums, freedom));
+    double noisy = fl_select(stretches, locals, stretches - 1 - stretches / 8);
+    double usual = UNEVEN * local_variance(sums.plain.differences, sums.pairs);
+    return (fl_noise_variance){long_run, noisy > usual ? long_run * (noisy / usual) : long_run};
+}
