@@ -4,11 +4,11 @@
 #include <math.h>
 
 #include "core/regression/design.h"
+#include "core/regression/solver.h"
 
-/* In powers of ten: the steps of a grid and of a single axis, the depth below the largest lambda1
- * at which both start out, and how far an axis is extended, each time and in all. */
-static const double grid_step = 0.4, line_step = 0.125, first_depth = 2;
-static const double extension = 0.75, whole_depth = 11;
+/* In powers of ten: the steps of a grid and of a single axis, how far an axis is extended at a
+ * time, and how deep it may get. */
+static const double grid_step = 0.4, line_step = 0.125, extension = 0.75, whole_depth = 11;
 
 /* The least lambda2 that holds coefficients together against these correlations: the widest swing
  * of their running sum, once lambda1 has taken up their mean. */
@@ -49,8 +49,31 @@ static fl_status largest_penalties(const fl_context *ctx, const fl_problem *prob
     return FL_OK;
 }
 
-/* top and reference are in units of 2^unit. */
-static fl_status fill_axis(fl_axis *axis, double top, double reference, int unit, double step)
+/* A few strong directions, such as a baseline common to all spectra, can be all that enters over
+ * many decades. Scores are flat there, and would not lead the grid on to the signal below. So it
+ * starts out deep enough for a fit of some detail. */
+static fl_status smallest_penalty(const fl_context *ctx, const fl_problem *problem, double largest,
+                                  double *smallest)
+{
+    enum { LEAST_DECADES = 2, MOST_DECADES = 8, DETAIL = 10 };
+    size_t side = problem->n < problem->p ? problem->n : problem->p;
+    double *beta = fl_alloc(ctx, problem->p, sizeof *beta);
+    fl_solver *solver = fl_solver_new(ctx, problem);
+    fl_status status = beta && solver ? FL_OK : FL_ENOMEM;
+    for (int decades = LEAST_DECADES; status == FL_OK && decades <= MOST_DECADES; decades++) {
+        *smallest = largest * pow(10, -decades);
+        status = fl_solver_fit(solver, (fl_penalty){*smallest, *smallest}, beta);
+        size_t segments = status == FL_OK ? fl_free_segments(problem->p, beta) : 0;
+        if (segments >= DETAIL || 2 * segments >= side)
+            break;
+    }
+    fl_solver_free(solver);
+    fl_free(ctx, beta);
+    return status;
+}
+
+/* top and bottom are in units of 2^unit. */
+static fl_status fill_axis(fl_axis *axis, double top, double bottom, int unit, double step)
 {
     if (axis->count > 0)
         return FL_OK;
@@ -58,8 +81,8 @@ static fl_status fill_axis(fl_axis *axis, double top, double reference, int unit
         axis->values[axis->count++] = 0;
         return FL_OK;
     }
-    double depth = first_depth + fmin(fmax(log10(top / reference), 0), whole_depth / 2);
-    axis->count = 1 + (size_t)ceil(depth / step);
+    double depth = fmin(fmax(log10(top / bottom), 2), whole_depth);
+    axis->count = 1 + (size_t)ceil(depth / step - 1e-9);
     for (size_t i = 0; i < axis->count; i++) {
         axis->values[i] = ldexp(top * pow(10, -step * (double)i), unit);
         if (!isnormal(axis->values[i]))
@@ -68,21 +91,26 @@ static fl_status fill_axis(fl_axis *axis, double top, double reference, int unit
     return FL_OK;
 }
 
+static fl_status fill_axes(const fl_context *ctx, const fl_design *design, fl_grid *grid)
+{
+    double step = grid->lambda1.count == 1 || grid->lambda2.count == 1 ? line_step : grid_step;
+    int unit = design->x_unit + design->y_unit;
+    fl_penalty top;
+    double bottom = 0;
+    FL_TRY(largest_penalties(ctx, &design->problem, &top));
+    FL_TRY(smallest_penalty(ctx, &design->problem, top.lambda1, &bottom));
+    FL_TRY(fill_axis(&grid->lambda1, top.lambda1, bottom, unit, step));
+    return fill_axis(&grid->lambda2, top.lambda2, bottom, unit, step);
+}
+
 fl_status fl_grid_complete(const fl_context *ctx, const fl_regression *data, fl_grid *grid)
 {
     if (grid->lambda1.count > 0 && grid->lambda2.count > 0)
         return FL_OK;
-    double step = grid->lambda1.count == 1 || grid->lambda2.count == 1 ? line_step : grid_step;
     fl_design design;
-    fl_penalty top;
     fl_status status = fl_design_init(ctx, data, (fl_holdout){0}, &design);
-    int unit = design.x_unit + design.y_unit;
     if (status == FL_OK)
-        status = largest_penalties(ctx, &design.problem, &top);
-    if (status == FL_OK)
-        status = fill_axis(&grid->lambda1, top.lambda1, top.lambda1, unit, step);
-    if (status == FL_OK)
-        status = fill_axis(&grid->lambda2, top.lambda2, top.lambda1, unit, step);
+        status = fill_axes(ctx, &design, grid);
     fl_design_release(ctx, &design);
     return status;
 }

@@ -152,9 +152,11 @@ START_TEST(the_grid_grows_past_its_best_point)
     enum { N = 60, P = 12 };
     fl_random random = fl_random_stream(4, 0);
     test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
-    for (size_t i = 0; i < N; i++)
-        design.y[i] =
-            design.x[i * P + 4] - design.x[i * P + 5] + noises[_i % 2] * fl_random_normal(&random);
+    for (size_t i = 0; i < N; i++) {
+        design.y[i] = noises[_i % 2] * fl_random_normal(&random);
+        for (size_t j = 0; j < P; j++)
+            design.y[i] += design.x[i * P + j] * (double)(j % 3);
+    }
     fl_grid first = {.lambda1.count = (size_t)_i / 2};
     tune(NULL, &design.data, FL_BY_CV, first);
     ck_assert_int_eq(fl_grid_complete(NULL, &design.data, &first), FL_OK);
@@ -164,6 +166,28 @@ START_TEST(the_grid_grows_past_its_best_point)
     solve(&design.data, tuning.best.lambda1, tuning.best.lambda2);
     ck_assert_double_eq_tol(fitted[0], design.y[0], 1e-3);
     design_free(&design);
+}
+END_TEST
+
+/* A baseline, 10,000 times the rest of each spectrum, is all that the larger penalties let in. */
+START_TEST(a_dominant_baseline_does_not_hide_the_signal)
+{
+    enum { N = 60, P = 40 };
+    for (uint64_t seed = 0; seed < 5; seed++) {
+        fl_random random = fl_random_stream(seed, 0);
+        test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
+        for (size_t i = 0; i < N; i++) {
+            double baseline = fl_random_normal(&random), *row = design.x + i * P;
+            design.y[i] = baseline + row[10] - row[30] + 0.1 * fl_random_normal(&random);
+            for (size_t j = 0; j < P; j++)
+                row[j] += 1e4 * baseline;
+        }
+        tune(NULL, &design.data, _i, (fl_grid){0});
+        solve(&design.data, tuning.best.lambda1, tuning.best.lambda2);
+        ck_assert_double_gt(tuning.best.lambda1, 0);
+        ck_assert_double_eq_tol(scaled[10] / 1e4, 1, 0.3);
+        design_free(&design);
+    }
 }
 END_TEST
 
@@ -226,6 +250,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_interpolating_fit_never_wins, FL_BY_AIC, FL_BY_BIC + 1);
     tcase_add_loop_test(tests, the_grid_starts_where_the_penalties_are_complete, 0, DESIGN_KINDS);
     tcase_add_loop_test(tests, the_grid_grows_past_its_best_point, 0, 4);
+    tcase_add_loop_test(tests, a_dominant_baseline_does_not_hide_the_signal, 0, 3);
     tcase_add_test(tests, the_choice_ignores_threads_and_units);
     tcase_add_test(tests, awkward_problems_are_tuned);
     tcase_add_test(tests, faults_are_survived);
