@@ -45,7 +45,8 @@ fl_status api_explain_regression(api_call *call, fl_status status)
                              "or too unequal in size, for penalties this small. Raise lambda1.");
     if (status == FL_ERANGE)
         return api_refuse_as(call, 422, NULL,
-                             "The coefficients or the penalties are out of the range of doubles. "
+                             "The coefficients, the penalties or the ratios of the columns are out "
+                             "of the range of doubles. "
                              "Change the units of X or y.");
     return status;
 }

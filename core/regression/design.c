@@ -103,9 +103,8 @@ static double map_column(const row_set *rows, bool centre, bool standardize, dou
     return deviation;
 }
 
-/* Brings the columns to one unit, in which the longest has a length near 1, and returns it. */
-static int share_unit(const row_set *rows, size_t count, double *columns, double *norms,
-                      fl_column_map *maps)
+/* The unit in which the longest of the columns has a length near 1. */
+static int common_unit(size_t count, const double *norms, const fl_column_map *maps)
 {
     int unit = INT_MIN;
     for (size_t j = 0; j < count; j++) {
@@ -113,14 +112,19 @@ static int share_unit(const row_set *rows, size_t count, double *columns, double
         if (norms[j] > 0 && own > unit)
             unit = own;
     }
-    unit = unit == INT_MIN ? 0 : unit;
-    double root = rows->roots ? 1 : sqrt(rows->shares[0]);
-    for (size_t j = 0; j < count; j++) {
-        maps[j].gain = fmin(ldexp(maps[j].gain, maps[j].unit - unit), DBL_MAX);
-        norms[j] *= maps[j].gain;
-        cblas_dscal((int)rows->n, maps[j].gain * root, columns + j * rows->n, 1);
-    }
-    return unit;
+    return unit == INT_MIN ? 0 : unit;
+}
+
+/* FL_ERANGE if the column would underflow, and so pass for one of zeros. */
+static fl_status apply_unit(const row_set *rows, int unit, double *column, double *norm,
+                            fl_column_map *map)
+{
+    map->gain = fmin(ldexp(map->gain, map->unit - unit), DBL_MAX);
+    if (*norm > 0 && *norm * map->gain < DBL_MIN / DBL_EPSILON)
+        return FL_ERANGE;
+    *norm *= map->gain;
+    cblas_dscal((int)rows->n, map->gain * (rows->roots ? 1 : sqrt(rows->shares[0])), column, 1);
+    return FL_OK;
 }
 
 static fl_status build_problem(const fl_context *ctx, const fl_regression *data,
@@ -143,13 +147,16 @@ static fl_status build_problem(const fl_context *ctx, const fl_regression *data,
                 return FL_ESTOPPED;
         }
     }
-    design->x_unit = share_unit(rows, p, problem->a, problem->norms, design->maps);
+    design->x_unit = common_unit(p, problem->norms, design->maps);
+    for (size_t j = 0; j < p; j++)
+        FL_TRY(apply_unit(rows, design->x_unit, problem->a + j * n, &problem->norms[j],
+                          &design->maps[j]));
 
     for (size_t i = 0; i < n; i++)
         problem->b[i] = data->y[rows->index[i]];
     double length = map_column(rows, data->intercept, false, problem->b, &design->maps[p]);
-    design->y_unit = share_unit(rows, 1, problem->b, &length, &design->maps[p]);
-    return FL_OK;
+    design->y_unit = common_unit(1, &length, &design->maps[p]);
+    return apply_unit(rows, design->y_unit, problem->b, &length, &design->maps[p]);
 }
 
 static bool within_limits(size_t n, size_t p)

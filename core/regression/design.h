@@ -26,7 +26,8 @@ typedef struct {
     size_t fold;
 } fl_holdout;
 
-/* Release it whatever the status. FL_EINVAL if no row is left or the data are past a limit. */
+/* Release it whatever the status. FL_EINVAL if no row is left or the data are past a limit;
+ * FL_ERANGE if the columns are too unequal for doubles. */
 fl_status fl_design_init(const fl_context *ctx, const fl_regression *data, fl_holdout holdout,
                          fl_design *design);
 void fl_design_release(const fl_context *ctx, fl_design *design);

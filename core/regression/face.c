@@ -3,7 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 40 };
+/* Stands in for the size of a column of zeros. Its square, damped, is still a normal number. */
+static const double least_size = 1e-120;
+
+enum { FIRST_CAPACITY = 24 };
 
 static fl_status reserve(const fl_context *ctx, fl_face *face, size_t columns)
 {
@@ -11,8 +14,8 @@ static fl_status reserve(const fl_context *ctx, fl_face *face, size_t columns)
     if (face->factor.capacity >= (columns < p ? columns : p))
         return FL_OK;
     /* An odd number of cache lines a row keeps the columns of R out of each other's cache sets. */
-    size_t capacity = columns + columns / 2;
-    return fl_factor_reserve(ctx, &face->factor, (capacity < p ? capacity : p) / 16 * 16 + 24);
+    size_t capacity = (columns + columns / 2) / 16 * 16 + 24;
+    return fl_factor_reserve(ctx, &face->factor, capacity < p ? capacity : p);
 }
 
 void fl_face_clear(fl_face *face)
@@ -105,7 +108,7 @@ static void append_missing_columns(fl_face *face)
         if (segment->sign == 0 || segment->column != FL_NO_COLUMN)
             continue;
         segment->column = face->factor.count;
-        double size = fmax(range_sum(face->problem->norms, segment), FL_LEAST_SIZE);
+        double size = fmax(range_sum(face->problem->norms, segment), least_size);
         fl_problem_sum_columns(face->problem, segment->start, segment->end,
                                fl_factor_append(&face->factor, size));
     }

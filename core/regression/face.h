@@ -10,8 +10,6 @@
 #include "core/regression/problem.h"
 
 #define FL_NO_COLUMN SIZE_MAX
-/* Stands in for the size of a column of zeros. Its square, damped, is still a normal number. */
-#define FL_LEAST_SIZE 1e-120
 
 typedef struct {
     size_t start, end;

@@ -13,7 +13,7 @@
 #include "core/base/context.h"
 #include "core/regression/problem.h"
 
-/* They keep every BLAS index within an int, and every BLAS call to a fraction of a second. */
+/* They keep every BLAS index within an int, and every call that cannot be stopped short. */
 enum {
     FL_REGRESSION_MAX_CELLS = 100000000, /* n p */
     FL_REGRESSION_MAX_COLUMNS = 1000000,
@@ -77,7 +77,8 @@ typedef struct {
 } fl_new_rows;
 
 /* Fits every pair of the grid, each from its neighbour's solution. FL_EINVAL if no row is used or
- * the data are past a limit. FL_ERANGE if the scaled coefficients do not fit in doubles. */
+ * the data are past a limit. FL_ERANGE if the scaled coefficients, or the ratios of the columns, do
+ * not fit in doubles. */
 fl_status fl_regression_solve(const fl_context *ctx, const fl_regression *data, const fl_grid *grid,
                               fl_new_rows new_rows, fl_regression_fit *fits);
 

@@ -69,26 +69,28 @@ static bool is_certified(fl_solver *solver, fl_penalty penalty, const fl_dual *d
 }
 
 /* Where the optimum lies on the very edge of its face, as with tied data, a value or a jump that
- * should be 0 comes out as rounding error: too small to show beside the value, or in the fit. */
-static double clean_value(const fl_face *face, const fl_face_segment *segment, double before,
-                          double noise)
+ * should be 0 comes out as rounding error. It is removed if that shows neither in the fit nor in
+ * the penalty. */
+static void write_clean_coefficients(const fl_face *face, fl_penalty penalty, double *beta)
 {
-    if (segment->sign == 0)
-        return 0;
-    double value = segment->value, size = face->factor.size[segment->column];
-    /* Nothing shows in the fit of a column of zeros, whose value only the penalty decides. */
-    double unseen = size > FL_LEAST_SIZE ? noise / size : 0;
-    if (fabs(value) <= unseen)
-        return 0;
-    return fabs(value - before) <= fmax(unseen, 64 * DBL_EPSILON * fabs(value)) ? before : value;
-}
-
-static void write_clean_coefficients(const fl_face *face, double *beta)
-{
-    double noise = 32 * DBL_EPSILON * length_of(face->problem->n, face->problem->b), value = 0;
-    for (size_t s = 0; s < face->count; s++) {
-        value = clean_value(face, &face->segments[s], value, noise);
-        for (size_t j = face->segments[s].start; j < face->segments[s].end; j++)
+    const fl_problem *problem = face->problem;
+    fl_face_coefficients(face, beta);
+    double objective = fl_squared_length(problem->n, face->residual) / 2 +
+                       fl_penalty_value(penalty, problem->p, beta);
+    double noise = 32 * DBL_EPSILON * length_of(problem->n, problem->b);
+    for (const fl_face_segment *segment = face->segments; segment < face->segments + face->count;
+         segment++) {
+        if (segment->sign == 0)
+            continue;
+        double value = segment->value, before = segment->start > 0 ? beta[segment->start - 1] : 0;
+        double price =
+            penalty.lambda1 * (double)(segment->end - segment->start) + 2 * penalty.lambda2;
+        double unseen = fmin(noise / face->factor.size[segment->column], 1e-13 * objective / price);
+        if (fabs(value) <= unseen)
+            value = 0;
+        else if (fabs(value - before) <= fmax(unseen, 64 * DBL_EPSILON * fabs(value)))
+            value = before;
+        for (size_t j = segment->start; j < segment->end; j++)
             beta[j] = value;
     }
 }
@@ -192,7 +194,7 @@ fl_status fl_solver_fit(fl_solver *solver, fl_penalty penalty, double *beta)
     choose_start(solver, penalty, beta);
     FL_TRY(approach(solver, penalty, beta));
     FL_TRY(converge(solver, penalty, beta));
-    write_clean_coefficients(&solver->face, beta);
+    write_clean_coefficients(&solver->face, penalty, beta);
     solver->level = fmin(penalty.lambda1 + penalty.lambda2, cold_level);
     return FL_OK;
 }

@@ -96,6 +96,13 @@ static const struct {
     {PATH, "{" SQUARE ", 'select': 'bic'}", 400, "select", "does not take"},
     {FIT "?standardize=false",
      "{'X': [[0], [1e-300]], 'y': [0, 1e300], 'lambda1': 0, 'lambda2': 0}", 422, NULL, "units"},
+    {FIT "?standardize=false&intercept=false",
+     "{'X': [[1e300, 0], [0, 1e-300]], 'y': [1, 1], 'lambda1': 0, 'lambda2': 0}", 422, NULL,
+     "ratios"},
+    /* The square of the second column underflows, so the solver cannot move its coefficient. */
+    {FIT "?standardize=false&intercept=false",
+     "{'X': [[1, 0], [0, 1e-200]], 'y': [1, 1], 'lambda1': 0, 'lambda2': 0}", 422, NULL,
+     "did not converge"},
 };
 
 START_TEST(bad_requests)

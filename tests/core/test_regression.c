@@ -288,12 +288,12 @@ static fl_status solve_two(const fl_context *ctx, void *argument)
 
 START_TEST(memory_follows_the_data)
 {
-    enum { N = 40, P = 20000 };
+    size_t n = _i ? 100000 : 40, p = _i ? 2 : 20000;
     fl_random random = fl_random_stream(5, 0);
-    test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
+    test_design design = draw_design(&random, DESIGN_INDEPENDENT, n, p);
     test_host host;
     ck_assert_int_eq(solve_two(test_host_init(&host, 1), &design.data), FL_OK);
-    ck_assert_uint_le(host.peak_bytes, (8 * N + 250) * (size_t)P);
+    ck_assert_uint_le(host.peak_bytes, 8 * n * p + 250 * p + 60 * n);
     design_free(&design);
 }
 END_TEST
@@ -324,6 +324,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, offsets_and_scales_change_nothing, 0, 5);
     tcase_add_test(tests, weights_count_rows);
     tcase_add_test(tests, what_cannot_be_fitted_is_refused);
-    tcase_add_test(tests, memory_follows_the_data);
+    tcase_add_loop_test(tests, memory_follows_the_data, 0, 2);
     tcase_add_loop_test(tests, faults_are_survived, 0, 2);
 }

@@ -81,6 +81,8 @@ static void spoil_column(fl_random *random, test_design *design)
     size_t p = design->data.p, j = fl_random_below(random, p), how = fl_random_below(random, 6);
     size_t source = one_in(random, 2) && j > 0 ? j - 1 : fl_random_below(random, p);
     double closeness = power_of_ten(random, -9, -3), scale = power_of_ten(random, -4, 4);
+    if (one_in(random, 8))
+        scale = pow(scale, 6);
     for (double *row = design->x; row < design->y; row += p) {
         const double spoilt[] = {
             row[source], -row[source],   0,

@@ -92,39 +92,52 @@ static real penalty_slope(const problem *in, size_t start, size_t end)
            (real)in->penalty.lambda2 * jumps;
 }
 
-/* Moves theta until its product with each free segment's column is that segment's slope. A
- * column that is, relatively, this close to those before it is passed over. */
+/* The column of each free segment, scaled by the sum of its parts' lengths, and then its slope,
+ * scaled alike: n + 1 values each. Returns how many. */
+static size_t gather_segments(const problem *in, real *segments)
+{
+    size_t n = in->n, count = 0;
+    for (size_t start = 0, end = 0; start < in->p; start = end) {
+        real size = 0;
+        for (; end < in->p && in->beta[end] == in->beta[start]; end++)
+            size += length_of_column(in, end);
+        if (in->beta[start] == 0 || size == 0)
+            continue;
+        real *segment = segments + count++ * (n + 1);
+        for (size_t j = start; j < end; j++)
+            add(n, 1 / size, in->columns + j * n, segment);
+        segment[n] = penalty_slope(in, start, end) / size;
+    }
+    return count;
+}
+
+/* Moves theta until its product with each free segment's column is that segment's slope. Columns
+ * are taken longest first, until all that are left are this close to those taken. */
 static void fit_pattern(const problem *in, real closeness, real *theta)
 {
-    size_t n = in->n, rank = 0;
-    real *basis = reals(n * in->p), *targets = reals(in->p);
-    for (size_t start = 0, end = 0; start < in->p; start = end) {
-        real *q = memset(basis + rank * n, 0, n * sizeof *q), size = 0;
-        for (; end < in->p && in->beta[end] == in->beta[start]; end++) {
-            add(n, 1, in->columns + end * n, q);
-            size += length_of_column(in, end);
-        }
-        if (in->beta[start] == 0)
-            continue;
-        real target = penalty_slope(in, start, end);
-        for (size_t k = 0; k < 2 * rank; k++) {
-            real overlap = dot(n, basis + k % rank * n, q);
-            add(n, -overlap, basis + k % rank * n, q);
-            target -= overlap * targets[k % rank];
-        }
-        real length = sqrt(dot(n, q, q));
-        if (length <= closeness * size)
-            continue;
-        for (size_t i = 0; i < n; i++)
-            q[i] /= length;
-        targets[rank++] = target / length;
+    size_t n = in->n, stride = n + 1, rank = 0;
+    real *left = reals(stride * in->p), *basis = reals(stride * in->p);
+    for (real *end = left + stride * gather_segments(in, left); end > left; rank++) {
+        real *longest = left, *q = basis + rank * stride;
+        for (real *other = left; other < end; other += stride)
+            longest = dot(n, other, other) > dot(n, longest, longest) ? other : longest;
+        for (real *taken = basis; taken < q; taken += stride)
+            add(stride, -dot(n, taken, longest), taken, longest);
+        real length = sqrt(dot(n, longest, longest));
+        if (length <= closeness)
+            break;
+        add(stride, 1 / length, longest, q);
+        end -= stride;
+        memmove(longest, end, stride * sizeof *end);
+        for (real *other = left; other < end; other += stride)
+            add(stride, -dot(n, q, other), q, other);
     }
     for (size_t k = 0; k < 3 * rank; k++) {
-        const real *q = basis + k % rank * n;
-        add(n, targets[k % rank] - dot(n, q, theta), q, theta);
+        const real *q = basis + k % rank * stride;
+        add(n, q[n] - dot(n, q, theta), q, theta);
     }
+    free(left);
     free(basis);
-    free(targets);
 }
 
 /* The largest multiple of theta, up to 1, whose correlations are in the dual ball. */
