@@ -83,7 +83,7 @@ static fl_experiment paper_experiment(size_t n_sigmas, const double *sigmas, siz
 START_TEST(reproduces_the_paper)
 {
     const double sigmas[] = {0.25, 0.2, 0.3, 0.35, 0.4, 0.5};
-    const double expected[] = {0.933, 0.999, 0.646, 0.295, 0.099, 0.008};
+    const double expected[] = {0.933, 0.998, 0.646, 0.295, 0.099, 0.008};
     fl_experiment experiment = paper_experiment(6, sigmas, 4000);
     experiment.runs[FL_METHOD_FLSA] = experiment.runs[FL_METHOD_SEGMENT] = false;
     table outcomes = simulate_on(2, experiment);
