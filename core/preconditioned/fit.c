@@ -11,39 +11,44 @@ enum { SAMPLES_PER_POLL = 1 << 18 };
 typedef struct {
     const double *y, *scores;
     double lambda;
-    fl_sum removed, total_removed;
+    double scale;  /* a power of two that keeps the total in range */
+    double origin; /* the first sample of the present segment */
+    double level;
+    fl_sum removed; /* up to the origin */
+    fl_sum total_removed;
     double *x;
 } sweep;
 
-/* Writes y - removed for samples start to end - 1, given the sample before them. */
-static void sweep_on(sweep *state, size_t start, size_t end, double scale)
+/* Writes y - removed for samples start to end - 1. */
+static void sweep_on(sweep *state, size_t start, size_t end)
 {
     sweep s = *state;
-    double level = s.x[start - 1];
     for (size_t i = start; i < end; i++) {
-        double difference = s.y[i] - s.y[i - 1];
-        int sign =
-            fl_preconditioned_sign(s.y, i - 1, s.scores ? s.scores[i - 1] : difference, s.lambda);
-        const double cuts[2] = {difference, sign * s.lambda};
-        fl_sum_add(&s.removed, cuts[sign != 0]);
-        fl_sum_add(&s.total_removed, scale * fl_sum_value(s.removed));
-        const double levels[2] = {level, (s.y[i] - s.removed.high) - s.removed.low};
-        s.x[i] = level = levels[sign * (levels[1] - level) > 0];
+        double score = s.scores ? s.scores[i - 1] : s.y[i] - s.y[i - 1];
+        if (fabs(score) > s.lambda && fl_preconditioned_sign(s.y, i - 1, score, s.lambda) != 0) {
+            fl_sum_add(&s.removed, (s.y[i - 1] - s.origin) + copysign(s.lambda, score));
+            s.origin = s.y[i];
+            /* A jump too small for the levels to show must not come out reversed. */
+            double level = (s.origin - s.removed.high) - s.removed.low;
+            if (copysign(1, score) * (level - s.level) > 0)
+                s.level = level;
+        }
+        fl_sum_add(&s.total_removed, s.scale * (fl_sum_value(s.removed) + (s.y[i] - s.origin)));
+        s.x[i] = s.level;
     }
     *state = s;
 }
 
 static fl_status fit_group(const fl_context *ctx, size_t n, sweep s)
 {
-    /* The total is n times larger than any answer. A power of two keeps it in range. */
-    double scale = s.lambda > 0x1p900 ? 0x1p-32 : 1;
-    s.x[0] = s.y[0];
+    s.scale = s.lambda > 0x1p900 ? 0x1p-32 : 1;
+    s.x[0] = s.level = s.origin = s.y[0];
     for (size_t start = 1; start < n; start += SAMPLES_PER_POLL) {
         if (start > 1 && fl_should_stop(ctx))
             return FL_ESTOPPED;
-        sweep_on(&s, start, n - start < SAMPLES_PER_POLL ? n : start + SAMPLES_PER_POLL, scale);
+        sweep_on(&s, start, n - start < SAMPLES_PER_POLL ? n : start + SAMPLES_PER_POLL);
     }
-    double shift = fl_sum_value(s.total_removed) / (double)n / scale;
+    double shift = fl_sum_value(s.total_removed) / (double)n / s.scale;
     bool finite = true;
     for (size_t i = 0; i < n; i++) {
         s.x[i] += shift;
