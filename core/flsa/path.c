@@ -37,7 +37,7 @@ static fl_status reserve_store(const fl_context *ctx, stage_store *store, size_t
     return FL_OK;
 }
 
-/* Any penalty would be right. This one leaves about a tenth of the segments of noisy data. */
+/* Any penalty would be right. This one leaves runs of some dozens in noisy data. */
 static double next_ceiling(const fl_stage *stage)
 {
     double pulls[PROBES];
@@ -46,7 +46,7 @@ static double next_ceiling(const fl_stage *stage)
         fl_pool left = fl_pool_of(&stage->segments, i), right = fl_pool_of(&stage->segments, i + 1);
         pulls[k] = fabs(fl_pool_gap(&left, &right)) * fmin(left.weight, right.weight);
     }
-    return fmin(fmax(4 * fl_low_median(PROBES, pulls), 8 * stage->lambda), DBL_MAX);
+    return fmin(fmax(8 * fl_low_median(PROBES, pulls), 16 * stage->lambda), DBL_MAX);
 }
 
 /* Moves the stage on to the ceiling, where the fit is x. */

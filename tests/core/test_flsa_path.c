@@ -15,7 +15,7 @@
 /* Long enough for several rounds. */
 enum { LONGEST = 40000 };
 
-static double fuse_lambda[LONGEST], curvature[LONGEST], x[LONGEST];
+static double fuse_lambda[LONGEST], curvature[LONGEST], x[LONGEST], expected[LONGEST];
 static int8_t jump_signs[LONGEST];
 static const fl_path PATH = {fuse_lambda, jump_signs};
 
@@ -25,7 +25,7 @@ static int sign_at(size_t boundary, double lambda)
 }
 
 /* The recipe of docs/lasso.md. */
-static void solution_from_path(const fl_series *series, double lambda)
+static void solution_from_path(const fl_series *series, double lambda, double *solution)
 {
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g), limit = fl_group_start(series, g + 1);
@@ -39,20 +39,25 @@ static void solution_from_path(const fl_series *series, double lambda)
                        (start > first ? sign_at(start - 1, lambda) : 0);
             double level = (double)(fl_series_mean(series, start, end) + lambda * pull / weight);
             for (size_t i = start; i < end; i++)
-                x[i] = level;
+                solution[i] = level;
         }
     }
 }
 
+/* The fit may lack a jump that is about to close, or that is below the resolution of its levels. */
 static void assert_same_jumps_as_fit(const fl_series *series, double lambda)
 {
     ck_assert_int_eq(fl_chain_fit(NULL, series, lambda, x), FL_OK);
+    solution_from_path(series, lambda, expected);
     for (size_t g = 0; g < series->n_groups; g++)
-        for (size_t i = fl_group_start(series, g); i + 1 < fl_group_start(series, g + 1); i++)
-            if ((x[i + 1] > x[i]) - (x[i + 1] < x[i]) != sign_at(i, lambda) &&
-                (sign_at(i, lambda) == 0 || fuse_lambda[i] > lambda * (1 + 1e-9)))
+        for (size_t i = fl_group_start(series, g); i + 1 < fl_group_start(series, g + 1); i++) {
+            int sign = (x[i + 1] > x[i]) - (x[i + 1] < x[i]);
+            bool faint = fuse_lambda[i] <= lambda * (1 + 1e-9) ||
+                         fabs(expected[i + 1] - expected[i]) <= 1e-14 * fabs(expected[i]);
+            if (sign != sign_at(i, lambda) && !(sign == 0 && faint))
                 ck_abort_msg("boundary %zu of %zu fuses at %.17g, but at %.17g the fit steps by %g",
                              i, series->n, fuse_lambda[i], lambda, x[i + 1] - x[i]);
+        }
 }
 
 static size_t draw_length(fl_random *random, int trial)
@@ -93,7 +98,7 @@ START_TEST(solutions_from_the_path_are_optimal)
         ck_assert_int_eq(fl_flsa_path(NULL, &drawn.series, PATH), FL_OK);
         for (int k = 0; k < 6; k++) {
             double lambda = drawn.unit * pow(10, k - 2 + fl_random_uniform(&random));
-            solution_from_path(&drawn.series, lambda);
+            solution_from_path(&drawn.series, lambda, x);
             assert_flsa_optimal(&drawn.series, lambda, x);
         }
         free_awkward(&drawn);
@@ -101,14 +106,12 @@ START_TEST(solutions_from_the_path_are_optimal)
 }
 END_TEST
 
-/* Under the offset, jumps still open are often too small for the fit's doubles to show. */
 START_TEST(fit_has_the_jumps_of_the_path_at_and_between_knots)
 {
-    const series_trait traits[] = {TRAIT_PLAIN, TRAIT_TINY, TRAIT_HUGE, TRAIT_SENTINEL};
     fl_random random = fl_random_stream(2, (uint64_t)_i);
     for (int trial = 0; trial < 200; trial++) {
         size_t n = 1 + draw_length(&random, trial) % (LONGEST - 1);
-        awkward_series drawn = draw_awkward(&random, n, traits[_i], true);
+        awkward_series drawn = draw_awkward(&random, n, _i, true);
         ck_assert_int_eq(fl_flsa_path(NULL, &drawn.series, PATH), FL_OK);
         assert_same_jumps_as_fit(&drawn.series, fl_path_lambda_max(n, PATH));
         for (int k = 0; k < 5; k++) {
@@ -168,6 +171,26 @@ START_TEST(a_wild_sample_of_little_weight_blurs_nothing)
 }
 END_TEST
 
+START_TEST(solutions_are_optimal_under_wild_weights)
+{
+    static double y[LONGEST], w[LONGEST];
+    const double decades[] = {6, 20, 100};
+    fl_random random = fl_random_stream(6, (uint64_t)_i);
+    for (int trial = 0; trial < 200; trial++) {
+        fl_series series = fl_series_of(draw_length(&random, trial), y, w);
+        draw_signal(&random, trial % NOISY_SHAPES, series.n, y);
+        for (size_t i = 0; i < series.n; i++)
+            w[i] = pow(10, decades[_i] * (2 * fl_random_uniform(&random) - 1));
+        ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+        for (int k = 0; k < 6; k++) {
+            double lambda = pow(10, decades[_i] * (2 * fl_random_uniform(&random) - 1));
+            solution_from_path(&series, lambda, x);
+            assert_flsa_optimal(&series, lambda, x);
+        }
+    }
+}
+END_TEST
+
 START_TEST(a_knot_beyond_doubles_is_reported)
 {
     const double y[] = {0, 0, 0, DBL_MAX, DBL_MAX, DBL_MAX};
@@ -199,10 +222,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, knots_worked_by_hand);
     tcase_add_test(tests, jumps_that_close_together_share_a_knot);
     tcase_add_loop_test(tests, solutions_from_the_path_are_optimal, 0, TRAITS);
-    tcase_add_loop_test(tests, fit_has_the_jumps_of_the_path_at_and_between_knots, 0, 4);
+    tcase_add_loop_test(tests, fit_has_the_jumps_of_the_path_at_and_between_knots, 0, TRAITS);
     tcase_add_test(tests, curvatures_give_the_sum_of_squares);
     tcase_add_loop_test(tests, knots_ignore_offset_and_direction, 0, SHAPES);
     tcase_add_test(tests, a_wild_sample_of_little_weight_blurs_nothing);
+    tcase_add_loop_test(tests, solutions_are_optimal_under_wild_weights, 0, 3);
     tcase_add_test(tests, a_knot_beyond_doubles_is_reported);
     tcase_add_loop_test(tests, scratch_is_bounded_and_faults_are_survived, 0, SHAPES);
 }
