@@ -68,8 +68,9 @@ void fl_levels_refit(const fl_series *series, bool keep_zeros, double *x)
 
 void fl_levels_shrink(size_t n, double threshold, double *x)
 {
+    double rounding = threshold * 0x1p-51;
     for (size_t i = 0; i < n; i++)
-        x[i] = fabs(x[i]) > threshold ? x[i] - copysign(threshold, x[i]) : 0;
+        x[i] = fabs(x[i]) - threshold > rounding ? x[i] - copysign(threshold, x[i]) : 0;
 }
 
 double fl_levels_rss(const fl_series *series, const double *x)

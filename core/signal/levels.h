@@ -20,7 +20,8 @@ void fl_levels_signs(size_t n, const double *x, int8_t *signs);
 /* Gives each segment of x its weighted mean. With keep_zeros, segments at 0 stay there. */
 void fl_levels_refit(const fl_series *series, bool keep_zeros, double *x);
 
-/* Soft-thresholds: x = sign(x) max(|x| - threshold, 0). */
+/* Soft-thresholds: x = sign(x) max(|x| - threshold, 0). A level that passes the threshold by no
+ * more than its own rounding becomes 0 too, or it would make a jump beside a true zero. */
 void fl_levels_shrink(size_t n, double threshold, double *x);
 
 /* sum w[i] (y[i] - x[i])^2; infinite if that overflows. */

@@ -40,6 +40,7 @@ static const struct {
      "{'results': [{'estimate': [1.5, 2.5]}, {'estimate': [7]}, {'estimate': [0.5, 0.5, 3.5]}]}"},
     {"{'y': [[0, 10], [10, 0]], 'weights': [1, 4], 'positions': [2, 1], 'lambda2': 1}",
      "{'results': [{'estimate': [1, 9.75], 'order': [1, 0]}, {'estimate': [9, 0.25]}]}"},
+    {"{'y': [0, 0.30000000000000004], 'lambda1': 0.3, 'lambda2': 0}", "{'jump_signs': [0]}"},
     {"{'y': [0, 1.7e308, 0], 'lambda2': 1}", "{'estimate': [1, 1.7e308, 1], 'objective': null}"},
 };
 
