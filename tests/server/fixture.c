@@ -47,9 +47,9 @@ http_request fit_of_zeros(size_t n)
 
 void send_endless_job(http_client *caller)
 {
-    enum { N = 20000 };
+    enum { N = 300 };
     static char body[2 * N + 100];
-    char *end = stpcpy(body, "{\"sigma\": 1, \"trials\": 100000, \"truth\": [0");
+    char *end = stpcpy(body, "{\"sigma\": 1, \"trials\": 1000000, \"truth\": [0");
     for (int i = 1; i < N; i++)
         end = stpcpy(end, i < N / 2 ? ",0" : ",1");
     stpcpy(end, "]}");

@@ -32,7 +32,7 @@ void assert_serves_a_fit(http_client *caller);
 enum { MOST_SAMPLES = 8000000 };
 http_request fit_of_zeros(size_t n);
 
-/* Sends a small request that would compute for minutes, and does not wait for the reply. */
+/* Sends a small request that would compute for a minute or so, and does not wait for the reply. */
 void send_endless_job(http_client *caller);
 
 /* Waits until fused_lasso_NAME is within the bounds, and fails if that takes a minute. */
