@@ -6,7 +6,8 @@
 
 /* In seconds. */
 static const double check_interval = 0.001, client_check_interval = 0.05;
-static const double quick_allowance = 0.005, turn_length = 0.2, longest_wait = 30;
+static const double quick_allowance = 0.005, longest_in_quick_lane = 0.1;
+static const double turn_length = 0.2, longest_wait = 30;
 
 static void stop(request_job *job, job_state why)
 {
@@ -84,7 +85,8 @@ static bool must_wait(request_job *job, double now)
 {
     if (job->has_slot)
         return job->resources->slots.queued > 0 && now - job->turn_started > turn_length;
-    return has_outrun_allowance(job);
+    /* A job that waits for another's SVD uses no processor, but must not keep its lane. */
+    return has_outrun_allowance(job) || now - job->started > longest_in_quick_lane;
 }
 
 static bool should_stop(void *host)

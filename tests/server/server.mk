@@ -1,7 +1,7 @@
 # The server's tests share a fixture, and a few test its parts without the process.
 
 $(addprefix $(BUILD)/tests/,$(filter server/%,$(TESTS))): $(BUILD)/tests/server/fixture.o
-$(BUILD)/tests/server/budget: $(call objects_in,server/resources)
+$(BUILD)/tests/server/budget $(BUILD)/tests/server/job: $(call objects_in,server/resources)
 $(BUILD)/tests/server/machine: $(BUILD)/server/process/machine.o
 $(BUILD)/tests/server/limits: $(BUILD)/tests/load/drive.o $(BUILD)/tests/load/traffic.o
 

@@ -1,0 +1,91 @@
+#include <unistd.h>
+
+#include "server/resources/job.h"
+#include "tests/support/suite.h"
+
+static job_resources resources;
+
+static void provide(size_t threads, double timeout)
+{
+    budget_init(&resources.memory, 64 << 20);
+    slots_init(&resources.slots, threads, 100);
+    resources.timeout = timeout;
+}
+
+static const fl_context *begin(request_job *job)
+{
+    job_init(job, &resources, -1);
+    ck_assert(job_begin(job));
+    return &job->context;
+}
+
+START_TEST(takes_a_slot_only_to_grow_large)
+{
+    request_job job;
+    provide(2, 100);
+    const fl_context *ctx = begin(&job);
+    fl_free(ctx, fl_alloc(ctx, 1000, 1));
+    ck_assert_uint_eq(resources.slots.busy, 0);
+    fl_free(ctx, fl_alloc(ctx, 2, LARGE_ACCOUNT));
+    ck_assert_uint_eq(resources.slots.busy, 1);
+    job_end(&job);
+    ck_assert_uint_eq(resources.slots.busy, 0);
+}
+END_TEST
+
+/* Otherwise a few dozen requests that wait for one SVD would hold up every small request. */
+START_TEST(leaves_the_quick_lane_even_if_it_only_waits)
+{
+    request_job job;
+    provide(2, 100);
+    const fl_context *ctx = begin(&job);
+    usleep(150000);
+    ck_assert(!fl_should_stop(ctx));
+    ck_assert_uint_eq(resources.slots.busy, 1);
+    job_end(&job);
+}
+END_TEST
+
+START_TEST(borrows_only_idle_threads)
+{
+    request_job first, second;
+    provide(4, 100);
+    ck_assert_uint_eq(begin(&first)->borrow_threads(&first, 2), 2);
+    ck_assert_uint_eq(begin(&second)->borrow_threads(&second, 3), 0);
+    first.context.return_threads(&first, 2);
+    job_end(&first);
+    ck_assert_uint_eq(second.context.borrow_threads(&second, 9), 3);
+}
+END_TEST
+
+static void *release_after_a_second(void *unused)
+{
+    sleep(1);
+    slots_release(&resources.slots, 1);
+    return unused;
+}
+
+START_TEST(time_in_the_queue_is_not_computing)
+{
+    request_job job;
+    pthread_t holder;
+    provide(1, 0.7);
+    slots_take_idle(&resources.slots, 1);
+    pthread_create(&holder, NULL, release_after_a_second, NULL);
+    const fl_context *ctx = begin(&job);
+    fl_free(ctx, fl_alloc(ctx, 2, LARGE_ACCOUNT));
+    pthread_join(holder, NULL);
+    ck_assert(!fl_should_stop(ctx));
+    usleep(750000);
+    ck_assert(fl_should_stop(ctx));
+    ck_assert_int_eq(job.state, JOB_TIMED_OUT);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, takes_a_slot_only_to_grow_large);
+    tcase_add_test(tests, leaves_the_quick_lane_even_if_it_only_waits);
+    tcase_add_test(tests, borrows_only_idle_threads);
+    tcase_add_test(tests, time_in_the_queue_is_not_computing);
+}
