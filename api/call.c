@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "api/reply/problem.h"
+#include "api/table/place.h"
 
 const api_arg *api_arg_of(const api_call *call, const api_param *param)
 {
@@ -61,6 +62,8 @@ fl_status api_check_length(api_call *call, const api_param *param, size_t expect
 
 api_short_text api_show_place(const api_arg *arg, size_t index)
 {
+    if (arg->table)
+        return api_show_table_place(arg, index);
     api_short_text shown;
     const api_array *array = &arg->array;
     size_t row = 0;

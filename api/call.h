@@ -18,7 +18,8 @@ typedef struct {
     /* Both end with NULL. `fields` and `format` are added to every endpoint's parameters. */
     const api_param *const *params;
     const api_member *const *reply;
-    const char *example; /* a JSON request */
+    const char *example;  /* a JSON request */
+    bool describes_table; /* it needs the tallies of every column of a table */
     /* Fills call->results. Any status but FL_OK becomes a problem; api_refuse words a better one.
      */
     fl_status (*solve)(api_call *call);
@@ -34,6 +35,7 @@ struct api_call {
 
     api_arg args[API_MAX_PARAMS];
     size_t arg_count;
+    const struct api_table *table; /* the body, if it is one */
     api_selection selection;
 
     /* One empty object, or one for each row of a batch, is there before `solve` runs. */
@@ -66,7 +68,8 @@ fl_status api_refuse_as(api_call *call, unsigned status, const char *field,
 fl_status api_check_length(api_call *call, const api_param *param, size_t expected,
                            const char *of_what);
 
-/* For messages: where item `index` of an argument was in the request, as in y[3] or X[2][7]. */
+/* For messages: where item `index` of an argument was in the request, as in y[3], X[2][7] or
+ * "y at line 5, column 4 (log2)". */
 api_short_text api_show_place(const api_arg *arg, size_t index);
 
 #endif

@@ -27,7 +27,12 @@ bool api_text_is(api_text text, const char *string)
 
 bool api_text_is_any_case(api_text text, const char *string)
 {
-    return text.size == strlen(string) && strncasecmp(text.bytes, string, text.size) == 0;
+    return api_text_same_any_case(text, api_text_of(string));
+}
+
+bool api_text_same_any_case(api_text a, api_text b)
+{
+    return a.size == b.size && strncasecmp(a.bytes, b.bytes, a.size) == 0;
 }
 
 api_text api_text_trim(api_text text)

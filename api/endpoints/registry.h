@@ -9,6 +9,7 @@ extern const api_endpoint api_puffer;
 extern const api_endpoint api_segment;
 extern const api_endpoint api_regression, api_regression_path;
 extern const api_endpoint api_diagnose, api_simulate;
+extern const api_endpoint api_table_endpoint;
 
 const api_endpoint *api_endpoint_at(size_t index);
 

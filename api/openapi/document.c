@@ -8,6 +8,7 @@
 #include "api/openapi/schema.h"
 #include "api/reply/fields.h"
 #include "api/reply/format.h"
+#include "api/table/table.h"
 
 static const char skeleton[] =
     "{'openapi': '3.1.0',"
@@ -30,7 +31,9 @@ static const char skeleton[] =
     "  'schemas': {'Problem': {'type': 'object', 'required': ['status', 'title', 'detail'],"
     "   'properties': {'status': {'type': 'integer'}, 'title': {'type': 'string'},"
     "    'detail': {'type': 'string', 'description': 'What to change.'},"
-    "    'field': {'type': 'string', 'description': 'The parameter at fault.'}}}}}}";
+    "    'field': {'type': 'string', 'description': 'The parameter at fault.'},"
+    "    'columns': {'type': 'array', 'items': {'type': 'string'},"
+    "     'description': 'If a column must be chosen: those of the table, as many as fit.'}}}}}}";
 
 static const char health_path[] =
     "{'get': {'operationId': 'healthz', 'summary': 'Check that the service takes requests',"
@@ -47,20 +50,49 @@ static cJSON *at(const cJSON *object, const char *name)
     return cJSON_GetObjectItemCaseSensitive(object, name);
 }
 
-/* A parameter is a property of the body and, unless it is data, an option of the query. */
+static const char *column_doc(const api_param *param)
+{
+    if (param->per_column)
+        return "For a table: a number for each column of X, with commas between.";
+    if (param->type == API_MATRIX)
+        return "For a table: its columns, by name or by number from 1, as in a,b,c or first:last.";
+    if (param->batch_ok)
+        return "For a table: its column, by name or by number from 1. Several, as in a,b or "
+               "first:last, are a batch.";
+    return "For a table: its column, by name or by number from 1, or empty for none.";
+}
+
+/* In the query, data stands for columns of a table. */
+static void add_option(cJSON *query, const api_param *param)
+{
+    bool is_data = api_is_data(param);
+    cJSON *option = api_json_literal("{'in': 'query', 'style': 'form', 'explode': false}");
+    cJSON_AddStringToObject(option, "name", param->name);
+    cJSON_AddStringToObject(option, "description", is_data ? column_doc(param) : param->doc);
+    api_json_add(option, "schema",
+                 is_data ? api_json_literal("{'type': 'string'}") : api_param_schema(param));
+    cJSON_AddItemToArray(query, option);
+}
+
+/* A parameter is a property of the body and an option of the query. */
 static void add_param(cJSON *body_schema, cJSON *query, const api_param *param)
 {
     api_json_add(at(body_schema, "properties"), param->name, api_param_schema(param));
-    if (api_is_data(param)) {
-        if (param->required)
-            cJSON_AddItemToArray(at(body_schema, "required"), cJSON_CreateString(param->name));
-        return;
-    }
-    cJSON *option = api_json_literal("{'in': 'query', 'style': 'form', 'explode': false}");
-    cJSON_AddStringToObject(option, "name", param->name);
-    cJSON_AddStringToObject(option, "description", param->doc);
-    api_json_add(option, "schema", api_param_schema(param));
-    cJSON_AddItemToArray(query, option);
+    if (api_is_data(param) && param->required)
+        cJSON_AddItemToArray(at(body_schema, "required"), cJSON_CreateString(param->name));
+    add_option(query, param);
+}
+
+static void add_table_request(cJSON *content, cJSON *query)
+{
+    static const char table[] =
+        "{'schema': {'type': 'string', 'description': 'A table in UTF-8, with or without a header, "
+        "whose columns the query names. A CNVkit .cnr, a bedGraph and a table with one numeric "
+        "column need no names.'}}";
+    api_json_add(content, "text/csv", api_json_literal(table));
+    api_json_add(content, "text/tab-separated-values", api_json_literal(table));
+    for (const api_param *const *param = api_table_params; *param; param++)
+        add_option(query, *param);
 }
 
 static void add_request(cJSON *operation, const api_endpoint *endpoint)
@@ -82,6 +114,7 @@ static void add_request(cJSON *operation, const api_endpoint *endpoint)
     }
     add_param(schema, query, &api_param_fields);
     add_param(schema, query, &api_param_format);
+    add_table_request(content, query);
     if (required_arrays == 1)
         api_json_add(content, "application/octet-stream",
                      api_json_literal("{'schema': {'description': 'The samples as little-endian "
@@ -91,6 +124,11 @@ static void add_request(cJSON *operation, const api_endpoint *endpoint)
 static cJSON *reply_schema(const api_endpoint *endpoint)
 {
     cJSON *schema = api_object_schema(endpoint->reply);
+    api_json_add(at(schema, "properties"), "columns",
+                 api_json_literal("{'type': 'object', 'description': 'For a table: the column that "
+                                  "took each role, or the columns of a matrix or a batch.',"
+                                  " 'additionalProperties': {'type': ['string', 'array'],"
+                                  "  'items': {'type': 'string'}}}"));
     for (const api_param *const *param = endpoint->params; *param; param++) {
         if (!(*param)->batch_ok)
             continue;
@@ -115,10 +153,11 @@ static void add_responses(cJSON *operation, const api_endpoint *endpoint)
         const api_format *format = &api_formats[i];
         if (!api_format_suits(format, endpoint))
             continue;
-        cJSON *schema = format->member ? cJSON_CreateObject() : reply_schema(endpoint);
+        cJSON *schema = format->members ? cJSON_CreateObject() : reply_schema(endpoint);
         if (format->doc)
             cJSON_AddStringToObject(schema, "description", format->doc);
-        api_json_add(cJSON_AddObjectToObject(content, format->media_type), "schema", schema);
+        api_json_add(cJSON_AddObjectToObject(content, api_format_type(format).text), "schema",
+                     schema);
     }
 }
 

@@ -129,6 +129,8 @@ static cJSON *member_schema(const api_member *member)
         return array_of(api_json_literal("{'type': 'integer', 'enum': [-1, 0, 1]}"));
     case API_OUT_INDICES:
         return array_of(api_json_literal("{'type': 'integer', 'minimum': 0}"));
+    case API_OUT_LABELS:
+        return array_of(api_json_literal("{'type': ['string', 'number']}"));
     case API_OUT_MATRIX:
         return array_of(array_of(api_json_literal(number)));
     case API_OUT_SEGMENTS:

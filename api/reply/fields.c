@@ -25,6 +25,10 @@ static fl_status find_member(api_call *call, const api_member *const *members, a
 static fl_status select_field(api_call *call, api_text field)
 {
     const api_member *const *members = call->endpoint->reply;
+    if (api_text_is(field, "columns")) {
+        call->selection.columns = true;
+        return FL_OK;
+    }
     size_t place, nested_place;
     FL_TRY(find_member(call, members, api_text_split(&field, '.'), &place));
     call->selection.members |= UINT32_C(1) << place;

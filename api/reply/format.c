@@ -2,6 +2,7 @@
 
 #include "api/base/converters.h"
 #include "api/endpoints/fit.h"
+#include "api/reply/delimited.h"
 #include "api/reply/json.h"
 
 static void write_binary(api_writer *writer)
@@ -14,19 +15,36 @@ const api_format api_formats[] = {
     {.media_type = "application/json", .takes_batch = true, .write = api_write_json},
     {.media_type = "application/octet-stream",
      .doc = "The estimate as little-endian float64, with NaN for null.",
-     .member = &api_member_estimate,
+     .members = (const char *const[]){"estimate", NULL},
      .write = write_binary},
+    {.media_type = "text/csv; charset=utf-8",
+     .doc = "A row for each sample, in the order sent, with its estimate.",
+     .members = (const char *const[]){"estimate", "outliers", NULL},
+     .takes_batch = true,
+     .write = api_write_csv},
+    {.media_type = "text/tab-separated-values; charset=utf-8",
+     .doc = "A SEG file for IGV: a row for each segment, with coordinates from 1.",
+     .members = (const char *const[]){"segments", NULL},
+     .takes_batch = true,
+     .write = api_write_seg},
 };
 
 const api_param api_param_format = {
     .name = "format",
     .type = API_CHOICE,
-    .choices = (const char *const[]){"json", "binary", NULL},
+    .choices = (const char *const[]){"json", "binary", "csv", "seg", NULL},
     .doc = "The format of the reply. If omitted, the Accept header decides, and then it is JSON."};
 
 bool api_format_suits(const api_format *format, const api_endpoint *endpoint)
 {
-    return !format->member || api_member_place(endpoint->reply, format->member) < API_MAX_MEMBERS;
+    return !format->members ||
+           api_member_place(endpoint->reply, &api_member_estimate) < API_MAX_MEMBERS;
+}
+
+api_short_text api_format_type(const api_format *format)
+{
+    api_text type = api_text_of(format->media_type);
+    return api_show_text(api_text_split(&type, ';'));
 }
 
 static double quality_in(api_text parameters)
@@ -50,7 +68,8 @@ static size_t accepted_format(const api_endpoint *endpoint, api_text accept)
         api_text type = api_text_trim(api_text_split(&entry, ';'));
         double quality = quality_in(entry);
         for (size_t i = 0; i < sizeof api_formats / sizeof *api_formats; i++) {
-            if (quality > best_quality && api_text_is_any_case(type, api_formats[i].media_type) &&
+            if (quality > best_quality &&
+                api_text_is_any_case(type, api_format_type(&api_formats[i]).text) &&
                 api_format_suits(&api_formats[i], endpoint)) {
                 best = i;
                 best_quality = quality;
@@ -68,14 +87,17 @@ fl_status api_choose_format(api_call *call, const char *accept, const api_format
     const char *name = api_param_format.choices[choice];
     *format = &api_formats[choice];
     if (!api_format_suits(*format, call->endpoint))
-        return api_refuse(call, api_param_format.name,
-                          "The %s format holds %s, which %s does not return. Use json.", name,
-                          (*format)->member->name, call->endpoint->path);
+        return api_refuse(
+            call, api_param_format.name,
+            "The %s format holds the estimate of a signal, which %s does not return. Use json.",
+            name, call->endpoint->path);
     if (call->is_batch && !(*format)->takes_batch)
         return api_refuse(call, api_param_format.name,
                           "The %s format cannot hold a batch. Use json, or send one signal.", name);
-    if ((*format)->member)
-        call->selection.members = UINT32_C(1)
-                                  << api_member_place(call->endpoint->reply, (*format)->member);
+    const char *const *members = (*format)->members;
+    if (members)
+        for (call->selection.members = 0; *members; members++)
+            call->selection.members |= UINT32_C(1)
+                                       << api_member_named(call->endpoint->reply, *members);
     return FL_OK;
 }

@@ -7,8 +7,9 @@
 typedef struct {
     const char *media_type;
     const char *doc;
-    /* The one member that it is written from, or NULL if it follows `fields`. */
-    const api_member *member;
+    /* The members of a signal's fit that it is written from, where the endpoint has them. NULL if
+     * it suits any reply and follows `fields`. */
+    const char *const *members;
     bool takes_batch;
     void (*write)(api_writer *writer);
 } api_format;
@@ -18,6 +19,8 @@ extern const api_format api_formats[];
 extern const api_param api_param_format;
 
 bool api_format_suits(const api_format *format, const api_endpoint *endpoint);
+/* Its media type without the charset. */
+api_short_text api_format_type(const api_format *format);
 
 /* Chooses by `format`, or else by the Accept header (or NULL), and narrows call->selection to what
  * the format needs. */

@@ -1,6 +1,7 @@
 #include "api/reply/json.h"
 
 #include "api/reply/json_arrays.h"
+#include "api/table/table.h"
 
 static void write_object(api_writer *writer, const api_object *object);
 
@@ -19,6 +20,26 @@ static void write_matrix(api_writer *writer, const api_member *member, const api
         api_write_json_numbers(writer, member, matrix->values + row * matrix->columns,
                                matrix->columns);
     }
+    api_write(writer, "]");
+}
+
+static void write_label_range(api_writer *writer, const void *source, size_t from, size_t to)
+{
+    const api_labels *labels = source;
+    for (size_t i = from; i < to; i++) {
+        const api_label *label = &labels->distinct[labels->ids[i]];
+        char *out = api_reserve(writer, 1 + API_QUOTED_ROOM(label->text.size));
+        if (!out)
+            return;
+        *out = ',';
+        writer->at = api_format_json_label(out + (i > 0), label);
+    }
+}
+
+static void write_labels(api_writer *writer, const api_labels *labels)
+{
+    api_write(writer, "[");
+    api_write_items(writer, write_label_range, labels, labels->count, 8);
     api_write(writer, "]");
 }
 
@@ -63,6 +84,9 @@ static void write_value(api_writer *writer, const api_member *member, const api_
     case API_OUT_INDICES:
         api_write_json_indices(writer, value->items, value->count);
         break;
+    case API_OUT_LABELS:
+        write_labels(writer, value->items);
+        break;
     case API_OUT_MATRIX:
         write_matrix(writer, member, value->items);
         break;
@@ -78,9 +102,10 @@ static void write_value(api_writer *writer, const api_member *member, const api_
     }
 }
 
-static void write_object(api_writer *writer, const api_object *object)
+/* Without its braces. */
+static void write_members(api_writer *writer, const api_object *object)
 {
-    const char *before = "{\"";
+    const char *before = "\"";
     for (size_t place = 0; object->members[place]; place++) {
         if (!(object->present >> place & 1))
             continue;
@@ -90,18 +115,49 @@ static void write_object(api_writer *writer, const api_object *object)
         write_value(writer, object->members[place], &object->values[place]);
         before = ",\"";
     }
-    api_write(writer, object->present ? "}" : "{}");
+}
+
+static void write_object(api_writer *writer, const api_object *object)
+{
+    api_write(writer, "{");
+    write_members(writer, object);
+    api_write(writer, "}");
+}
+
+/* Which column of a table took each role: a list of them for a matrix or a batch. */
+static void write_columns(api_writer *writer, const api_call *call)
+{
+    const char *before = "\"";
+    api_write(writer, "\"columns\":{");
+    for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++) {
+        if (arg->column_count == 0)
+            continue;
+        api_write(writer, before);
+        api_write(writer, arg->param->name);
+        api_write(writer, arg->array.rows > 0 ? "\":[" : "\":");
+        for (size_t i = 0; i < arg->column_count; i++) {
+            api_write(writer, i ? "," : "");
+            write_text(writer, call->table->columns[arg->columns[i]].name);
+        }
+        api_write(writer, arg->array.rows > 0 ? "]" : "");
+        before = ",\"";
+    }
+    api_write(writer, "}");
 }
 
 void api_write_json(api_writer *writer)
 {
     const api_call *call = writer->call;
-    if (call->is_batch) {
-        api_write(writer, "{\"results\":");
-        write_objects(writer, call->results, call->result_count);
-        api_write(writer, "}");
-    } else {
-        write_object(writer, call->results);
+    api_write(writer, "{");
+    if (call->table && call->selection.columns) {
+        write_columns(writer, call);
+        api_write(writer, call->is_batch || call->results->present ? "," : "");
     }
-    api_write(writer, "\n");
+    if (call->is_batch) {
+        api_write(writer, "\"results\":");
+        write_objects(writer, call->results, call->result_count);
+    } else {
+        write_members(writer, call->results);
+    }
+    api_write(writer, "}\n");
 }

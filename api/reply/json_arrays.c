@@ -125,6 +125,12 @@ void api_write_json_indices(api_writer *writer, const uint32_t *indices, size_t 
     write_array(writer, write_indices, (array_source){NULL, indices, count}, 8);
 }
 
+char *api_format_json_label(char *out, const api_label *label)
+{
+    return label->numeric ? mempcpy(out, label->text.bytes, label->text.size)
+                          : api_quote_json(out, label->text);
+}
+
 static void write_segments(api_writer *writer, const void *opaque, size_t from, size_t to)
 {
     enum { ROOM = 128 + 6 * API_NUMBER_ROOM };
@@ -143,12 +149,8 @@ static void write_segments(api_writer *writer, const void *opaque, size_t from, 
         if (segments->std_errors)
             out = format_or_null(writer, source->member, APPEND(out, ",\"std_error\":"),
                                  segments->std_errors[k]);
-        if (extent.group) {
-            api_text label = extent.group->text;
-            out = APPEND(out, ",\"group\":");
-            out = extent.group->numeric ? mempcpy(out, label.bytes, label.size)
-                                        : api_quote_json(out, label);
-        }
+        if (extent.group)
+            out = api_format_json_label(APPEND(out, ",\"group\":"), extent.group);
         if (segments->coordinates.positions) {
             out = api_format_number(APPEND(out, ",\"start_position\":"), extent.start_position);
             out = api_format_number(APPEND(out, ",\"end_position\":"), extent.end_position);

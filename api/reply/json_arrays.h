@@ -13,4 +13,7 @@ void api_write_json_indices(api_writer *writer, const uint32_t *indices, size_t 
 void api_write_json_segments(api_writer *writer, const api_member *member,
                              const api_segments *segments);
 
+/* Needs the API_QUOTED_ROOM of its text, and returns the end of what it wrote. */
+char *api_format_json_label(char *out, const api_label *label);
+
 #endif

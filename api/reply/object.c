@@ -10,6 +10,14 @@ size_t api_member_place(const api_member *const *members, const api_member *memb
     return API_MAX_MEMBERS;
 }
 
+size_t api_member_named(const api_member *const *members, const char *name)
+{
+    size_t place = 0;
+    while (members[place] && strcmp(members[place]->name, name) != 0)
+        place++;
+    return place;
+}
+
 static uint32_t bit_at(size_t place)
 {
     return place < API_MAX_MEMBERS ? UINT32_C(1) << place : 0;

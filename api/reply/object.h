@@ -14,6 +14,7 @@ typedef enum {
     API_OUT_NUMBERS,  /* double */
     API_OUT_SIGNS,    /* int8_t: -1, 0 or 1 */
     API_OUT_INDICES,  /* uint32_t */
+    API_OUT_LABELS,   /* one api_labels */
     API_OUT_MATRIX,   /* one api_matrix */
     API_OUT_SEGMENTS, /* one api_segments */
     API_OUT_OBJECT,
@@ -40,6 +41,7 @@ enum { API_MAX_MEMBERS = 32 };
 typedef struct {
     uint32_t members;
     uint32_t nested[API_MAX_MEMBERS];
+    uint32_t columns; /* not 0 to keep `columns`, which the reply to a table has beside its own */
 } api_selection;
 
 typedef struct {
@@ -79,5 +81,7 @@ const api_value *api_get(const api_object *object, const api_member *member);
 
 /* The member's place in a list that ends with NULL, or API_MAX_MEMBERS. */
 size_t api_member_place(const api_member *const *members, const api_member *member);
+/* Likewise by name, but the place of the NULL if there is none. */
+size_t api_member_named(const api_member *const *members, const char *name);
 
 #endif

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/base/text.h"
-
 enum { LONGEST_DETAIL = 1200, FIXED_TEXT = 200 };
 _Static_assert(API_QUOTED_ROOM(LONGEST_DETAIL + sizeof(api_short_text)) + FIXED_TEXT <=
                    API_PROBLEM_BYTES,
@@ -60,6 +58,19 @@ void api_response_problem(api_response *response, unsigned status, const char *f
     va_start(arguments, detail_format);
     api_write_problem(response, status, field, detail_format, arguments);
     va_end(arguments);
+}
+
+bool api_add_problem_column(api_response *response, api_text name)
+{
+    static const char opening[] = ",\"columns\":[";
+    size_t size = response->problem_piece.size;
+    if (size + sizeof opening + API_QUOTED_ROOM(name.size) + sizeof "]}\n" > API_PROBLEM_BYTES)
+        return false;
+    char *out = response->problem + size - strlen("}\n");
+    out = out[-1] == ']' ? stpcpy(out - 1, ",") : stpcpy(out, opening);
+    out = stpcpy(api_quote_json(out, name), "]}\n");
+    response->problem_piece.size = (size_t)(out - response->problem);
+    return true;
 }
 
 void api_problem_from_status(api_response *response, fl_status status)

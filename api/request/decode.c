@@ -5,6 +5,8 @@
 #include "api/request/bind.h"
 #include "api/request/json_body.h"
 #include "api/request/query.h"
+#include "api/table/slips.h"
+#include "api/table/table.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "binary bodies are used as they lie");
 
@@ -49,13 +51,22 @@ fl_status api_decode(api_call *call, const api_request *request, bool *keeps_bod
     api_text header = api_text_of(request->content_type ? request->content_type : "");
     api_text type = api_text_trim(api_text_split(&header, ';'));
     *keeps_body = api_text_is_any_case(type, "application/octet-stream");
-    if (!*keeps_body && !is_json(type))
-        return api_refuse_as(call, 415, NULL,
-                             "A body of type %s cannot be read. Send application/json or "
-                             "application/octet-stream.",
-                             api_show_text(type).text);
-    FL_TRY(api_decode_query(call, request));
-    FL_TRY(*keeps_body ? decode_binary(call, request)
-                       : api_decode_json(call, (api_text){request->body, request->body_size}));
+    if (api_text_is_any_case(type, "text/csv") ||
+        api_text_is_any_case(type, "text/tab-separated-values")) {
+        for (const api_param *const *param = api_table_params; *param; param++)
+            api_declare(call, *param);
+        FL_TRY(api_decode_query(call, request, true));
+        FL_TRY(api_decode_table(call, request->body, request->body_size));
+    } else if (*keeps_body) {
+        FL_TRY(api_decode_query(call, request, false));
+        FL_TRY(decode_binary(call, request));
+    } else if (is_json(type)) {
+        api_text body = {request->body, request->body_size};
+        FL_TRY(api_check_untyped_body(call, body));
+        FL_TRY(api_decode_query(call, request, false));
+        FL_TRY(api_decode_json(call, body));
+    } else {
+        return api_refuse_type(call, type);
+    }
     return api_check_args(call);
 }

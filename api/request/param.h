@@ -51,6 +51,12 @@ static inline bool api_is_data(const api_param *param)
     return param->type >= API_VECTOR;
 }
 
+/* Whether it has a value for each row of a table, and so comes from columns. */
+static inline bool api_takes_columns(const api_param *param)
+{
+    return api_is_data(param) && !param->per_column;
+}
+
 static inline bool api_is_list(const api_param *param)
 {
     return param->type >= API_NUMBER_LIST && !api_is_data(param);
@@ -93,6 +99,13 @@ typedef struct {
     api_array array;   /* vector, matrix, number list, or the indices of a choice list */
     api_labels labels; /* labels */
     api_text *words;   /* word list, with array.count items */
+
+    /* Of data from a table: how the query names its columns (no bytes if it does not), and which
+     * they are, from 0. */
+    api_text selector;
+    const struct api_table *table;
+    uint32_t *columns;
+    size_t column_count;
 } api_arg;
 
 #endif

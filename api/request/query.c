@@ -16,7 +16,18 @@ static fl_status bind_text(api_call *call, api_arg *arg, api_text value)
     return api_bind_setting(call, arg, tokens, count);
 }
 
-fl_status api_decode_query(api_call *call, const api_request *request)
+/* A table has no place for a value for each of its columns, so the query lists them. */
+static fl_status bind_per_column(api_call *call, api_arg *arg, api_text value)
+{
+    api_param param = *arg->param;
+    param.type = API_NUMBER_LIST;
+    api_arg list = {.param = &param};
+    FL_TRY(bind_text(call, &list, value));
+    arg->array = list.array;
+    return FL_OK;
+}
+
+fl_status api_decode_query(api_call *call, const api_request *request, bool is_table)
 {
     for (size_t i = 0; i < request->query_count; i++) {
         const api_query_pair *pair = &request->query[i];
@@ -25,9 +36,18 @@ fl_status api_decode_query(api_call *call, const api_request *request)
         api_arg *arg;
         FL_TRY(api_claim(call, (api_text){pair->name, pair->name_size}, API_IN_QUERY, &arg));
         const char *name = arg->param->name;
-        if (api_is_data(arg->param))
-            return api_refuse(call, name, "%s is data, so it goes in the body.", name);
-        FL_TRY(bind_text(call, arg, (api_text){pair->value, pair->value ? pair->value_size : 0}));
+        api_text value = pair->value ? (api_text){pair->value, pair->value_size} : api_text_of("");
+        if (!api_is_data(arg->param))
+            FL_TRY(bind_text(call, arg, value));
+        else if (!is_table)
+            return api_refuse(call, name,
+                              "%s is data, so it goes in the body. To name a column of a table, "
+                              "send the table as text/csv.",
+                              name);
+        else if (arg->param->per_column)
+            FL_TRY(bind_per_column(call, arg, value));
+        else
+            arg->selector = api_text_trim(value);
     }
     return FL_OK;
 }

@@ -3,7 +3,7 @@
 
 #include "api/call.h"
 
-/* Binds each setting in the query. */
-fl_status api_decode_query(api_call *call, const api_request *request);
+/* Binds each setting in the query. If the body is a table, data in the query names its columns. */
+fl_status api_decode_query(api_call *call, const api_request *request, bool is_table);
 
 #endif

@@ -1,0 +1,237 @@
+#include "api/reply/delimited.h"
+
+#include <csv.h>
+#include <math.h>
+#include <string.h>
+
+#include "api/base/number.h"
+#include "api/endpoints/fit.h"
+#include "api/request/labels.h"
+#include "api/table/cell.h"
+#include "api/table/table.h"
+
+/* Every byte may be a doubled quote, inside two more and after an apostrophe. */
+#define LABEL_ROOM(size) (2 * (size) + 4)
+enum { NUMBERS_ROOM = 8 * API_NUMBER_ROOM };
+
+/* A spreadsheet runs a cell that starts with one of these, but shows it as text after an
+ * apostrophe. A number such as -1 is safe. */
+static bool could_be_formula(api_text label)
+{
+    size_t at = 0;
+    while (at < label.size && (unsigned char)label.bytes[at] <= ' ')
+        at++;
+    return at < label.size && strchr("=+-@", label.bytes[at]) &&
+           api_kind_of_cell(label) != API_CELL_NUMBER;
+}
+
+/* Also quotes what another locale or reader would take for a separator or a comment. */
+static char *format_csv_label(char *out, api_text label)
+{
+    bool is_plain = true, is_formula = could_be_formula(label);
+    for (size_t i = 0; i < label.size; i++) {
+        char c = label.bytes[i];
+        is_plain &= (unsigned char)c > ' ' && c != ',' && c != ';' && c != '"' && c != '#';
+    }
+    if (is_plain && !is_formula)
+        return mempcpy(out, label.bytes, label.size);
+    char *end = out + is_formula;
+    end += csv_write(end, LABEL_ROOM(label.size), label.bytes, label.size);
+    if (is_formula)
+        out[0] = '"', out[1] = '\'';
+    return end;
+}
+
+/* SEG has no quoting, so whatever could break a row is replaced. */
+static char *format_seg_label(char *out, api_text label)
+{
+    if (label.size == 0 || label.bytes[0] == '#' || could_be_formula(label))
+        *out++ = '\'';
+    for (size_t i = 0; i < label.size; i++) {
+        char c = label.bytes[i];
+        *out++ = (char)((unsigned char)c < ' ' ? ' ' : c == '"' ? '\'' : c);
+    }
+    return out;
+}
+
+static inline char *format_cell(char *out, double number, char after)
+{
+    out = isfinite(number) ? api_format_number(out, number) : out;
+    *out = after;
+    return out + 1;
+}
+
+/* One signal of the call: what was sent, and its result. */
+typedef struct {
+    const api_object *result;
+    api_text name;
+    char own_name[API_NUMBER_ROOM];
+    const double *y, *weights;
+    api_coordinates coordinates;
+    bool is_named; /* in each row of a CSV */
+    const bool *is_outlier;
+    double start_shift; /* from the positions as sent to SEG's */
+} signal_source;
+
+static void describe_signal(const api_call *call, size_t index, signal_source *signal)
+{
+    const api_arg *y = api_arg_of(call, &api_param_y),
+                  *groups = api_arg_of(call, &api_param_groups);
+    *signal =
+        (signal_source){.result = &call->results[index],
+                        .y = y->array.values + (call->is_batch ? y->array.row_start[index] : 0),
+                        .weights = api_arg_of(call, &api_param_weights)->array.values,
+                        .coordinates = {groups->given ? &groups->labels : NULL,
+                                        api_arg_of(call, &api_param_positions)->array.values,
+                                        api_arg_of(call, &api_param_end_positions)->array.values},
+                        .is_named = call->is_batch,
+                        .start_shift = call->table && call->table->starts_from_zero};
+    char *end = stpcpy(signal->own_name, "y");
+    if (call->is_batch)
+        end = stpcpy(api_format_index(stpcpy(end, "["), (uint32_t)index), "]");
+    signal->name = (api_text){signal->own_name, (size_t)(end - signal->own_name)};
+    if (call->table)
+        signal->name = call->table->columns[y->columns[index]].name;
+}
+
+/* The cells that repeat from row to row, formatted once. */
+typedef struct {
+    char text[LABEL_ROOM(API_MAX_LABEL_BYTES) + 1];
+    size_t size;
+} label_cell;
+
+static void set_csv_label(label_cell *cell, api_text label)
+{
+    char *end = format_csv_label(cell->text, label);
+    *end = ',';
+    cell->size = (size_t)(end + 1 - cell->text);
+}
+
+static void write_samples(api_writer *writer, const void *source, size_t from, size_t to)
+{
+    const signal_source *signal = source;
+    const api_coordinates *given = &signal->coordinates;
+    const double *estimate = api_get(signal->result, &api_member_estimate)->items;
+    label_cell name, group;
+    name.size = group.size = 0;
+    if (signal->is_named)
+        set_csv_label(&name, signal->name);
+    char level[API_NUMBER_ROOM];
+    size_t level_size = 0;
+    for (size_t i = from; i < to; i++) {
+        const api_labels *groups = given->groups;
+        if (groups && (i == from || groups->ids[i] != groups->ids[i - 1]))
+            set_csv_label(&group, groups->distinct[groups->ids[i]].text);
+        if (i == from || !api_same_bits(estimate[i], estimate[i - 1]))
+            level_size = (size_t)(format_cell(level, estimate[i], ',') - level);
+        char *out = api_reserve(writer, name.size + group.size + NUMBERS_ROOM);
+        if (!out)
+            return;
+        out = api_format_index(name.size ? mempcpy(out, name.text, name.size) : out, (uint32_t)i);
+        *out++ = ',';
+        out = groups ? mempcpy(out, group.text, group.size) : out;
+        out = given->positions ? format_cell(out, given->positions[i], ',') : out;
+        out = given->end_positions ? format_cell(out, given->end_positions[i], ',') : out;
+        out = format_cell(out, signal->y[i], ',');
+        out = signal->weights ? format_cell(out, signal->weights[i], ',') : out;
+        out = (char *)memcpy(out, level, sizeof level) + level_size;
+        out = signal->is_outlier ? mempcpy(out, signal->is_outlier[i] ? "1," : "0,", 2) : out;
+        out[-1] = '\n';
+        writer->at = out;
+    }
+}
+
+static const api_member *outliers_member(const api_call *call)
+{
+    return call->endpoint->reply[api_member_named(call->endpoint->reply, "outliers")];
+}
+
+static void write_csv_signals(api_writer *writer, const void *source, size_t from, size_t to)
+{
+    const api_call *call = source;
+    const api_member *outliers = outliers_member(call);
+    for (size_t index = from; index < to && writer->status == FL_OK; index++) {
+        signal_source signal;
+        describe_signal(call, index, &signal);
+        size_t n = api_get(signal.result, &api_member_estimate)->count;
+        bool *is_outlier = outliers ? fl_alloc_zeroed(call->ctx, n, sizeof(bool)) : NULL;
+        if (outliers && !is_outlier) {
+            api_writer_fail(writer, FL_ENOMEM);
+            return;
+        }
+        const api_value *listed = outliers ? api_get(signal.result, outliers) : NULL;
+        for (size_t k = 0; listed && k < listed->count; k++)
+            is_outlier[((const uint32_t *)listed->items)[k]] = true;
+        signal.is_outlier = is_outlier;
+        api_write_items(writer, write_samples, &signal, n, 50);
+        fl_free(call->ctx, is_outlier);
+    }
+}
+
+static void write_signals(api_writer *writer, api_item_writer *write, size_t sample_bytes)
+{
+    const api_call *call = writer->call;
+    size_t samples = api_arg_of(call, &api_param_y)->array.count;
+    api_write_items(writer, write, call, call->result_count,
+                    samples / call->result_count * sample_bytes);
+}
+
+void api_write_csv(api_writer *writer)
+{
+    const api_call *call = writer->call;
+    api_write(writer, call->is_batch ? "signal,index" : "index");
+    api_write(writer, api_given(call, &api_param_groups) ? ",group" : "");
+    api_write(writer, api_given(call, &api_param_positions) ? ",position" : "");
+    api_write(writer, api_given(call, &api_param_end_positions) ? ",end_position" : "");
+    api_write(writer, api_given(call, &api_param_weights) ? ",y,weight" : ",y");
+    api_write(writer, outliers_member(call) ? ",estimate,outlier\n" : ",estimate\n");
+    write_signals(writer, write_csv_signals, 50);
+}
+
+static uint32_t count_observed(const signal_source *signal, const api_segments *segments, size_t k)
+{
+    uint32_t count = 0;
+    for (size_t i = segments->spans[k].start; i < segments->spans[k].end; i++) {
+        size_t sent = segments->order ? segments->order[i] : i;
+        count += !isnan(signal->y[sent]) && (!signal->weights || signal->weights[sent] > 0);
+    }
+    return count;
+}
+
+static void write_segments(api_writer *writer, const void *source, size_t from, size_t to)
+{
+    const signal_source *signal = source;
+    const api_segments *segments = api_get(signal->result, &api_member_segments)->items;
+    for (size_t k = from; k < to; k++) {
+        const fl_span *span = &segments->spans[k];
+        api_extent extent = api_segment_extent(segments, k);
+        api_text group = extent.group ? extent.group->text : api_text_of("1");
+        bool placed = segments->coordinates.positions;
+        char *out = api_reserve(writer, signal->name.size + group.size + NUMBERS_ROOM);
+        if (!out)
+            return;
+        out = stpcpy(format_seg_label(out, signal->name), "\t");
+        out = stpcpy(format_seg_label(out, group), "\t");
+        out = format_cell(
+            out, placed ? extent.start_position + signal->start_shift : span->start + 1, '\t');
+        out = format_cell(out, placed ? extent.end_position : span->end, '\t');
+        out = format_cell(out, count_observed(signal, segments, k), '\t');
+        writer->at = format_cell(out, span->value, '\n');
+    }
+}
+
+static void write_seg_signals(api_writer *writer, const void *source, size_t from, size_t to)
+{
+    for (size_t index = from; index < to && writer->status == FL_OK; index++) {
+        signal_source signal;
+        describe_signal(source, index, &signal);
+        const api_segments *segments = api_get(signal.result, &api_member_segments)->items;
+        api_write_items(writer, write_segments, &signal, segments->count, 50);
+    }
+}
+
+void api_write_seg(api_writer *writer)
+{
+    api_write(writer, "ID\tchrom\tloc.start\tloc.end\tnum.mark\tseg.mean\n");
+    write_signals(writer, write_seg_signals, 5);
+}

@@ -1,0 +1,14 @@
+/* The fit of a signal, or of a batch, as a table. */
+#ifndef API_DELIMITED_H
+#define API_DELIMITED_H
+
+#include "api/reply/writer.h"
+
+/* A row a sample, in the order sent: what was sent of it, its estimate, and whether it is an
+ * outlier if the endpoint tells. */
+void api_write_csv(api_writer *writer);
+
+/* IGV's segmented data: a row a segment, with coordinates from 1 and both ends included. */
+void api_write_seg(api_writer *writer);
+
+#endif

@@ -1,0 +1,262 @@
+#include "api/table/roles.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "api/table/cell.h"
+#include "api/table/select.h"
+
+#define NO_COLUMN SIZE_MAX
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+enum { CHROMOSOME, START, END, VALUE, WEIGHT, GENOME_ROLES };
+
+static const struct {
+    const char *param; /* NULL for the samples, whatever the endpoint calls them */
+    const char *const *headers;
+} genome_roles[GENOME_ROLES] = {
+    [CHROMOSOME] = {"groups", NAMES("chromosome", "chrom", "chr")},
+    [START] = {"positions", NAMES("start", "chromStart")},
+    [END] = {"end_positions", NAMES("end", "chromEnd")},
+    [VALUE] = {NULL, NAMES("log2")},
+    [WEIGHT] = {"weights", NAMES("weight")},
+};
+
+static bool is_mentioned(api_text selector, api_text name)
+{
+    for (api_text rest = selector; rest.bytes;)
+        for (api_text range = api_text_split(&rest, ','); range.bytes;)
+            if (api_text_same_any_case(api_text_trim(api_text_split(&range, ':')), name))
+                return true;
+    return api_text_same_any_case(selector, name);
+}
+
+bool api_is_known_name(const api_call *call, api_text name)
+{
+    /* The first few names of a list tell as much as all of them. */
+    enum { ENOUGH_BYTES = 200 };
+    for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++) {
+        api_text selector = arg->selector;
+        selector.size = selector.size < ENOUGH_BYTES ? selector.size : ENOUGH_BYTES;
+        if (selector.size > 0 && is_mentioned(selector, name))
+            return true;
+    }
+    return api_is_one_of(name, genome_roles[CHROMOSOME].headers);
+}
+
+size_t api_count_assigned(const api_call *call)
+{
+    size_t count = 0;
+    for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++)
+        count += arg->column_count;
+    return count;
+}
+
+/* The first parameter of the type, or of the name if there is one. NULL if there is none. */
+static api_arg *find_role(api_call *call, const char *name, api_param_type type)
+{
+    for (api_arg *arg = call->args; arg < call->args + call->arg_count; arg++)
+        if (api_takes_columns(arg->param) &&
+            (name ? strcmp(arg->param->name, name) == 0 : arg->param->type == type))
+            return arg;
+    return NULL;
+}
+
+static bool is_open(const api_arg *arg)
+{
+    return arg && !arg->selector.bytes && arg->column_count == 0;
+}
+
+api_arg *api_open_role(api_call *call)
+{
+    api_arg *samples = find_role(call, NULL, API_VECTOR);
+    return is_open(samples) ? samples : NULL;
+}
+
+static fl_status assign_run(api_call *call, api_arg *arg, size_t first, size_t count)
+{
+    arg->columns = fl_alloc(call->ctx, count, sizeof *arg->columns);
+    for (arg->column_count = 0; arg->columns && arg->column_count < count; arg->column_count++)
+        arg->columns[arg->column_count] = (uint32_t)(first + arg->column_count);
+    return arg->columns ? FL_OK : FL_ENOMEM;
+}
+
+/* For each role of a genome's table, its column, and a second column that could be it. */
+typedef struct {
+    size_t column[GENOME_ROLES], rival[GENOME_ROLES];
+} genome_columns;
+
+static genome_columns find_genome_columns(const api_table *table)
+{
+    genome_columns found;
+    size_t *column = found.column;
+    for (size_t role = 0; role < GENOME_ROLES; role++) {
+        column[role] = found.rival[role] = NO_COLUMN;
+        for (size_t i = table->width; i-- > 0;) {
+            if (!api_is_one_of(table->columns[i].name, genome_roles[role].headers))
+                continue;
+            found.rival[role] = column[role];
+            column[role] = i;
+        }
+    }
+    size_t first = table->has_row_names;
+    bool is_bed = table->has_header ? column[CHROMOSOME] == first && column[START] == first + 1 &&
+                                          column[END] == first + 2
+                                    : table->holds_intervals;
+    if (is_bed && table->needed_width == first + 4 && api_is_numeric(&table->columns[first + 3])) {
+        for (size_t role = CHROMOSOME; role <= VALUE; role++)
+            column[role] = first + role;
+        column[WEIGHT] = NO_COLUMN;
+    }
+    bool is_whole = true;
+    for (size_t role = CHROMOSOME; role <= VALUE; role++)
+        is_whole &= column[role] != NO_COLUMN;
+    for (size_t role = START; role < GENOME_ROLES && !is_whole; role++)
+        column[role] = NO_COLUMN;
+    return found;
+}
+
+static fl_status assign_genome_roles(api_call *call, api_table *table)
+{
+    genome_columns found = find_genome_columns(table);
+    const api_arg *starts = find_role(call, genome_roles[START].param, API_VECTOR);
+    for (size_t role = 0; role < GENOME_ROLES; role++) {
+        api_arg *arg = find_role(call, genome_roles[role].param, API_VECTOR);
+        size_t column = found.column[role];
+        if (column == NO_COLUMN || !is_open(arg) || (role == END && !(starts && starts->columns)))
+            continue;
+        if (found.rival[role] != NO_COLUMN)
+            return api_refuse_columns(call, table, arg->param->name,
+                                      "Columns %zu and %zu could both be %s. Choose one, as in "
+                                      "%s=%zu.",
+                                      column + 1, found.rival[role] + 1, arg->param->name,
+                                      arg->param->name, column + 1);
+        FL_TRY(assign_run(call, arg, column, 1));
+    }
+    table->starts_from_zero = starts && starts->columns && *starts->columns == found.column[START];
+    return FL_OK;
+}
+
+fl_status api_assign_named_roles(api_call *call, api_table *table)
+{
+    for (api_arg *arg = call->args; arg < call->args + call->arg_count; arg++)
+        if (api_takes_columns(arg->param) && arg->selector.size > 0)
+            FL_TRY(api_select_columns(call, table, arg));
+    return assign_genome_roles(call, table);
+}
+
+static bool *columns_in_use(const api_call *call, const api_table *table)
+{
+    bool *in_use = fl_alloc_zeroed(call->ctx, table->width, sizeof *in_use);
+    for (const api_arg *arg = call->args; in_use && arg < call->args + call->arg_count; arg++)
+        for (size_t i = 0; i < arg->column_count; i++)
+            in_use[arg->columns[i]] = true;
+    return in_use;
+}
+
+fl_status api_guess_open_role(api_call *call, const api_table *table, api_arg *arg)
+{
+    arg->column_count = 0;
+    const bool *in_use = columns_in_use(call, table);
+    if (!in_use)
+        return FL_ENOMEM;
+    size_t count = 0, last = 0;
+    for (size_t i = table->has_row_names; i < table->width; i++) {
+        const api_column *column = &table->columns[i];
+        if (in_use[i] || !(api_is_numeric(column) || (i == 0 && table->needed_width == 1)) ||
+            api_is_one_of(column->name, genome_roles[CHROMOSOME].headers))
+            continue;
+        count++;
+        last = i;
+    }
+    return count == 1 ? assign_run(call, arg, last, 1) : FL_OK;
+}
+
+/* The next byte of a name that is not part of a number, in lower case, or -1 at its end. */
+static int next_letter(api_text name, size_t *at, bool *has_digit)
+{
+    for (; *at < name.size; ++*at) {
+        char c = name.bytes[*at];
+        *has_digit |= api_is_digit(c);
+        if (!api_is_digit(c) && !(c && strchr(".,-+", c)))
+            return tolower((unsigned char)name.bytes[(*at)++]);
+    }
+    return -1;
+}
+
+/* Whether two names differ only in their numbers, as nm900 and nm902 do. */
+static bool are_alike(api_text a, api_text b)
+{
+    size_t in_a = 0, in_b = 0;
+    bool a_has_digit = false, b_has_digit = false;
+    for (int letter = 0; letter >= 0;) {
+        letter = next_letter(a, &in_a, &a_has_digit);
+        if (letter != next_letter(b, &in_b, &b_has_digit))
+            return false;
+    }
+    return a_has_digit && b_has_digit;
+}
+
+/* Takes the columns with no role, less row names, if they are one run with like names. A matrix
+ * that may be left out needs more: the run is not one signal among others like it. */
+static fl_status guess_matrix(api_call *call, const api_table *table, api_arg *arg)
+{
+    const api_column *columns = table->columns;
+    const bool *in_use = columns_in_use(call, table);
+    if (!in_use)
+        return FL_ENOMEM;
+    size_t first = 0, count = 0;
+    for (size_t i = table->has_row_names || !api_is_numeric(columns); i < table->needed_width;
+         i++) {
+        if (in_use[i])
+            continue;
+        first = count == 0 ? i : first;
+        if (i != first + count++ || !are_alike(columns[first].name, columns[i].name))
+            return FL_OK;
+    }
+    const api_arg *samples = find_role(call, NULL, API_VECTOR);
+    if (count == 0 ||
+        (!arg->param->required &&
+         (count == 1 || are_alike(columns[first].name, columns[*samples->columns].name))))
+        return FL_OK;
+    return assign_run(call, arg, first, count);
+}
+
+static fl_status refuse_unassigned(api_call *call, const api_table *table, const api_arg *arg)
+{
+    const char *name = arg->param->name;
+    if (arg->param->type == API_MATRIX)
+        return api_refuse_columns(call, table, name,
+                                  "It is not clear which columns are %s. Name them in the query, "
+                                  "as in %s=FIRST:LAST or %s=A,B,C.",
+                                  name, name, name);
+    return api_refuse_columns(call, table, name,
+                              "It is not clear which column is %s. Name it in the query, as in "
+                              "%s=NAME or %s=NUMBER.",
+                              name, name, name);
+}
+
+/* A response among its own predictors fits perfectly, and is always a slip in a range. */
+static fl_status check_apart(api_call *call, const api_arg *samples, const api_arg *matrix)
+{
+    for (size_t i = 0; i < matrix->column_count; i++)
+        if (matrix->columns[i] == *samples->columns)
+            return api_refuse(call, matrix->param->name,
+                              "Column %u is %s, so it cannot be part of %s too. Leave it out.",
+                              *samples->columns + 1, samples->param->name, matrix->param->name);
+    return FL_OK;
+}
+
+fl_status api_assign_last_roles(api_call *call, const api_table *table)
+{
+    api_arg *samples = find_role(call, NULL, API_VECTOR),
+            *matrix = find_role(call, NULL, API_MATRIX);
+    if (samples->column_count == 0)
+        return samples->param->required ? refuse_unassigned(call, table, samples) : FL_OK;
+    if (is_open(matrix))
+        FL_TRY(guess_matrix(call, table, matrix));
+    for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++)
+        if (api_takes_columns(arg->param) && arg->param->required && arg->column_count == 0)
+            return refuse_unassigned(call, table, arg);
+    return matrix ? check_apart(call, samples, matrix) : FL_OK;
+}

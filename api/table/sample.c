@@ -1,0 +1,141 @@
+#include "api/table/sample.h"
+
+#include <math.h>
+
+#include "api/table/cell.h"
+
+enum { TOP_ROWS = 12, SPREAD_ROWS = 28, SAMPLE_ROWS = TOP_ROWS + SPREAD_ROWS };
+/* Of a very wide table, a few rows are enough. */
+enum { FEWEST_ROWS = 6, SAMPLE_BYTES = 1 << 17 };
+
+typedef struct {
+    api_rows rows;
+    const char *begin;
+    size_t taken, passed, bytes;
+} sampler;
+
+static sampler start_sampling(const fl_context *ctx, const api_table *table, char separator)
+{
+    return (sampler){api_rows_from(ctx, separator, table->at, table->end, 0), table->at, 0, 0, 0};
+}
+
+/* The next row with something in it, or NULL. */
+static const api_row *next_sample(sampler *sample)
+{
+    api_rows *rows = &sample->rows;
+    if (sample->taken == SAMPLE_ROWS ||
+        (sample->taken >= FEWEST_ROWS && sample->bytes > SAMPLE_BYTES))
+        return NULL;
+    if (sample->taken >= TOP_ROWS) {
+        size_t size = (size_t)(rows->end - sample->begin);
+        const char *target = sample->begin + size * (sample->taken - TOP_ROWS) / SPREAD_ROWS;
+        if (target > rows->at)
+            rows->at = api_next_line(target);
+    }
+    while (sample->passed++ < API_MAX_PREAMBLE && api_next_row(rows)) {
+        const api_row *row = &rows->row;
+        if (row->is_comment || row->filled == 0 || (row->fault && row->fault != API_ROW_TOO_WIDE))
+            continue;
+        sample->taken++;
+        sample->bytes += (size_t)(rows->at - row->start);
+        return row;
+    }
+    return NULL;
+}
+
+typedef struct {
+    size_t count, filled;
+    bool is_data, is_pure;
+} row_look;
+
+static row_look look_at(const api_row *row, char separator)
+{
+    row_look look = {row->count, row->filled, false, true};
+    if (row->count == 1 && separator != API_NO_SEPARATOR)
+        return look;
+    for (size_t i = 0; i < row->filled; i++) {
+        api_text cell = row->cells[i];
+        api_cell_kind kind = api_kind_of_cell(cell);
+        /* The space in "1, 2" is not what separates. */
+        if (separator == ' ' && kind == API_CELL_GARBLED &&
+            (cell.bytes[cell.size - 1] == ',' || cell.bytes[cell.size - 1] == ';'))
+            return (row_look){row->count, row->filled, false, false};
+        look.is_data |= kind == API_CELL_NUMBER || kind == API_CELL_MISSING;
+        look.is_pure &= kind < API_CELL_GARBLED;
+    }
+    return look;
+}
+
+static api_shape shape_at_width(const row_look *looks, size_t count, size_t width)
+{
+    api_shape shape = {.width = width};
+    for (size_t i = 0; i < count; i++) {
+        shape.data_rows += looks[i].is_data;
+        if (!looks[i].is_data || looks[i].count != width)
+            continue;
+        if (shape.fitting_rows++ == 0 && i > 0)
+            shape.header_fits = !looks[i - 1].is_data && looks[i - 1].count == width;
+        shape.pure_rows += looks[i].is_pure;
+        if (looks[i].filled > shape.filled_width)
+            shape.filled_width = looks[i].filled;
+    }
+    return shape;
+}
+
+fl_status api_sample_shape(const fl_context *ctx, const api_table *table, char separator,
+                           api_shape *shape)
+{
+    row_look looks[SAMPLE_ROWS];
+    size_t count = 0;
+    sampler sample = start_sampling(ctx, table, separator);
+    for (const api_row *row; (row = next_sample(&sample));)
+        looks[count++] = look_at(row, separator);
+
+    *shape = (api_shape){0};
+    for (size_t i = 0; i < count; i++) {
+        if (!looks[i].is_data || looks[i].count == shape->width)
+            continue;
+        api_shape other = shape_at_width(looks, count, looks[i].count);
+        if (other.fitting_rows + other.header_fits > shape->fitting_rows + shape->header_fits)
+            *shape = other;
+    }
+    shape->separator = separator;
+    return api_rows_close(&sample.rows);
+}
+
+void api_tally_cell(api_tally *tally, api_text cell)
+{
+    api_cell_kind kind = api_kind_of_cell(cell);
+    tally->numbers += kind == API_CELL_NUMBER || kind == API_CELL_GARBLED;
+    tally->words += kind == API_CELL_TEXT;
+}
+
+static bool is_interval(const api_row *row, char separator)
+{
+    enum { MOST_CHROMOSOMES = 99 };
+    double chromosome, start, end;
+    /* With a number for its chromosome, only the format's own separators make it likely. */
+    if (api_read_cell(row->cells[0], &chromosome) == API_CELL_NUMBER &&
+        (chromosome < 1 || chromosome > MOST_CHROMOSOMES || chromosome != floor(chromosome) ||
+         (separator != '\t' && separator != ' ')))
+        return false;
+    api_read_cell(row->cells[1], &start);
+    api_read_cell(row->cells[2], &end);
+    return start >= 0 && start < end && start == floor(start) && end == floor(end);
+}
+
+fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_shape *shape)
+{
+    size_t rows = 0, intervals = 0;
+    sampler sample = start_sampling(ctx, table, shape->separator);
+    for (const api_row *row; (row = next_sample(&sample));) {
+        if (row->count != shape->width || !look_at(row, shape->separator).is_data)
+            continue;
+        for (size_t i = 0; i < row->filled; i++)
+            api_tally_cell(&table->columns[i].tally, row->cells[i]);
+        rows++;
+        intervals += shape->filled_width == 4 && is_interval(row, shape->separator);
+    }
+    table->holds_intervals = 2 * intervals > rows && 10 * (intervals + 1) >= 9 * rows;
+    return api_rows_close(&sample.rows);
+}

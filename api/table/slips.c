@@ -1,0 +1,115 @@
+#include "api/table/slips.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "api/request/lift.h"
+
+static fl_status refuse_with_command(api_call *call, unsigned status, const char *cause,
+                                     api_text file)
+{
+    const char *type = memmem(file.bytes, file.size, ".json", 5) ? "application/json" : "text/csv";
+    return api_refuse_as(call, status, NULL,
+                         "%s Send it with: curl -H 'Content-Type: %s' --data-binary @%s "
+                         "'http://HOST%s?...'",
+                         cause, type, api_show_text(file).text, call->endpoint->path);
+}
+
+static bool starts_with(api_text body, const char *magic)
+{
+    return body.size >= strlen(magic) && memcmp(body.bytes, magic, strlen(magic)) == 0;
+}
+
+static fl_status check_is_text(api_call *call, api_text body)
+{
+    static const struct {
+        const char *magic, *message;
+    } kinds[] = {
+        {"PK\3\4", "a spreadsheet (.xlsx, .ods) or a zip archive. Save the sheet as CSV UTF-8"},
+        {"\xd0\xcf\x11\xe0", "a spreadsheet (.xls). Save the sheet as CSV UTF-8"},
+        {"\x1f\x8b", "compressed with gzip. Unpack it first, with gunzip"},
+        {"\xff\xfe", "UTF-16 text. Save it as UTF-8"},
+        {"\xfe\xff", "UTF-16 text. Save it as UTF-8"},
+    };
+    enum { ENOUGH_BYTES = 16 };
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (starts_with(body, kinds[i].magic))
+            return api_refuse(call, NULL, "The body is %s.", kinds[i].message);
+    if (memchr(body.bytes, '\0', body.size < ENOUGH_BYTES ? body.size : ENOUGH_BYTES))
+        return api_refuse(call, NULL,
+                          "The body holds zero bytes, so it is UTF-16 or not text at all. Save it "
+                          "as UTF-8, or send float64 samples as application/octet-stream.");
+    return FL_OK;
+}
+
+/* One short line that ends in an extension. */
+static fl_status check_is_not_a_name(api_call *call, api_text body)
+{
+    enum { LONGEST_NAME = 200, LONGEST_EXTENSION = 8 };
+    const char *dot = body.size < LONGEST_NAME ? strrchr(body.bytes, '.') : NULL;
+    if (!dot || strpbrk(body.bytes, ",;\t\r\n") || !isalpha((unsigned char)dot[1]) ||
+        strlen(dot + 1) > LONGEST_EXTENSION)
+        return FL_OK;
+    size_t at_sign = body.bytes[0] == '@';
+    return refuse_with_command(call, 400, "The body is the name of a file, not what is in it.",
+                               (api_text){body.bytes + at_sign, body.size - at_sign});
+}
+
+static const char *first_sign(api_text body)
+{
+    return api_skip_json_space(body.bytes + (starts_with(body, "\xef\xbb\xbf") ? 3 : 0));
+}
+
+static bool has_line_end(api_text body)
+{
+    return strpbrk(body.bytes, "\r\n") || memchr(body.bytes, '\n', body.size);
+}
+
+fl_status api_check_table_body(api_call *call, api_text body)
+{
+    FL_TRY(check_is_text(call, body));
+    FL_TRY(check_is_not_a_name(call, body));
+    const char *start = first_sign(body);
+    if (start == body.bytes + body.size)
+        return refuse_with_command(call, 400, "The table is empty.", api_text_of("FILE"));
+    if (*start == '{' && *api_skip_json_space(start + 1) == '"')
+        return refuse_with_command(call, 400, "The body is JSON, but its type says a table.",
+                                   api_text_of("FILE.json"));
+    if (!has_line_end(body))
+        return refuse_with_command(call, 400,
+                                   "The table is a single line, as when curl's -d strips the line "
+                                   "ends from a file.",
+                                   api_text_of("FILE"));
+    return FL_OK;
+}
+
+fl_status api_check_untyped_body(api_call *call, api_text body)
+{
+    const char *start = first_sign(body);
+    if (*start == '{' || *start == '[' || start == body.bytes + body.size)
+        return FL_OK;
+    FL_TRY(check_is_text(call, body));
+    FL_TRY(check_is_not_a_name(call, body));
+    /* A lone JSON value, or JSON inside the quotes that a Windows shell leaves. */
+    const char *dot = strchr(start, '.');
+    if (strchr("'\"", *start) ? start[1] == '{'
+                              : !strpbrk(start, ",;\t\r\n") && dot == strrchr(start, '.'))
+        return FL_OK;
+    return refuse_with_command(call, 400,
+                               "The body is not a JSON object. If it is a table, it needs its "
+                               "type, and --data-binary in place of -d.",
+                               api_text_of("FILE"));
+}
+
+fl_status api_refuse_type(api_call *call, api_text type)
+{
+    if (api_text_is_any_case(type, "multipart/form-data"))
+        return refuse_with_command(call, 415,
+                                   "The body is a form, as from curl's -F, and must be the file "
+                                   "alone.",
+                                   api_text_of("FILE"));
+    return api_refuse_as(call, 415, NULL,
+                         "A body of type %s cannot be read. Send application/json, text/csv, "
+                         "text/tab-separated-values or application/octet-stream.",
+                         api_show_text(type).text);
+}

@@ -1,0 +1,17 @@
+/* Recognises bodies that are not what their sender meant to send, and gives the right command. */
+#ifndef API_SLIPS_H
+#define API_SLIPS_H
+
+#include "api/call.h"
+
+/* For a body that came as a table: refuses a spreadsheet, an archive, UTF-16, JSON, a file's name,
+ * and a file that has lost its line ends. */
+fl_status api_check_table_body(api_call *call, api_text body);
+
+/* For a body that came as JSON: refuses one that is more likely any of those, or a table. */
+fl_status api_check_untyped_body(api_call *call, api_text body);
+
+/* The 415 for any other type. */
+fl_status api_refuse_type(api_call *call, api_text type);
+
+#endif

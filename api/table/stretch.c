@@ -1,0 +1,190 @@
+#include "api/table/stretch.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "api/base/arena.h"
+#include "api/base/converters.h"
+#include "api/request/labels.h"
+#include "api/table/cell.h"
+#include "api/table/place.h"
+#include "api/table/sample.h"
+
+typedef struct {
+    const api_plan *plan;
+    api_stretch *stretch;
+    const api_row *row;
+} reader;
+
+static fl_status refuse_row(const reader *read)
+{
+    const api_table *table = read->plan->table;
+    const api_row *row = read->row;
+    api_call *call = read->plan->call;
+    if (!read->stretch->is_whole)
+        return FL_EINVAL;
+    if (row->fault == API_ROW_TOO_WIDE)
+        return api_refuse_as(call, 413, NULL, "Line %zu has more than the limit of %d columns.",
+                             row->line, API_MAX_COLUMNS);
+    api_short_text place = api_show_cell(table, row->line, row->count);
+    if (row->fault == API_ROW_STRAY_QUOTE)
+        return api_refuse(call, NULL,
+                          "Text follows the closing quote at %s. Write a quote inside a quoted "
+                          "cell twice.",
+                          place.text);
+    if (row->fault == API_ROW_OPEN_QUOTE)
+        return api_refuse(call, NULL,
+                          "The quote that opens at %s is not closed at the end of a cell, within "
+                          "the limit of %d bytes. Close it.",
+                          place.text, API_MAX_QUOTED_BYTES);
+    bool is_short = row->count < table->needed_width;
+    size_t count = is_short ? row->count : row->filled;
+    return api_refuse(call, NULL, "Line %zu has %zu cell%s, but the table has %zu columns. %s",
+                      row->line, count, count == 1 ? "" : "s", table->needed_width,
+                      is_short ? "Write NA for a missing value, and start a note with \"# \"."
+                               : "Put quotes around a cell that holds the separator.");
+}
+
+static fl_status refuse_cell(const reader *read, const api_target *target, api_text cell,
+                             const char *fault)
+{
+    if (!read->stretch->is_whole)
+        return FL_EINVAL;
+    const char *name = target->arg->param->name;
+    return api_refuse(read->plan->call, name, "%s at %s is \"%s\", %s", name,
+                      api_show_cell(read->plan->table, read->row->line, target->column).text,
+                      api_show_text(cell).text, fault);
+}
+
+static void sight(const reader *read, size_t what, const api_target *target, api_text cell)
+{
+    api_sighting *first = &read->stretch->sightings[what];
+    if (!first->line)
+        *first = (api_sighting){read->row->line, target->column, api_show_text(cell)};
+}
+
+static fl_status read_unusual_number(const reader *read, const api_target *target, api_text cell,
+                                     double *value)
+{
+    switch (api_read_cell(cell, value)) {
+    case API_CELL_NUMBER:
+        if (memchr(cell.bytes, ',', cell.size))
+            sight(read, api_could_be_thousands(cell) ? API_SAW_DOUBTFUL_COMMA : API_SAW_COMMA,
+                  target, cell);
+        return FL_OK;
+    case API_CELL_GARBLED:
+        return refuse_cell(read, target, cell,
+                           "which is not a plain, finite number. Write it as in -1234.5, with no "
+                           "unit and no thousands separator, or write NA.");
+    case API_CELL_TEXT:
+        return refuse_cell(read, target, cell,
+                           "which is not a number. Write NA for a missing value, and remove any "
+                           "row of units, totals or repeated names.");
+    default:
+        read->stretch->any_missing[target->arg - read->plan->call->args] = true;
+        return FL_OK;
+    }
+}
+
+static inline api_text cell_at(const api_row *row, size_t column)
+{
+    return column < row->count ? row->cells[column] : (api_text){"", 0};
+}
+
+static inline fl_status read_number(const reader *read, const api_target *target, size_t row)
+{
+    api_text cell = cell_at(read->row, target->column);
+    const char *end = cell.bytes + cell.size;
+    double *value = &target->values[row * target->stride];
+    if (!read->stretch->sightings[API_SAW_POINT].line && memchr(cell.bytes, '.', cell.size))
+        sight(read, API_SAW_POINT, target, cell);
+    if (cell.size > 0 && api_parse_double(cell.bytes, end, value) == end && isfinite(*value))
+        return FL_OK;
+    return read_unusual_number(read, target, cell, value);
+}
+
+static fl_status read_label(const reader *read, const api_target *target, api_label_list *list,
+                            size_t row)
+{
+    api_text cell = cell_at(read->row, target->column);
+    if (cell.size == 0)
+        return refuse_cell(read, target, cell, "which is empty. Give every row a label.");
+    target->sizes[row] = 0;
+    if (cell.size == list->last_size &&
+        memcmp(list->bytes + list->size - cell.size, cell.bytes, cell.size) == 0)
+        return FL_OK;
+    /* Enough of a long label for it to be refused when labels are numbered. */
+    cell.size = cell.size <= API_MAX_LABEL_BYTES ? cell.size : API_MAX_LABEL_BYTES + 1;
+    if (list->size + cell.size > list->room) {
+        list->room = 2 * (list->size + cell.size);
+        list->bytes = fl_resize(read->plan->call->ctx, list->bytes, list->room, 1);
+        if (!list->bytes)
+            return FL_ENOMEM;
+    }
+    memcpy(list->bytes + list->size, cell.bytes, cell.size);
+    list->size += list->last_size = cell.size;
+    target->sizes[row] = (uint32_t)cell.size;
+    return FL_OK;
+}
+
+static fl_status mark_line(const reader *read)
+{
+    api_stretch *stretch = read->stretch;
+    stretch->marks = api_grow(read->plan->call->ctx, stretch->marks, stretch->mark_count,
+                              sizeof *stretch->marks);
+    if (!stretch->marks)
+        return FL_ENOMEM;
+    stretch->marks[stretch->mark_count++] = (api_line_mark){stretch->rows, read->row->line};
+    return FL_OK;
+}
+
+static inline fl_status read_row(const reader *read, api_tally *tallies)
+{
+    const api_plan *plan = read->plan;
+    const api_row *row = read->row;
+    api_stretch *stretch = read->stretch;
+    size_t needed = plan->table->needed_width, at = stretch->first_row + stretch->rows;
+    bool is_blank = row->filled == 0 && !row->fault;
+    if (row->is_comment || (is_blank && needed > 1))
+        return FL_OK;
+    if (row->fault || (!is_blank && row->count < needed) || row->filled > plan->table->width)
+        return refuse_row(read);
+    if (row->line != stretch->next_line)
+        FL_TRY(mark_line(read));
+    stretch->next_line = row->line + 1;
+
+    for (size_t i = 0; i < plan->number_count; i++)
+        FL_TRY(read_number(read, &plan->targets[i], at));
+    for (size_t i = plan->number_count; i < plan->target_count; i++)
+        FL_TRY(read_label(read, &plan->targets[i], &stretch->labels[i - plan->number_count], at));
+    for (size_t i = 0; i < plan->watched_count; i++)
+        api_tally_cell(&tallies[i], cell_at(row, plan->watched[i]));
+
+    stretch->rows++;
+    /* pandas writes "" for a missing sample that is alone on its line. */
+    if (!is_blank || row->has_quotes) {
+        stretch->filled_rows = stretch->rows;
+        stretch->last_rows[1] = stretch->last_rows[0];
+        stretch->last_rows[0] = row->start;
+    }
+    return FL_OK;
+}
+
+fl_status api_read_stretch(const api_plan *plan, api_stretch *stretch, api_tally *tallies)
+{
+    enum { POLL_BYTES = 1 << 20 };
+    const fl_context *ctx = plan->call->ctx;
+    api_rows rows = api_rows_from(ctx, plan->table->separator, stretch->begin, stretch->end,
+                                  stretch->is_whole ? plan->table->line : 1);
+    const reader read = {plan, stretch, &rows.row};
+    for (const char *polled = rows.at; api_next_row(&rows);) {
+        FL_TRY(read_row(&read, tallies));
+        if (rows.at - polled < POLL_BYTES)
+            continue;
+        polled = rows.at;
+        if (fl_should_stop(ctx))
+            return FL_ESTOPPED;
+    }
+    stretch->lines = rows.line - 1;
+    return api_rows_close(&rows);
+}
