@@ -32,6 +32,9 @@ static const struct {
      "{'estimate': [0, 0, 0, 2.5, 2.5, 2.5], 'objective': 14.625}"},
     {"/v1/flsa", "{'y': [0.5, 0.5, 4, 4], 'lambda1': 1, 'lambda2': 0.5, 'refit': true}",
      "{'estimate': [0, 0, 4, 4], 'refit': true, 'objective': 10.25}"},
+    {"/v1/flsa",
+     "{'y': [0.1, 0.2, -9, 0, 0], 'groups': [1, 1, 2, 2, 2], 'lambda1': 0.15, 'lambda2': 9}",
+     "{'estimate': [0, 0, -2.85, -2.85, -2.85]}"},
 
     {"/v1/flsa", "{'y': [7]}", "{'estimate': [7], 'lambda2': 0, 'sigma': 0, 'select': 'bic'}"},
     {"/v1/flsa", "{'y': [2, 2, 2], 'lambda1': 'auto', 'select': 'cv'}",
