@@ -13,19 +13,37 @@ bool api_is_one_of(api_text text, const char *const *words)
     return *words;
 }
 
-/* As fast_float reads it, but also with a plus sign or a decimal comma. */
+/* As fast_float reads it, but also with a plus, a typographic minus or a decimal comma. */
 static bool parse_number(api_text cell, double *value)
 {
-    const char *begin = cell.bytes, *end = begin + cell.size;
-    begin += cell.size > 1 && begin[0] == '+' && begin[1] != '-';
-    const char *comma = memchr(begin, ',', (size_t)(end - begin));
-    char copy[64];
-    if (comma && comma > begin && comma + 1 < end && cell.size <= sizeof copy) {
-        end = mempcpy(copy, begin, (size_t)(end - begin));
-        copy[comma - begin] = '.';
-        begin = copy;
+    static const char minus[] = "\u2212";
+    const char *at = cell.bytes, *end = at + cell.size;
+    char copy[64], *out = copy;
+    if (cell.size > sizeof copy)
+        return api_parse_double(at, end, value) == end;
+    if (cell.size > strlen(minus) && memcmp(at, minus, strlen(minus)) == 0) {
+        *out++ = '-';
+        at += strlen(minus);
+    } else if (cell.size > 1 && at[0] == '+' && at[1] != '-') {
+        at++;
     }
-    return api_parse_double(begin, end, value) == end;
+    for (const char *first = at; at < end; at++)
+        *out++ = (char)(*at == ',' && at > first && at + 1 < end ? '.' : *at);
+    return api_parse_double(copy, out, value) == out;
+}
+
+/* Most text is told by its first bytes: a word, or the start of a date or a time. */
+static bool is_plainly_text(api_text cell)
+{
+    size_t digits = 0;
+    while (digits < cell.size && api_is_digit(cell.bytes[digits]))
+        digits++;
+    if (digits + 1 >= cell.size && digits > 0)
+        return false;
+    char next = cell.bytes[digits], lower = (char)(next | ' ');
+    if (digits == 0)
+        return lower >= 'a' && lower <= 'z' && lower != 'n' && lower != 'i';
+    return next == '-' || next == ':' || next == '/';
 }
 
 /* 31.12.2024 or 31.12.24, where 1.234.567 would end in three digits. */
@@ -42,7 +60,7 @@ static bool is_dressed_number(api_text cell)
 {
     const char *begin = cell.bytes, *end = begin + cell.size;
     for (; begin < end && !api_is_digit(*begin); begin++)
-        if (isalpha((unsigned char)*begin))
+        if (isalpha((unsigned char)*begin) || *begin == '#')
             return false;
     if (begin == end)
         return false;
@@ -56,14 +74,19 @@ static bool is_dressed_number(api_text cell)
     return !is_dotted_date(begin, end);
 }
 
+bool api_is_spreadsheet_error(api_text cell)
+{
+    char last = cell.bytes[cell.size - 1];
+    return cell.bytes[0] == '#' && (last == '!' || last == '?');
+}
+
 api_cell_kind api_read_cell(api_text cell, double *value)
 {
     static const char *const missing[] = {"NA", "N/A", "#N/A", "NULL", NULL};
     *value = NAN;
     if (cell.size == 0)
         return API_CELL_EMPTY;
-    char first = cell.bytes[0], last = cell.bytes[cell.size - 1];
-    if (isalpha((unsigned char)first) && !strchr("NnIi", first))
+    if (is_plainly_text(cell))
         return API_CELL_TEXT;
     double number;
     if (parse_number(cell, &number)) {
@@ -74,8 +97,8 @@ api_cell_kind api_read_cell(api_text cell, double *value)
     }
     if (api_is_one_of(cell, missing))
         return API_CELL_MISSING;
-    bool spreadsheet_error = first == '#' && (last == '!' || last == '?');
-    return spreadsheet_error || is_dressed_number(cell) ? API_CELL_GARBLED : API_CELL_TEXT;
+    return api_is_spreadsheet_error(cell) || is_dressed_number(cell) ? API_CELL_GARBLED
+                                                                     : API_CELL_TEXT;
 }
 
 api_cell_kind api_kind_of_cell(api_text cell)
@@ -84,10 +107,10 @@ api_cell_kind api_kind_of_cell(api_text cell)
     return api_read_cell(cell, &value);
 }
 
-bool api_could_be_thousands(api_text number)
+bool api_could_be_thousands(api_text number, char mark)
 {
     size_t sign = !api_is_digit(number.bytes[0]), digits = number.size - sign;
     const char *end = number.bytes + number.size;
-    return digits >= 5 && digits <= 7 && number.bytes[sign] != '0' && end[-4] == ',' &&
+    return digits >= 5 && digits <= 7 && number.bytes[sign] != '0' && end[-4] == mark &&
            api_is_digit(end[-3]) && api_is_digit(end[-2]);
 }

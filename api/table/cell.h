@@ -16,8 +16,11 @@ typedef enum {
 api_cell_kind api_read_cell(api_text cell, double *value);
 api_cell_kind api_kind_of_cell(api_text cell);
 
-/* Whether the comma of a number could also separate thousands, as in 1,234 but not 0,234. */
-bool api_could_be_thousands(api_text number);
+/* As in #DIV/0! or #NAME?. The cell is not empty. */
+bool api_is_spreadsheet_error(api_text cell);
+
+/* Whether the decimal mark of a number could also separate thousands, as in 1,234 but not 0,234. */
+bool api_could_be_thousands(api_text number, char mark);
 
 /* Whether the text is one of the words, in any letter case. They end with NULL. */
 bool api_is_one_of(api_text text, const char *const *words);

@@ -1,5 +1,8 @@
 #include "api/table/doubts.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "api/table/cell.h"
 #include "api/table/place.h"
 #include "api/table/rows.h"
@@ -23,10 +26,13 @@ static fl_status refuse_number(api_call *call, const api_table *table, const api
 fl_status api_check_decimal_mark(api_call *call, const api_table *table,
                                  const api_stretch *stretches, size_t count)
 {
-    const api_sighting *point = first_sighting(stretches, count, API_SAW_POINT);
-    const api_sighting *sure = first_sighting(stretches, count, API_SAW_COMMA);
+    const api_sighting *first[API_SIGHTINGS];
+    for (size_t what = 0; what < API_SIGHTINGS; what++)
+        first[what] = first_sighting(stretches, count, what);
+    const api_sighting *point =
+        first[first[API_SAW_POINT] ? API_SAW_POINT : API_SAW_DOUBTFUL_POINT];
     const api_sighting *comma =
-        sure ? sure : first_sighting(stretches, count, API_SAW_DOUBTFUL_COMMA);
+        first[first[API_SAW_COMMA] ? API_SAW_COMMA : API_SAW_DOUBTFUL_COMMA];
     if (api_given(call, &api_param_decimal)) {
         const api_sighting *other =
             api_integer(call, &api_param_decimal) == API_DECIMAL_COMMA ? point : comma;
@@ -42,43 +48,69 @@ fl_status api_check_decimal_mark(api_call *call, const api_table *table,
             "mark throughout, and no thousands separators.",
             api_show_cell(table, comma->line, comma->column).text, comma->text.text,
             api_show_cell(table, point->line, point->column).text, point->text.text);
-    if (comma && !sure)
+    if (comma && !first[API_SAW_COMMA])
         return refuse_number(call, table, comma,
                              "whose comma could be a decimal comma or separate thousands. Add "
                              "decimal=comma to the query, or remove the thousands separators.");
+    /* Semicolons come from the countries that write a thousand as 1.000. */
+    if (point && !first[API_SAW_POINT] && table->separator == ';')
+        return refuse_number(call, table, point,
+                             "whose point could be a decimal point or separate thousands. Add "
+                             "decimal=point to the query, or remove the thousands separators.");
     return FL_OK;
 }
 
-/* Sets *word to the cell of the row that names a total, if any. */
-static fl_status find_total(const fl_context *ctx, const api_table *table, const char *start,
-                            api_short_text *word)
+typedef struct {
+    api_short_text total; /* the cell that names one, or empty */
+    bool is_unlabelled;
+} row_label;
+
+static fl_status read_row_label(const fl_context *ctx, const api_table *table, const char *start,
+                                row_label *label)
 {
     static const char *const totals[] = {"total", "totals",  "grand total", "subtotal", "sum",
                                          "mean",  "average", "median",      NULL};
     api_rows rows = api_rows_from(ctx, table->separator, start, table->end, 0);
-    word->text[0] = '\0';
     for (size_t i = 0, count = api_next_row(&rows) ? rows.row.filled : 0; i < count; i++) {
         api_text cell = rows.row.cells[i];
+        label->is_unlabelled |= i == 0 && cell.size == 0;
         cell.size -= cell.size > 0 && cell.bytes[cell.size - 1] == ':';
         if (api_is_one_of(cell, totals))
-            *word = api_show_text(cell);
+            label->total = api_show_text(cell);
     }
     return api_rows_close(&rows);
+}
+
+/* To the few digits that a spreadsheet may have shown. */
+static bool ends_in_its_sum(const double *values, size_t count)
+{
+    enum { FEWEST_TERMS = 3 };
+    double sum = 0;
+    for (size_t i = 0; i + 1 < count; i++)
+        sum += isnan(values[i]) ? 0 : values[i];
+    return count > FEWEST_TERMS && fabs(values[count - 1] - sum) < 1e-3 * fabs(sum);
 }
 
 fl_status api_check_last_row(api_call *call, const api_table *table, const api_stretch *stretches,
                              size_t count)
 {
-    api_short_text words[2] = {0};
-    size_t found = 0;
+    row_label labels[2] = {0}, *last = &labels[0], *before = &labels[1];
+    size_t found = 0, line = api_line_of_row(table, table->rows - 1);
     for (size_t k = count; k-- > 0 && found < 2;)
         for (size_t i = 0; i < 2 && found < 2 && stretches[k].last_rows[i]; i++)
-            FL_TRY(find_total(call->ctx, table, stretches[k].last_rows[i], &words[found++]));
+            FL_TRY(read_row_label(call->ctx, table, stretches[k].last_rows[i], &labels[found++]));
     /* In more rows than the last, the word is a label like any other. */
-    if (!words[0].text[0] || api_text_is(api_text_of(words[0].text), words[1].text))
-        return FL_OK;
-    return api_refuse(call, NULL,
-                      "The last row, at line %zu, is labelled \"%s\", so it is not a sample. "
-                      "Remove it, or give it another label if it is one.",
-                      api_line_of_row(table, table->rows - 1), words[0].text);
+    if (last->total.text[0] && strcmp(last->total.text, before->total.text) != 0)
+        return api_refuse(call, NULL,
+                          "The last row, at line %zu, is labelled \"%s\", so it is not a sample. "
+                          "Remove it, or give it another label if it is one.",
+                          line, last->total.text);
+    for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++)
+        if (last->is_unlabelled && !before->is_unlabelled && arg->column_count > 0 &&
+            arg->param->type == API_VECTOR && ends_in_its_sum(arg->array.values, table->rows))
+            return api_refuse(call, NULL,
+                              "The last row, at line %zu, holds the sum of the others. Remove it, "
+                              "or fill its first cell if it is a sample.",
+                              line);
+    return FL_OK;
 }

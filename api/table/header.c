@@ -118,10 +118,7 @@ static fl_status read_top(api_call *call, const api_table *table, const api_shap
 {
     *top = (top_rows){0};
     api_rows rows = api_rows_from(call->ctx, table->separator, table->at, table->end, table->line);
-    for (bool more = true; more && api_next_row(&rows);) {
-        if (rows.row.line > API_MAX_PREAMBLE && !top->data[0].start)
-            return api_refuse_as(call, 413, NULL, "The data must start within the first %d lines.",
-                                 API_MAX_PREAMBLE);
+    for (bool more = true; more && rows.line <= API_MAX_PREAMBLE && api_next_row(&rows);) {
         if (rows.row.filled == 0 && !rows.row.fault)
             continue;
         /* Left for the values to refuse, unless a header follows. */

@@ -1,5 +1,5 @@
-/* libcsv reads each row that has a quoted cell. Any other row needs only cutting at its separators,
- * which is done where it lies, as copying it through libcsv would triple the cost of a table. */
+/* libcsv reads each row in which quotes matter. Any other row needs only cutting at its separators,
+ * which is done where it lies, as copying it through libcsv is several times slower. */
 #include "api/table/rows.h"
 
 #include <endian.h>
@@ -92,17 +92,28 @@ static inline api_text trimmed(api_text cell)
     return clean ? cell : api_text_trim(cell);
 }
 
-/* False, with the row unfinished, if a cell is quoted. */
+/* As R writes every label: between two quotes, with no other inside. */
+static inline bool is_simply_quoted(api_text cell)
+{
+    return cell.size > 2 && find_stop(cell.bytes + 1, '"', '"') == cell.bytes + cell.size - 1;
+}
+
+/* False, with the row unfinished, if it needs libcsv. */
 static bool cut_plain_row(api_rows *rows, const char *at)
 {
     char separator = rows->separator, other = (char)(separator == ' ' ? '\t' : separator);
     for (;; at++) {
         const char *stop = find_stop(at, separator, other);
         api_text cell = trimmed((api_text){at, (size_t)(stop - at)});
-        if (cell.size > 0 && cell.bytes[0] == '"' && !rows->row.is_comment)
-            return false;
-        if (cell.size > 0 || separator != ' ')
+        if (cell.size > 0 && cell.bytes[0] == '"' && !rows->row.is_comment) {
+            if (!is_simply_quoted(cell))
+                return false;
+            cell = trimmed((api_text){cell.bytes + 1, cell.size - 2});
+            rows->row.has_quotes = true;
             add_cell(rows, cell);
+        } else if (cell.size > 0 || separator != ' ') {
+            add_cell(rows, cell);
+        }
         at = stop;
         if (api_is_line_end(*at))
             break;

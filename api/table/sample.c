@@ -9,48 +9,13 @@ enum { TOP_ROWS = 12, SPREAD_ROWS = 28, SAMPLE_ROWS = TOP_ROWS + SPREAD_ROWS };
 enum { FEWEST_ROWS = 6, SAMPLE_BYTES = 1 << 17 };
 
 typedef struct {
-    api_rows rows;
-    const char *begin;
-    size_t taken, passed, bytes;
-} sampler;
-
-static sampler start_sampling(const fl_context *ctx, const api_table *table, char separator)
-{
-    return (sampler){api_rows_from(ctx, separator, table->at, table->end, 0), table->at, 0, 0, 0};
-}
-
-/* The next row with something in it, or NULL. */
-static const api_row *next_sample(sampler *sample)
-{
-    api_rows *rows = &sample->rows;
-    if (sample->taken == SAMPLE_ROWS ||
-        (sample->taken >= FEWEST_ROWS && sample->bytes > SAMPLE_BYTES))
-        return NULL;
-    if (sample->taken >= TOP_ROWS) {
-        size_t size = (size_t)(rows->end - sample->begin);
-        const char *target = sample->begin + size * (sample->taken - TOP_ROWS) / SPREAD_ROWS;
-        if (target > rows->at)
-            rows->at = api_next_line(target);
-    }
-    while (sample->passed++ < API_MAX_PREAMBLE && api_next_row(rows)) {
-        const api_row *row = &rows->row;
-        if (row->is_comment || row->filled == 0 || (row->fault && row->fault != API_ROW_TOO_WIDE))
-            continue;
-        sample->taken++;
-        sample->bytes += (size_t)(rows->at - row->start);
-        return row;
-    }
-    return NULL;
-}
-
-typedef struct {
     size_t count, filled;
-    bool is_data, is_pure;
+    bool is_data, is_pure, has_words;
 } row_look;
 
 static row_look look_at(const api_row *row, char separator)
 {
-    row_look look = {row->count, row->filled, false, true};
+    row_look look = {.count = row->count, .filled = row->filled, .is_pure = true};
     if (row->count == 1 && separator != API_NO_SEPARATOR)
         return look;
     for (size_t i = 0; i < row->filled; i++) {
@@ -59,11 +24,53 @@ static row_look look_at(const api_row *row, char separator)
         /* The space in "1, 2" is not what separates. */
         if (separator == ' ' && kind == API_CELL_GARBLED &&
             (cell.bytes[cell.size - 1] == ',' || cell.bytes[cell.size - 1] == ';'))
-            return (row_look){row->count, row->filled, false, false};
+            return (row_look){.count = row->count};
         look.is_data |= kind == API_CELL_NUMBER || kind == API_CELL_MISSING;
+        look.has_words |= kind == API_CELL_TEXT;
         look.is_pure &= kind < API_CELL_GARBLED;
     }
     return look;
+}
+
+typedef struct {
+    api_rows rows;
+    const api_table *table;
+    size_t taken, passed, bytes;
+    row_look look; /* of the last row taken */
+} sampler;
+
+static sampler start_sampling(const fl_context *ctx, const api_table *table, char separator)
+{
+    return (sampler){.rows = api_rows_from(ctx, separator, table->at, table->end, 0),
+                     .table = table};
+}
+
+/* The next row with something in it, or NULL. */
+static const api_row *next_sample(sampler *sample)
+{
+    api_rows *rows = &sample->rows;
+    const api_table *table = sample->table;
+    if (sample->taken == SAMPLE_ROWS ||
+        (sample->taken >= FEWEST_ROWS && sample->bytes > SAMPLE_BYTES))
+        return NULL;
+    if (sample->taken >= TOP_ROWS && !table->is_sparse) {
+        size_t size = (size_t)(rows->end - table->at);
+        const char *target = table->at + size * (sample->taken - TOP_ROWS) / SPREAD_ROWS;
+        if (target > rows->at)
+            rows->at = api_next_line(target);
+    }
+    while (sample->passed++ < API_MAX_PREAMBLE && api_next_row(rows)) {
+        const api_row *row = &rows->row;
+        if (row->is_comment || row->filled == 0 || (row->fault && row->fault != API_ROW_TOO_WIDE))
+            continue;
+        sample->look = look_at(row, rows->separator);
+        if (table->is_sparse && !sample->look.is_data)
+            continue;
+        sample->taken++;
+        sample->bytes += (size_t)(rows->at - row->start);
+        return row;
+    }
+    return NULL;
 }
 
 static api_shape shape_at_width(const row_look *looks, size_t count, size_t width)
@@ -74,7 +81,8 @@ static api_shape shape_at_width(const row_look *looks, size_t count, size_t widt
         if (!looks[i].is_data || looks[i].count != width)
             continue;
         if (shape.fitting_rows++ == 0 && i > 0)
-            shape.header_fits = !looks[i - 1].is_data && looks[i - 1].count == width;
+            shape.header_fits =
+                looks[i - 1].has_words && !looks[i - 1].is_data && looks[i - 1].count == width;
         shape.pure_rows += looks[i].is_pure;
         if (looks[i].filled > shape.filled_width)
             shape.filled_width = looks[i].filled;
@@ -88,8 +96,8 @@ fl_status api_sample_shape(const fl_context *ctx, const api_table *table, char s
     row_look looks[SAMPLE_ROWS];
     size_t count = 0;
     sampler sample = start_sampling(ctx, table, separator);
-    for (const api_row *row; (row = next_sample(&sample));)
-        looks[count++] = look_at(row, separator);
+    while (next_sample(&sample))
+        looks[count++] = sample.look;
 
     *shape = (api_shape){0};
     for (size_t i = 0; i < count; i++) {
@@ -100,7 +108,8 @@ fl_status api_sample_shape(const fl_context *ctx, const api_table *table, char s
             *shape = other;
     }
     shape->separator = separator;
-    return api_rows_close(&sample.rows);
+    FL_TRY(api_rows_close(&sample.rows));
+    return table->is_sparse && fl_should_stop(ctx) ? FL_ESTOPPED : FL_OK;
 }
 
 void api_tally_cell(api_tally *tally, api_text cell)
@@ -129,7 +138,7 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
     size_t rows = 0, intervals = 0;
     sampler sample = start_sampling(ctx, table, shape->separator);
     for (const api_row *row; (row = next_sample(&sample));) {
-        if (row->count != shape->width || !look_at(row, shape->separator).is_data)
+        if (row->count != shape->width || !sample.look.is_data)
             continue;
         for (size_t i = 0; i < row->filled; i++)
             api_tally_cell(&table->columns[i].tally, row->cells[i]);

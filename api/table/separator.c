@@ -113,10 +113,12 @@ static void weigh_row(comma_evidence *seen, const api_row *row)
 
 static fl_status weigh_commas(const fl_context *ctx, const api_table *table, comma_evidence *seen)
 {
-    enum { POLL_LINES = 1 << 16 };
+    enum { POLL_LINES = 1 << 16, PLENTY = 1000 };
     *seen = (comma_evidence){0};
     api_rows rows = api_rows_from(ctx, API_NO_SEPARATOR, table->at, table->end, table->line);
-    while (!seen->has_other_line && api_next_row(&rows)) {
+    /* After a fraction among so many, a line that is not one number is a fault, not a reason. */
+    while (!seen->has_other_line && !(seen->has_fraction && seen->with_comma > PLENTY) &&
+           api_next_row(&rows)) {
         if (rows.row.fault)
             seen->has_other_line = true;
         else if (rows.row.filled > 0 && !rows.row.is_comment)
@@ -142,6 +144,8 @@ static fl_status settle_commas(api_call *call, const api_table *table, char *sep
 {
     comma_evidence seen;
     FL_TRY(weigh_commas(call->ctx, table, &seen));
+    if (seen.has_other_line && seen.has_two_names)
+        *separator = ',';
     if (seen.has_other_line || seen.with_comma == 0)
         return FL_OK;
     if (api_given(call, &api_param_decimal))
@@ -177,30 +181,43 @@ static fl_status guess(api_call *call, const api_table *table, api_shape *shape)
     return FL_OK;
 }
 
+/* A stated separator may well be absent from a table of one column. */
+static fl_status find_shape(api_call *call, const api_table *table, char stated, api_shape *shape)
+{
+    if (!stated)
+        return guess(call, table, shape);
+    FL_TRY(api_sample_shape(call->ctx, table, stated, shape));
+    if (shape->data_rows == 0)
+        FL_TRY(api_sample_shape(call->ctx, table, API_NO_SEPARATOR, shape));
+    shape->separator = stated;
+    return FL_OK;
+}
+
+static api_text last_line(const api_table *table)
+{
+    const char *end = table->end;
+    while (end > table->at && api_is_line_end(end[-1]))
+        end--;
+    const char *begin = end;
+    while (begin > table->at && !api_is_line_end(begin[-1]))
+        begin--;
+    return (api_text){begin, (size_t)(end - begin)};
+}
+
 fl_status api_find_separator(api_call *call, api_table *table, api_shape *shape)
 {
-    char separator = take_sep_line(table);
+    char stated = take_sep_line(table);
     if (api_given(call, &api_param_separator))
-        separator = separators[api_integer(call, &api_param_separator)];
-    if (!separator) {
-        FL_TRY(guess(call, table, shape));
-    } else {
-        FL_TRY(api_sample_shape(call->ctx, table, separator, shape));
-        if (shape->data_rows == 0)
-            FL_TRY(api_sample_shape(call->ctx, table, API_NO_SEPARATOR, shape));
-        shape->separator = separator;
-    }
+        stated = separators[api_integer(call, &api_param_separator)];
+    FL_TRY(find_shape(call, table, stated, shape));
+    table->is_sparse = shape->data_rows == 0;
+    if (table->is_sparse)
+        FL_TRY(find_shape(call, table, stated, shape));
     table->separator = shape->separator;
     if (shape->data_rows > 0)
         return FL_OK;
-    const char *last = table->end - 1;
-    while (last > table->at && api_is_line_end(last[-1]))
-        last--;
-    const char *first = last;
-    while (first > table->at && !api_is_line_end(first[-1]))
-        first--;
     return api_refuse(call, NULL,
                       "No rows of numbers were found. The last line is \"%s\". Send plain numbers, "
                       "with no units, between commas, tabs, semicolons or spaces.",
-                      api_show_text((api_text){first, (size_t)(last - first)}).text);
+                      api_show_text(last_line(table)).text);
 }

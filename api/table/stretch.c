@@ -56,9 +56,14 @@ static fl_status refuse_cell(const reader *read, const api_target *target, api_t
                       api_show_text(cell).text, fault);
 }
 
-static void sight(const reader *read, size_t what, const api_target *target, api_text cell)
+/* Notes a cell that has the mark as `sure`, or as the doubtful sighting after it. */
+static inline void sight(const reader *read, const api_target *target, api_text cell, char mark,
+                         size_t sure)
 {
-    api_sighting *first = &read->stretch->sightings[what];
+    api_sighting *first = &read->stretch->sightings[sure];
+    if (first->line || !memchr(cell.bytes, mark, cell.size))
+        return;
+    first += api_could_be_thousands(cell, mark);
     if (!first->line)
         *first = (api_sighting){read->row->line, target->column, api_show_text(cell)};
 }
@@ -68,9 +73,7 @@ static fl_status read_unusual_number(const reader *read, const api_target *targe
 {
     switch (api_read_cell(cell, value)) {
     case API_CELL_NUMBER:
-        if (memchr(cell.bytes, ',', cell.size))
-            sight(read, api_could_be_thousands(cell) ? API_SAW_DOUBTFUL_COMMA : API_SAW_COMMA,
-                  target, cell);
+        sight(read, target, cell, ',', API_SAW_COMMA);
         return FL_OK;
     case API_CELL_GARBLED:
         return refuse_cell(read, target, cell,
@@ -96,23 +99,32 @@ static inline fl_status read_number(const reader *read, const api_target *target
     api_text cell = cell_at(read->row, target->column);
     const char *end = cell.bytes + cell.size;
     double *value = &target->values[row * target->stride];
-    if (!read->stretch->sightings[API_SAW_POINT].line && memchr(cell.bytes, '.', cell.size))
-        sight(read, API_SAW_POINT, target, cell);
+    sight(read, target, cell, '.', API_SAW_POINT);
     if (cell.size > 0 && api_parse_double(cell.bytes, end, value) == end && isfinite(*value))
         return FL_OK;
     return read_unusual_number(read, target, cell, value);
+}
+
+/* pandas writes chromosome 1 as 1.0 once its column has held a NaN. */
+static inline api_text without_zero_fraction(api_text cell)
+{
+    bool has_one = cell.size > 2 && memcmp(cell.bytes + cell.size - 2, ".0", 2) == 0 &&
+                   api_kind_of_cell(cell) == API_CELL_NUMBER;
+    return (api_text){cell.bytes, cell.size - (has_one ? 2 : 0)};
 }
 
 static fl_status read_label(const reader *read, const api_target *target, api_label_list *list,
                             size_t row)
 {
     api_text cell = cell_at(read->row, target->column);
-    if (cell.size == 0)
-        return refuse_cell(read, target, cell, "which is empty. Give every row a label.");
     target->sizes[row] = 0;
-    if (cell.size == list->last_size &&
+    cell = without_zero_fraction(cell);
+    if (cell.size > 0 && cell.size == list->last_size &&
         memcmp(list->bytes + list->size - cell.size, cell.bytes, cell.size) == 0)
         return FL_OK;
+    if (api_kind_of_cell(cell) <= API_CELL_MISSING || api_is_spreadsheet_error(cell))
+        return refuse_cell(read, target, cell,
+                           "which stands for no value. Give every row a label.");
     /* Enough of a long label for it to be refused when labels are numbered. */
     cell.size = cell.size <= API_MAX_LABEL_BYTES ? cell.size : API_MAX_LABEL_BYTES + 1;
     if (list->size + cell.size > list->room) {

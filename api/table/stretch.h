@@ -30,7 +30,13 @@ typedef struct {
 } api_label_list;
 
 /* What a number says about the table's decimal mark. */
-enum { API_SAW_POINT, API_SAW_COMMA, API_SAW_DOUBTFUL_COMMA, API_SIGHTINGS };
+enum {
+    API_SAW_POINT,
+    API_SAW_DOUBTFUL_POINT,
+    API_SAW_COMMA,
+    API_SAW_DOUBTFUL_COMMA,
+    API_SIGHTINGS
+};
 
 typedef struct {
     size_t line; /* 0 if there was none */

@@ -39,6 +39,7 @@ typedef struct api_table {
     api_column *columns;
     size_t width;
     size_t needed_width; /* a row may lack the unnamed, empty columns after these */
+    bool is_sparse;      /* so few rows hold a number that a sample has to look for them */
     bool has_header;
     bool has_row_names;    /* in the first column, as R and pandas write them */
     bool holds_intervals;  /* the sample is like the rows of a bedGraph */

@@ -281,9 +281,9 @@ fl_status api_read_values(api_call *call, api_table *table, bool tally)
     if (table->rows == 0)
         return api_refuse(call, NULL, "The table has no rows below its header. Send some data.");
     FL_TRY(api_check_decimal_mark(call, table, job.stretches, job.stretch_count));
-    FL_TRY(api_check_last_row(call, table, job.stretches, job.stretch_count));
     add_tallies(&job);
     FL_TRY(finish_args(&job));
+    FL_TRY(api_check_last_row(call, table, job.stretches, job.stretch_count));
     fl_free(call->ctx, job.stretches);
     return FL_OK;
 }

@@ -1,0 +1,76 @@
+/* Replies as CSV and SEG. */
+#include <stdlib.h>
+
+#include "tests/support/suite.h"
+#include "tests/support/tables.h"
+
+#define SEG_HEADER "ID\tchrom\tloc.start\tloc.end\tnum.mark\tseg.mean\n"
+
+static const struct {
+    test_request request;
+    const char *reply;
+} cases[] = {
+    {{.target = "/v1/flsa?lambda2=1&format=csv", .body = "{\"y\": [0, null, 4]}"},
+     "index,y,estimate\n0,0,1\n1,,1\n2,4,3\n"},
+    {{.target = "/v1/flsa?lambda2=1&format=seg", .body = "{\"y\": [0, null, 4]}"},
+     SEG_HEADER "y\t1\t1\t2\t1\t1\ny\t1\t3\t3\t1\t3\n"},
+    {{.target = "/v1/flsa?lambda2=9", .body = "{\"y\": [[1], [2, 4]]}", .accept = "text/csv"},
+     "signal,index,y,estimate\ny[0],0,1,1\ny[1],0,2,3\ny[1],1,4,3\n"},
+    {{.target = "/v1/flsa?lambda2=9&format=csv",
+      .body = "{\"y\": [5, 1, null], \"weights\": [1, 3, 1], \"groups\": [-1, -1, \"b\"],"
+              " \"positions\": [20, 10, 0], \"end_positions\": [25, 15, 5]}"},
+     "index,group,position,end_position,y,weight,estimate\n"
+     "0,-1,20,25,5,1,2\n1,-1,10,15,1,3,2\n2,b,0,5,,1,\n"},
+    {{.target = "/v1/segment?penalty=50&outlier_threshold=1&format=csv",
+      .body = "{\"y\": [1, 9, 1]}"},
+     "index,y,estimate,outlier\n0,1,1,0\n1,9,1,1\n2,1,1,0\n"},
+    /* Positions are written as sent, unless their format counts from 0. */
+    {{.target = "/v1/flsa?lambda2=9&y=a,b&positions=p&weights=w",
+      .body = "chr,p,a,b,w\nX,30,1,NA,1\nX,10,3,5,1\nX,20,7,7,0\n",
+      .content_type = "text/csv",
+      .accept = "text/tab-separated-values"},
+     SEG_HEADER "a\tX\t10\t30\t2\t2\nb\tX\t10\t30\t1\t5\n"},
+    {{.target = "/v1/flsa?lambda2=9&format=seg",
+      .body = "chr1\t0\t100\t1\nchr1\t100\t250\t3\n",
+      .content_type = "text/tab-separated-values"},
+     SEG_HEADER "4\tchr1\t1\t250\t2\t2\n"},
+    {{.target = "/v1/flsa?lambda2=9&format=seg&positions=start",
+      .body = "chromosome,start,end,gene,log2\n7,99,200,EGFR,2\n",
+      .content_type = "text/csv"},
+     SEG_HEADER "log2\t7\t100\t200\t1\t2\n"},
+    /* Labels stay text, in their own cells. */
+    {{.target = "/v1/flsa?lambda2=0&format=csv",
+      .body = "{\"y\": [1, 2, 3, 4], \"groups\": [\"=1+1\", \" @x\", \"a,\\\"b\\n\", \"-2+3\"]}"},
+     "index,group,y,estimate\n0,\"'=1+1\",1,1\n1,\"' @x\",2,2\n2,\"a,\"\"b\n\",3,3\n"
+     "3,\"'-2+3\",4,4\n"},
+    {{.target = "/v1/flsa?lambda2=0&format=seg&y=2",
+      .body = "chr,=cmd\n\"a\tb\nc\",1\n\"\"\"q\",2\n",
+      .content_type = "text/csv"},
+     SEG_HEADER "'=cmd\ta b c\t1\t1\t1\t1\n'=cmd\t'q\t2\t2\t1\t2\n"},
+};
+
+START_TEST(the_reply_is_as_worked_by_hand)
+{
+    test_reply reply = send_request(NULL, &cases[_i].request);
+    ck_assert_str_eq(reply.body, cases[_i].reply);
+    ck_assert_str_eq(reply.content_type, cases[_i].reply[0] == 'I'
+                                             ? "text/tab-separated-values; charset=utf-8"
+                                             : "text/csv; charset=utf-8");
+    free(reply.body);
+    assert_request_survives_faults(&cases[_i].request);
+}
+END_TEST
+
+START_TEST(only_the_fit_of_a_signal_is_a_table)
+{
+    assert_refused("/v1/flsa/path?format=csv", "{'y': [1, 2]}", 400, "format", "/v1/flsa/path");
+    assert_refused("/v1/regression?format=seg", "{'y': [1], 'X': [[1]]}", 400, "format",
+                   "Use json");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_reply_is_as_worked_by_hand, 0, COUNT(cases));
+    tcase_add_test(tests, only_the_fit_of_a_signal_is_a_table);
+}
