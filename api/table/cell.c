@@ -8,7 +8,9 @@
 
 bool api_is_one_of(api_text text, const char *const *words)
 {
-    while (*words && !api_text_is_any_case(text, *words))
+    /* The first byte, less its letter case, settles most comparisons. */
+    int first = (text.size > 0 ? text.bytes[0] : 0) | ' ';
+    while (*words && ((**words | ' ') != first || !api_text_is_any_case(text, *words)))
         words++;
     return *words;
 }

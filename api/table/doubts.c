@@ -68,8 +68,9 @@ typedef struct {
 static fl_status read_row_label(const fl_context *ctx, const api_table *table, const char *start,
                                 row_label *label)
 {
-    static const char *const totals[] = {"total", "totals",  "grand total", "subtotal", "sum",
-                                         "mean",  "average", "median",      NULL};
+    static const char *const totals[] = {"total", "totals", "grand total", "subtotal",
+                                         "sum",   "mean",   "average",     "median",
+                                         "sd",    "stdev",  NULL};
     api_rows rows = api_rows_from(ctx, table->separator, start, table->end, 0);
     for (size_t i = 0, count = api_next_row(&rows) ? rows.row.filled : 0; i < count; i++) {
         api_text cell = rows.row.cells[i];

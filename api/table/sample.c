@@ -1,6 +1,7 @@
 #include "api/table/sample.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "api/table/cell.h"
 
@@ -140,8 +141,12 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
     for (const api_row *row; (row = next_sample(&sample));) {
         if (row->count != shape->width || !sample.look.is_data)
             continue;
-        for (size_t i = 0; i < row->filled; i++)
-            api_tally_cell(&table->columns[i].tally, row->cells[i]);
+        for (size_t i = 0; i < row->filled; i++) {
+            api_text cell = row->cells[i];
+            api_tally_cell(&table->columns[i].tally, cell);
+            if (!table->holds_points && memchr(cell.bytes, '.', cell.size))
+                table->holds_points = api_kind_of_cell(cell) == API_CELL_NUMBER;
+        }
         rows++;
         intervals += shape->filled_width == 4 && is_interval(row, shape->separator);
     }

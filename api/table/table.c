@@ -42,18 +42,6 @@ static api_table *new_table(const fl_context *ctx, char *body, size_t size)
     return table;
 }
 
-/* In a table of one column, only the blank lines between samples are samples. */
-static fl_status skip_blank_rows(const fl_context *ctx, api_table *table)
-{
-    api_rows rows = api_rows_from(ctx, table->separator, table->at, table->end, table->line);
-    while (rows.line < API_MAX_PREAMBLE && api_next_row(&rows) &&
-           (rows.row.is_comment || (rows.row.filled == 0 && !rows.row.has_quotes))) {
-        table->at = rows.at;
-        table->line = rows.line;
-    }
-    return api_rows_close(&rows);
-}
-
 /* A guess from the sample is checked against the tallies of all rows, and so is a failure to guess.
  * The table is read twice only if the sample misled. */
 static fl_status read_with_guess(api_call *call, api_table *table, api_arg *open)
@@ -90,7 +78,6 @@ fl_status api_decode_table(api_call *call, char *body, size_t size)
     api_shape shape;
     FL_TRY(api_find_separator(call, table, &shape));
     FL_TRY(api_read_header(call, table, &shape));
-    FL_TRY(skip_blank_rows(call->ctx, table));
     FL_TRY(read_columns(call, table));
     for (api_arg *arg = call->args; arg < call->args + call->arg_count; arg++) {
         if (!api_takes_columns(arg->param))

@@ -42,6 +42,7 @@ typedef struct api_table {
     bool is_sparse;      /* so few rows hold a number that a sample has to look for them */
     bool has_header;
     bool has_row_names;    /* in the first column, as R and pandas write them */
+    bool holds_points;     /* the sample has a number with a decimal point */
     bool holds_intervals;  /* the sample is like the rows of a bedGraph */
     bool starts_from_zero; /* the positions are the starts of a bedGraph or a .cnr */
 

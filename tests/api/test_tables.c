@@ -19,8 +19,10 @@ static const char *const same_table[] = {
     "chr pos value\nA 10 1,5\nA 20 NA\nB 30 -0,25\n",
     "chr, pos, value\nA, 10, +1.5\nA, 20, n/a\nB, 30, -2.5E-1\n",
     "chr,pos,value\nA,10,1.5\nA,20,null\nB,30,\u22120.25\n",
-    "\xef\xbb\xbf\"CHR\",\"Pos\",\"VALUE\"\r\"A\",\"10\",\"1.5\"\r\"A\",\"20\",\"nan\"\r\"B\",30,-."
-    "25\r",
+    "\xef\xbb\xbf\"CHR\",Pos,VALUE\r\"A\",\"10\",\"1.5\"\rA,20,\"nan\"\r\"B\",30,-.25\r",
+    "Day,today,\nBy,Ann,Lee\nSite,North,East\nchr,pos,value\nA,10,1.5\nA,20,\nB,30,-0.25\n",
+    "Gain,3,\nRate,100,\n,,\nchr,pos,value\nA,10,1.5\nA,20,\nB,30,-0.25\n",
+    "chr,pos,value\nr1,A,10,1.5\nr2,A,20,NA\nr3,B,30,-0.25\n",
     "chr,pos,value\r\r\nA,10,1.5\r\r\nA,20,NA\r\r\nB,30,-0.25\r\r\n",
     "sep=|\nchr|pos|value\nA|10|1.5\nA|20|\nB|30|-0.25\n",
     "Run 5, plate 2\nExported, by hand\n\nchr;pos;value\nA;10;1,5\nA;20;\nB;30;-0,25\n",
@@ -89,6 +91,7 @@ static const struct {
      "browser position chr1:1-9\ntrack type=bedGraph name=\"a, b\" priority=20\nchr1 0 5 1\n"
      "chr2 0 5 2\n",
      "{'y': [1, 2], 'groups': ['chr1', 'chr2'], 'positions': [0, 0]}"},
+    {"", "# four words of comment\nchr1 0 5 1\n", "{'y': [1], 'positions': [0]}"},
     {"", "#chrom\tchromStart\tchromEnd\tscore\nchr1\t0\t5\t1\n", "{'y': [1], 'positions': [0]}"},
 };
 
@@ -128,6 +131,8 @@ static const struct {
     {"y=b", "a,b\n1,2,5\n3,4\n6,7\n", NULL, "Line 2 has 3 cells"},
     {"y=1", "1.5\n2.5,3\n4.5,5\n", NULL, "Line 1 has 1 cell"},
     {"y=b", "a,b\n1.5,2,3\n2.5,4,5\n", NULL, "one name short"},
+    {"y=b", "a,b\n1,2,5\n2,3,5\n", NULL, "semicolons with decimal commas"},
+    {"y=b", "a\tb\nx\t2\t5\nx\t3\t5\n", NULL, "one name short"},
     {"y=b", "a,b\nx,1\n\"y,2\nz,3\n", NULL, "opens at line 3, column 1 (a)"},
     {"y=b", "a,b\nx,1\n\"y,2\nz,3\n\"w\",4\n", NULL, "opens at line 3"},
     {"y=b", "a,b\nx,1\ny,\"2\"3\n", NULL, "closing quote at line 3, column 2 (b)"},
