@@ -1,0 +1,72 @@
+// A user's table. The page never parses one: the service reads it and says what it holds.
+
+import { postForJson } from "./client.js";
+
+/** @typedef {import("./client.js").Call} Call */
+
+/**
+ * @typedef {object} Source
+ * @property {string} name
+ * @property {Blob} body
+ * @property {boolean} onDisk
+ * @property {Record<string, string>} dialect what the user has said about how it is written
+ */
+
+/**
+ * @typedef {object} Outline
+ * @property {number} n
+ * @property {string[]} names
+ * @property {number[]} numeric 1 for a column of numbers
+ * @property {Record<string, string>} columns the roles that the service fills by itself
+ */
+
+/**
+ * @param {string} name
+ * @param {string | ArrayBuffer} content
+ * @returns {Source}
+ */
+export function tableSource(name, content) {
+  const body = new Blob([content], { type: "text/csv" });
+  return { name, body, onDisk: typeof content !== "string", dialect: {} };
+}
+
+/**
+ * A copy, since a browser refuses to send a file that has changed after it was picked.
+ * @param {File} file
+ */
+export async function fileSource(file) {
+  return tableSource(file.name, await file.arrayBuffer());
+}
+
+/**
+ * @param {Source} source
+ * @param {string} path
+ * @param {Call["query"]} query
+ * @returns {Call}
+ */
+export function callWith({ body, dialect }, path, query) {
+  return { path, query: { ...dialect, ...query }, body };
+}
+
+/**
+ * @param {Source} source
+ * @param {Call["query"]} query
+ * @param {AbortSignal} signal
+ */
+export function readTable(source, query, signal) {
+  return postForJson(callWith(source, "v1/table", query), signal);
+}
+
+/**
+ * @param {Source} source
+ * @param {AbortSignal} signal
+ * @returns {Promise<Outline>}
+ */
+export function readOutline(source, signal) {
+  return readTable(source, { fields: "n,names,numeric,columns" }, signal);
+}
+
+/** @param {Outline} outline */
+export function numericNames({ names, numeric }) {
+  return names.filter((_, column) => numeric[column]);
+}

@@ -1,0 +1,172 @@
+// The three figures of a regression: coefficients, the surface of scores, and fitted values.
+
+import { extent, nearest, showNumber } from "../base/numbers.js";
+import { dots, draw, line } from "../chart/marks.js";
+import { logTicks } from "../chart/ticks.js";
+
+/** @typedef {import("../chart/chart.js").Scene} Scene */
+/** @typedef {{lambda1: number[], lambda2: number[], score: (number | null)[][]}} Grid */
+
+/**
+ * @typedef {object} Fit
+ * @property {number} lambda1
+ * @property {number} lambda2
+ * @property {number} intercept
+ * @property {number[]} coefficients
+ * @property {number[]} scaled_coefficients
+ * @property {number[]} fitted
+ * @property {{start: number, end: number, value: number}[]} segments
+ * @property {Grid} [grid]
+ */
+
+/**
+ * The borders of cells around ascending centres, of which there are one fewer.
+ * @param {number[]} centres
+ */
+function bordersOf(centres) {
+  const inner = centres.slice(1).map((centre, i) => (centres[i] + centre) / 2);
+  const [first, last] = extent(centres);
+  return [2 * first - (inner[0] ?? first + 0.5), ...inner, 2 * last - (inner.at(-1) ?? last - 0.5)];
+}
+
+/**
+ * Names such as nm900, nm902 give an axis of their own if their numbers rise.
+ * @param {string[]} names
+ */
+export function placePredictors(names) {
+  const numbers = names.map((name) => Number(/\d+(\.\d+)?/.exec(name)?.[0]));
+  const rising = numbers.every((number, j) => number > (numbers[j - 1] ?? -1));
+  const places = rising ? numbers : names.map((_, j) => j + 1);
+  return { names, places, borders: bordersOf(places) };
+}
+
+/**
+ * @param {ReturnType<typeof placePredictors>} predictors
+ * @param {number[]} values
+ * @param {string} yTitle
+ * @returns {Scene}
+ */
+export function coefficientScene({ names, places, borders }, values, yTitle) {
+  const outline = values.flatMap((value, j) => [
+    [borders[j], value],
+    [borders[j + 1], value],
+  ]);
+  const x = extent(borders);
+  return {
+    x,
+    y: extent(values, [0]),
+    xTitle: `Predictor, ${names[0]} to ${names.at(-1)}`,
+    yTitle,
+    paint(frame) {
+      draw(frame, "fill", { color: "fit", alpha: 0.14 }, (path) => {
+        for (const [place, value] of [[x[0], 0], ...outline, [x[1], 0]]) {
+          path.lineTo(frame.toX(place), frame.toY(value));
+        }
+      });
+      line(
+        frame,
+        { color: "muted", width: 1 },
+        x.map((place) => [place, 0]),
+      );
+      line(frame, { color: "fit", width: 2.2 }, outline);
+    },
+    describe(place) {
+      const j = nearest(places, place);
+      return `${names[j]}\n${showNumber(values[j])}`;
+    },
+  };
+}
+
+/**
+ * An automatic grid falls, and may end in 0, which is put one step below the rest.
+ * @param {number[]} penalties
+ */
+function placePenalties(penalties) {
+  const values = [...penalties].reverse();
+  const places = values.map(Math.log10);
+  if (values[0] === 0)
+    places[0] = values.length > 2 ? 2 * places[1] - places[2] : (places[1] ?? 1) - 1;
+  const ticks = logTicks(40);
+  /** @type {typeof ticks} */
+  const ticksFromZero = (_, high, pixels) => [
+    { v: places[0], label: "0" },
+    ...ticks(places[0], high, pixels).filter(({ v }) => v > places[0] + (high - places[0]) / 12),
+  ];
+  return { values, places, borders: bordersOf(places), ticks: values[0] ? ticks : ticksFromZero };
+}
+
+/**
+ * Cells are shaded by the rank of their score, since a few hopeless fits would flatten any scale.
+ * @param {Grid} grid
+ * @param {() => Fit} currentFit
+ * @param {(lambda1: number, lambda2: number) => void} choose
+ * @returns {Scene}
+ */
+export function surfaceScene(grid, currentFit, choose) {
+  const [across, up] = [placePenalties(grid.lambda2), placePenalties(grid.lambda1)];
+  const scores = up.values.map((_, i) =>
+    across.values.map((_, j) => grid.score.at(-1 - i)?.at(-1 - j) ?? Infinity),
+  );
+  const ranked = Float64Array.from(scores.flat()).sort();
+  return {
+    x: extent(across.borders),
+    y: extent(up.borders),
+    xTitle: "λ₂, on differences",
+    yTitle: "λ₁, on coefficients",
+    xTicks: across.ticks,
+    yTicks: up.ticks,
+    backdrop(frame) {
+      const xs = across.borders.map((x) => Math.round(frame.toX(x)));
+      const ys = up.borders.map((y) => Math.round(frame.toY(y)));
+      frame.context.fillStyle = frame.color("card");
+      frame.context.fillRect(frame.area.x + 1, frame.area.y, frame.area.w, frame.area.h - 1);
+      scores.forEach((row, i) =>
+        row.forEach((score, j) => {
+          const alpha = 0.05 + 0.9 * (1 - ranked.indexOf(score) / ranked.length) ** 2;
+          draw(frame, "fill", { color: "path", alpha }, (path) => {
+            path.rect(xs[j], ys[i], xs[j + 1] - xs[j], ys[i + 1] - ys[i]);
+          });
+        }),
+      );
+    },
+    paint(frame) {
+      const { lambda1, lambda2 } = currentFit();
+      const x = lambda2 ? Math.log10(lambda2) : across.places[0];
+      const y = lambda1 ? Math.log10(lambda1) : up.places[0];
+      dots(frame, "fill", { color: "card", radius: 7 }, [[x, y]]);
+      dots(frame, "fill", { color: "fit", radius: 5 }, [[x, y]]);
+    },
+    describe(x, y) {
+      const [i, j] = [nearest(up.places, y), nearest(across.places, x)];
+      const [lambda1, lambda2] = [up.values[i], across.values[j]].map((v) => showNumber(v, 3));
+      return `λ₁ ${lambda1}\nλ₂ ${lambda2}\nScore ${showNumber(scores[i][j])}`;
+    },
+    pick: (x, y) =>
+      choose(up.values[nearest(up.places, y)], across.values[nearest(across.places, x)]),
+  };
+}
+
+/**
+ * @param {string} name of the response
+ * @param {(number | null)[]} observed
+ * @param {number[]} fitted
+ * @returns {Scene}
+ */
+export function agreementScene(name, observed, fitted) {
+  const points = observed.flatMap((value, row) => (value === null ? [] : [[value, fitted[row]]]));
+  const range = extent(points.flat());
+  return {
+    x: range,
+    y: range,
+    xTitle: `Observed ${name}`,
+    yTitle: `Fitted ${name}`,
+    backdrop(frame) {
+      line(
+        frame,
+        { color: "muted", width: 1, dash: [4, 4] },
+        range.map((v) => [v, v]),
+      );
+      dots(frame, "fill", { color: "sample", alpha: 0.7, radius: 3 }, points);
+    },
+  };
+}

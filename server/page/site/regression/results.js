@@ -1,0 +1,102 @@
+// Shows a regression: its figures, its plots and its bands.
+
+import { find, showFacts } from "../base/dom.js";
+import { columnFormat, showNumber } from "../base/numbers.js";
+import { Chart } from "../chart/chart.js";
+import { Table } from "../widgets/table.js";
+import { agreementScene, coefficientScene, surfaceScene } from "./plots.js";
+
+/** @typedef {import("./plots.js").Fit} Fit */
+
+/**
+ * @typedef {object} Model
+ * @property {import("../base/source.js").Source} source
+ * @property {import("../base/client.js").Call} call
+ * @property {string} response
+ * @property {(number | null)[]} observed
+ * @property {ReturnType<typeof import("./plots.js").placePredictors>} predictors
+ * @property {import("./plots.js").Grid} [grid] from the last time that the service chose
+ * @property {Fit} fit
+ */
+
+/**
+ * @param {Model} model
+ * @returns {[string, string][]}
+ */
+function scoreFacts({ grid, fit, call }) {
+  const score = grid?.score[grid.lambda1.indexOf(fit.lambda1)]?.[grid.lambda2.indexOf(fit.lambda2)];
+  if (typeof score !== "number") return [];
+  const criterion = String(call.query?.select).toUpperCase();
+  return [
+    criterion === "CV"
+      ? ["CV error (RMS)", showNumber(Math.sqrt(score), 3)]
+      : [criterion, showNumber(score)],
+  ];
+}
+
+export class Results {
+  /** @type {Model | undefined} */
+  model;
+  #choose;
+  #coefficients = new Chart(find("coefficient-plot", HTMLElement), { zoomable: true });
+  #surface = new Chart(find("surface-plot", HTMLElement));
+  #agreement = new Chart(find("agreement-plot", HTMLElement));
+  #ownUnits = find("own-units", HTMLInputElement);
+  /** @type {Table<Fit["segments"][number]>} */
+  #bands = new Table(find("bands", HTMLElement), ({ start, end }) => {
+    const borders = this.model?.predictors.borders ?? [];
+    const width = borders[end] - borders[start];
+    this.#coefficients.zoomTo([borders[start] - 2 * width, borders[end] + 2 * width]);
+  });
+
+  /** @param {(lambda1: number, lambda2: number) => void} choose */
+  constructor(choose) {
+    this.#choose = choose;
+    this.#ownUnits.onchange = () => this.model && this.show(this.model);
+    this.#surface.showLegend([
+      ["■", "path", "Better"],
+      ["●", "fit", "This fit"],
+    ]);
+  }
+
+  get figure() {
+    return this.#coefficients.figure;
+  }
+
+  clear() {
+    this.model = undefined;
+    find("regression-results", HTMLElement).hidden = true;
+  }
+
+  /** @param {Model} model */
+  show(model) {
+    const { fit, grid, predictors, observed } = (this.model = model);
+    find("regression-results", HTMLElement).hidden = false;
+    this.#coefficients.show(
+      this.#ownUnits.checked
+        ? coefficientScene(predictors, fit.coefficients, "Coefficient")
+        : coefficientScene(predictors, fit.scaled_coefficients, "Standardised coefficient"),
+    );
+    if (grid) this.#surface.show(surfaceScene(grid, () => fit, this.#choose));
+    this.#agreement.show(agreementScene(model.response, observed, fit.fitted));
+
+    const bands = fit.segments.filter(({ value }) => value !== 0);
+    const format = columnFormat(fit.scaled_coefficients);
+    this.#bands.show(
+      [
+        { title: "From", value: ({ start }) => predictors.names[start] },
+        { title: "To", value: ({ end }) => predictors.names[end - 1] },
+        { title: "Width", value: ({ start, end }) => end - start },
+        { title: "Coefficient", value: ({ value }) => value, format },
+      ],
+      bands,
+    );
+    showFacts(find("regression-facts", HTMLElement), [
+      ["Rows", showNumber(observed.length)],
+      ["Predictors", showNumber(predictors.names.length)],
+      ["Bands", showNumber(bands.length)],
+      ["Intercept", showNumber(fit.intercept)],
+      ...scoreFacts(model),
+    ]);
+  }
+}

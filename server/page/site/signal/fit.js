@@ -1,0 +1,136 @@
+// The three methods, and the requests that fit a track by them.
+
+import { postForJson, withQuery } from "../base/client.js";
+import { callWith } from "../base/source.js";
+import { flsaLevels, preconditionedLevels, readPath } from "./path.js";
+
+/** @typedef {import("./track.js").Track} Track */
+
+/**
+ * @typedef {object} Method
+ * @property {string} title
+ * @property {string} about
+ * @property {string} path
+ * @property {string} penalty the name of its parameter
+ * @property {string} symbol
+ * @property {boolean} weighted
+ * @property {import("./path.js").LevelRule} [levels] only a lasso has a path, and can be refitted
+ * @property {boolean} [refit] by default
+ */
+
+/** @type {Record<string, Method>} */
+export const METHODS = {
+  segment: {
+    title: "Automatic",
+    about: "The best division into flat segments. Wild samples are set aside as outliers.",
+    path: "v1/segment",
+    penalty: "penalty",
+    symbol: "Penalty",
+    weighted: true,
+  },
+  flsa: {
+    title: "FLSA",
+    about: "The fused lasso, which penalises the total size of the jumps and so shrinks them.",
+    path: "v1/flsa",
+    penalty: "lambda2",
+    symbol: "Penalty λ₂",
+    weighted: true,
+    levels: flsaLevels,
+    refit: false,
+  },
+  preconditioned: {
+    title: "Preconditioned",
+    about: "The fused lasso after the Puffer transformation. It takes no weights.",
+    path: "v1/preconditioned",
+    penalty: "lambda",
+    symbol: "Penalty λ",
+    weighted: false,
+    levels: preconditionedLevels,
+    refit: true,
+  },
+};
+
+/** @typedef {{method: Method, penalty?: number, refit?: boolean}} Settings */
+
+/**
+ * @typedef {object} Segment
+ * @property {number} start
+ * @property {number} end
+ * @property {number} value
+ * @property {number} [std_error]
+ * @property {string | number} [group]
+ * @property {number} [start_position]
+ * @property {number} [end_position]
+ */
+
+/**
+ * @typedef {object} Fit
+ * @property {Track} track
+ * @property {Settings} settings as asked for: an omitted penalty was chosen
+ * @property {number} penalty
+ * @property {number} [sigma]
+ * @property {Segment[]} segments
+ * @property {number[]} outliers indices into the track
+ */
+
+/**
+ * The request as its user would write it, with their table as the body.
+ * @param {Track} track
+ * @param {Settings} settings
+ * @returns {import("../base/client.js").Call}
+ */
+export function tableCall({ source, roles, columnCount }, { method, penalty, refit }) {
+  const columns = columnCount > 1 && { ...roles, ...(!method.weighted && { weights: undefined }) };
+  const query = { ...columns, [method.penalty]: penalty, refit };
+  return callWith(source, method.path, query);
+}
+
+/**
+ * The same request, in binary if the samples are all that it needs.
+ * @param {Track} track
+ * @param {Settings} settings
+ */
+function quickCall(track, settings) {
+  if (Object.values(track.roles).filter(Boolean).length > 1) return tableCall(track, settings);
+  const { method, penalty, refit } = settings;
+  return { path: method.path, query: { [method.penalty]: penalty, refit }, body: track.binary };
+}
+
+/**
+ * @param {Track} track
+ * @param {Settings} settings
+ * @param {AbortSignal} signal
+ * @returns {Promise<Fit>}
+ */
+export async function fetchFit(track, settings, signal) {
+  const { penalty, levels } = settings.method;
+  const fields = `${penalty},sigma,segments${levels ? "" : ",outliers"}`;
+  const reply = await postForJson(withQuery(quickCall(track, settings), { fields }), signal);
+  /** @type {number[]} */
+  const rows = reply.outliers ?? [];
+  const outliers = rows.map((row) => track.places?.[row] ?? row);
+  return { ...reply, track, settings, penalty: reply[penalty], outliers };
+}
+
+/**
+ * @param {Track} track
+ * @param {Method} method
+ * @param {AbortSignal} signal
+ */
+export async function fetchPath(track, method, signal) {
+  if (!method.levels) return undefined;
+  const call = withQuery(quickCall(track, { method }), { fields: "fuse_lambda,jump_signs" });
+  const reply = await postForJson({ ...call, path: `${call.path}/path` }, signal);
+  const weights = method.weighted ? track.weights : undefined;
+  return readPath({ ...track, weights }, reply, method.levels);
+}
+
+/**
+ * The fitted value of each sample of the track, or NaN.
+ * @param {Fit} fit
+ */
+export function estimateOf({ track, segments }) {
+  const estimate = new Float64Array(track.y.length).fill(NaN);
+  for (const { start, end, value } of segments) estimate.fill(value, start, end);
+  return estimate;
+}

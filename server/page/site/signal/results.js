@@ -1,0 +1,157 @@
+// Shows a fit: its figures, its plots and its segments.
+
+import { find, showFacts } from "../base/dom.js";
+import { columnFormat, showNumber } from "../base/numbers.js";
+import { Chart } from "../chart/chart.js";
+import { Table } from "../widgets/table.js";
+import { Axis } from "./axis.js";
+import { pathScene } from "./path_plot.js";
+import { residualScene, signalScene } from "./plot.js";
+
+/** @typedef {import("./fit.js").Fit} Fit */
+/** @typedef {import("./fit.js").Segment} Segment */
+
+/**
+ * @param {Fit} fit
+ * @returns {import("../widgets/table.js").Column<Segment>[]}
+ */
+function columnsOf({ track, segments }) {
+  const format = columnFormat(segments.map(({ value }) => value));
+  const exactly = (/** @type {number} */ place) => showNumber(place, 10);
+  /** @type {(import("../widgets/table.js").Column<Segment> | false)[]} */
+  const columns = [
+    track.roles.groups !== "" && { title: "Group", value: (s) => String(s.group) },
+    { title: "Start", value: (s) => s.start_position ?? s.start, format: exactly },
+    { title: "End", value: (s) => s.end_position ?? s.end, format: exactly },
+    { title: "Samples", value: (s) => s.end - s.start },
+    { title: "Level", value: (s) => s.value, format },
+    "std_error" in segments[0] && {
+      title: "Std. error",
+      value: (s) => s.std_error ?? 0,
+      format,
+    },
+  ];
+  return columns.filter((column) => column !== false);
+}
+
+/** @param {Fit} fit */
+function factsOf({ track, segments, outliers, sigma, settings }) {
+  /** @type {[string, number | undefined][]} */
+  const facts = [
+    ["Samples", track.y.length],
+    ["Segments", segments.length],
+    ["Outliers", settings.method.levels ? undefined : outliers.length],
+    ["Noise σ", sigma],
+  ];
+  return facts.flatMap(([name, value]) =>
+    value === undefined ? [] : [/** @type {[string, string]} */ ([name, showNumber(value, 3)])],
+  );
+}
+
+export class Results {
+  /** @type {{fit: Fit, axis: Axis, chosen?: Segment} | undefined} */
+  #shown;
+  #plot = new Chart(find("signal-plot", HTMLElement), { zoomable: true });
+  #detail = new Chart(find("detail-plot", HTMLElement));
+  #byPosition = find("by-position", HTMLInputElement);
+  /** @type {Table<Segment>} */
+  #table = new Table(find("segments", HTMLElement), (segment) => this.#focus(segment));
+
+  constructor() {
+    find("zoom-in", HTMLElement).onclick = () => this.#plot.move(0.5);
+    find("zoom-out", HTMLElement).onclick = () => this.#plot.move(2);
+    find("zoom-reset", HTMLElement).onclick = () => this.#plot.resetZoom();
+    this.#byPosition.onchange = () => {
+      if (!this.#shown) return;
+      const { fit } = this.#shown;
+      this.#layOut(fit, new Axis(fit.track, this.#byPosition.checked));
+      this.show(fit);
+    };
+  }
+
+  get fit() {
+    return this.#shown?.fit;
+  }
+
+  get figure() {
+    return this.#plot.figure;
+  }
+
+  clear() {
+    this.#shown = undefined;
+    find("signal-results", HTMLElement).hidden = true;
+  }
+
+  /** @param {Fit} fit */
+  show(fit) {
+    find("signal-results", HTMLElement).hidden = false;
+    const shown = this.#shown?.fit.track === fit.track ? this.#shown : this.#layOutTrack(fit);
+    Object.assign(shown, { fit, chosen: undefined });
+    const { title, levels } = fit.settings.method;
+    /** @type {[string, string, string][]} */
+    const legend = [
+      ["●", "sample", "Samples"],
+      ["━", "fit", `${title} fit`],
+      ["○", "outlier", "Outliers"],
+    ];
+    this.#plot.showLegend(legend.slice(0, fit.outliers.length > 0 ? 3 : 2));
+    this.#plot.redraw();
+    showFacts(find("signal-facts", HTMLElement), factsOf(fit));
+    this.#table.show(columnsOf(fit), fit.segments);
+    if (levels) this.#detail.redraw();
+    else this.#showDetail("Residuals", residualScene(shown.axis, fit));
+  }
+
+  /**
+   * @param {import("./path.js").Path} path
+   * @param {import("../base/numbers.js").Range} penalties
+   * @param {(penalty: number) => void} choose
+   */
+  showPath(path, penalties, choose) {
+    const first = this.fit;
+    if (!first) return;
+    this.#showDetail(
+      "Solution path",
+      pathScene(path, penalties, () => this.fit ?? first, choose),
+    );
+  }
+
+  /**
+   * @param {string} title
+   * @param {import("../chart/chart.js").Scene} scene
+   */
+  #showDetail(title, scene) {
+    find("detail-title", HTMLElement).textContent = title;
+    this.#detail.show(scene);
+  }
+
+  /** @param {Fit} fit */
+  #layOutTrack(fit) {
+    const placed = fit.track.positions && new Axis(fit.track, true);
+    const axis = placed?.isWellFilled() ? placed : new Axis(fit.track, false);
+    find("axis-choice", HTMLElement).hidden = !placed;
+    this.#byPosition.checked = axis === placed;
+    return this.#layOut(fit, axis);
+  }
+
+  /**
+   * @param {Fit} fit
+   * @param {Axis} axis
+   */
+  #layOut(fit, axis) {
+    const shown = (this.#shown = { fit, axis });
+    this.#plot.show(signalScene(axis, () => shown));
+    return shown;
+  }
+
+  /** @param {Segment} segment */
+  #focus(segment) {
+    if (!this.#shown) return;
+    const { axis } = this.#shown;
+    const around = Math.max(10, Math.ceil((segment.end - segment.start) / 2));
+    const [first, last] = [segment.start - around, segment.end + around];
+    this.#shown.chosen = segment;
+    this.#plot.zoomTo([axis.x[first] ?? axis.range[0], axis.x[last] ?? axis.range[1]]);
+    this.figure.scrollIntoView({ block: "nearest" });
+  }
+}

@@ -1,0 +1,81 @@
+// A signal's samples in the order that the service fits them: by group, then by position.
+
+import { postForJson } from "../base/client.js";
+import { callWith, readTable } from "../base/source.js";
+
+/**
+ * The column of each role, or "" for none.
+ * @typedef {Record<"y" | "weights" | "groups" | "positions" | "end_positions", string>} Roles
+ */
+
+/** @typedef {{label: string, start: number, end: number}} Group */
+
+/**
+ * @typedef {object} Track
+ * @property {import("../base/source.js").Source} source
+ * @property {Roles} roles
+ * @property {number} columnCount
+ * @property {Float64Array} y NaN where missing
+ * @property {Blob} binary y as the body of a request
+ * @property {Float64Array} [weights]
+ * @property {Float64Array} [positions]
+ * @property {Group[]} groups a single one with no label if there are none
+ * @property {Uint32Array} [places] where each row of the table went, if they were reordered
+ */
+
+/**
+ * @param {(string | number)[]} labels
+ * @param {number[] | undefined} order
+ */
+function findGroups(labels, order) {
+  /** @type {Group[]} */
+  const groups = [];
+  let previous;
+  for (let i = 0; i < labels.length; i++) {
+    const label = labels[order ? order[i] : i];
+    if (label !== previous) groups.push({ label: String(label), start: i, end: i });
+    groups[groups.length - 1].end++;
+    previous = label;
+  }
+  return groups;
+}
+
+/**
+ * @param {(number | null)[]} values
+ * @param {number[] | undefined} order
+ */
+function sorted(values, order) {
+  return new Float64Array(values.length).map((_, i) => values[order ? order[i] : i] ?? NaN);
+}
+
+/**
+ * @param {Track["source"]} source
+ * @param {Roles} roles
+ * @param {AbortSignal} signal
+ * @returns {Promise<Track>}
+ */
+export async function readTrack(source, roles, signal) {
+  const query = { ...roles, lambda2: 0, fields: "order" };
+  const [table, { order }] = await Promise.all([
+    readTable(source, { ...roles, fields: "names,y,weights,groups,positions" }, signal),
+    roles.groups || roles.positions
+      ? postForJson(callWith(source, "v1/flsa", query), signal)
+      : { order: undefined },
+  ]);
+  const places = order && new Uint32Array(order.length);
+  for (let i = 0; i < places?.length; i++) places[order[i]] = i;
+  const y = sorted(table.y, order);
+  return {
+    source,
+    roles,
+    columnCount: table.names.length,
+    y,
+    binary: new Blob([y], { type: "application/octet-stream" }),
+    weights: table.weights && sorted(table.weights, order),
+    positions: table.positions && sorted(table.positions, order),
+    groups: table.groups
+      ? findGroups(table.groups, order)
+      : [{ label: "", start: 0, end: table.y.length }],
+    places,
+  };
+}

@@ -1,0 +1,44 @@
+// The ways a result gets out: as a file, or as the command that makes it.
+
+import { hasToken, urlOf } from "../base/client.js";
+import { curlCommand } from "../base/curl.js";
+import { element, find } from "../base/dom.js";
+
+/**
+ * @param {Blob} blob
+ * @param {string} origin the name of what it was made from
+ * @param {string} ending such as "-fit.csv"
+ */
+export function download(blob, origin, ending) {
+  const stem = origin.replace(/\.\w+$/, "").replace(/[^\p{L}\p{N}._-]+/gu, "-");
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: stem + ending }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * Also shows the command, since browsers close the clipboard to pages served over plain HTTP.
+ * @param {import("../base/client.js").Call} call
+ * @param {import("../base/source.js").Source} [source] what the body was read from
+ */
+export async function copyAsCurl(call, source) {
+  const command = curlCommand({
+    url: urlOf(call),
+    type: call.body.type,
+    needsToken: hasToken(),
+    ...(source?.onDisk ? { fileName: source.name } : { text: await call.body.text() }),
+  });
+  const copied = await navigator.clipboard?.writeText(command).then(
+    () => true,
+    () => false,
+  );
+  find("curl-advice", HTMLElement).textContent = [
+    copied ? "Copied." : "Copy the selected command.",
+    source?.onDisk ? `Run it in the folder that holds ${source.name}.` : "",
+    hasToken() ? "Set the variable TOKEN to your token first." : "",
+  ].join(" ");
+  const text = find("curl-text", HTMLTextAreaElement);
+  text.value = command;
+  find("curl-dialog", HTMLDialogElement).showModal();
+  text.select();
+}
