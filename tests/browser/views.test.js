@@ -1,0 +1,127 @@
+// The regression, recovery and API views, and every view on a phone.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { gaussian } from "../../server/page/site/base/random.js";
+import { runWithCurl, scratchFolder } from "../support/service.js";
+import {
+  curlOf,
+  downloadBy,
+  factsOf,
+  noticeOf,
+  openFile,
+  openView,
+  press,
+  rowsOf,
+  service,
+  settled,
+} from "./harness.js";
+import { genomeCsv } from "./samples.js";
+
+async function goTo(page, name) {
+  await page.getByRole("link", { name, exact: true }).click();
+  await page.locator("nav [aria-current]", { hasText: name }).waitFor();
+  await settled(page);
+}
+
+test("regression finds a file's band, and fits the penalties that are clicked", async (t) => {
+  const page = await openView(t, "regression");
+  assert.equal((await factsOf(page)).Predictors, "100");
+
+  const noise = gaussian(3);
+  const rows = Array.from({ length: 40 }, () => {
+    const x = Array.from({ length: 12 }, noise);
+    return [...x, 3 * (x[4] + x[5] + x[6]) + 0.1 * noise()];
+  });
+  const names = [...rows[0].slice(1).map((_, j) => `=w${j + 1}`), "yield"];
+  await openFile(page, "assay.csv", [names, ...rows].join("\n"));
+  const lines = (await downloadBy(page, "CSV")).bytes.toString().trim().split("\n").slice(2);
+  const cells = lines.map((line) => line.split(","));
+  assert.equal(cells.map(([, value]) => Math.round(Math.abs(value))).join(""), "000033300000");
+  assert.equal(cells[0][0], `"'=w1"`, "a name is not a formula");
+  assert.ok((await rowsOf(page)).some(([from]) => from === "=w5"));
+
+  const surface = page.locator("#surface-plot .plot");
+  await surface.click({ position: { x: (await surface.boundingBox()).width - 15, y: 15 } });
+  await settled(page);
+  assert.equal((await factsOf(page)).Bands, "0");
+
+  await page.getByLabel("First predictor").selectOption("yield");
+  await settled(page);
+  assert.match(await noticeOf(page), /first before the last/);
+});
+
+test("recovery repeats the paper's result, and takes a group of the current fit", async (t) => {
+  const page = await openView(t, "signal");
+  await openFile(page, "array.csv", genomeCsv());
+  await goTo(page, "Recovery");
+  const findings = page.locator("#findings");
+  assert.match(await findings.textContent(), /FLSA cannot be trusted.*2 staircases/);
+  const csv = (await downloadBy(page, "CSV")).bytes.toString();
+  const recovery = Number(/^preconditioned,0.25,([^,]+)/m.exec(csv)[1]);
+  assert.ok(Math.abs(recovery - 0.93) < 0.05, `${recovery}`);
+
+  await page.getByLabel("Truth").selectOption({ index: 1 });
+  await settled(page);
+  assert.match(await page.locator("#recovery-truth :checked").textContent(), /chr2 \(2 jumps\)/);
+  assert.match(await findings.textContent(), /FLSA can recover.*Simulated/);
+  const { results } = JSON.parse(await runWithCurl(await curlOf(page), service, scratchFolder(t)));
+  assert.ok(results.length >= 3 * 16);
+});
+
+test("cancelling a real simulation frees the service", async (t) => {
+  const page = await openView(t, "recovery");
+  await page.getByLabel("Trials").fill("700000");
+  await Promise.all([page.waitForRequest(/v1\/simulate/), press(page, "Run")]);
+  await press(page, "Cancel");
+  await settled(page);
+  assert.match(await noticeOf(page), /^Cancelled/);
+  await goTo(page, "Signal");
+  assert.equal((await factsOf(page)).Segments, "7");
+});
+
+test("the reference describes every operation, with examples that work", async (t) => {
+  const page = await openView(t, "reference");
+  const { paths } = await (await fetch(`${service.url}/openapi.json`)).json();
+  assert.deepEqual(
+    await page.locator("#operations summary code").allTextContents(),
+    Object.keys(paths),
+  );
+  const flsa = page.locator("#operations details").first();
+  assert.match(await flsa.textContent(), /lambda2.*number ≥ 0/);
+  await flsa.locator("summary").click();
+  await press(page, "Send it");
+  assert.ok(JSON.parse(await flsa.getByRole("status").textContent()).estimate);
+
+  const commands = await page.locator("#operations h3 + pre").allTextContents();
+  assert.equal(commands.length, Object.values(paths).filter(({ post }) => post).length);
+  await runWithCurl(commands.join("\n"), service, scratchFolder(t));
+});
+
+test("hidden plots bear a resize, and fill their room when they are shown again", async (t) => {
+  const page = await openView(t, "regression");
+  await goTo(page, "Signal");
+  await page.setViewportSize({ width: 700, height: 700 });
+  await page.waitForFunction(() => document.querySelector("#signal-plot canvas").width < 700);
+  await goTo(page, "Regression");
+  await page.waitForFunction(() => {
+    const plot = document.querySelector("#surface-plot .plot");
+    return plot.querySelector("canvas").width === plot.clientWidth;
+  });
+});
+
+test("every view fits a phone, in dark mode", async (t) => {
+  const viewport = { width: 360, height: 740 };
+  const page = await openView(t, "signal", { viewport, colorScheme: "dark" });
+  await openFile(page, "array.csv", genomeCsv());
+  for (const name of ["Signal", "Regression", "Recovery", "API"]) {
+    await goTo(page, name);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, name);
+  }
+  const paper = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  assert.ok(
+    paper.match(/\d+/g).every((channel) => channel < 50),
+    paper,
+  );
+});

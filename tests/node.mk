@@ -1,0 +1,31 @@
+# The checks that need Node.js (20 or later). Nothing else in the build does.
+
+NODE_TEST = PROGRAM=$(PROGRAM) node --test --test-concurrency=1 --test-reporter=spec
+
+.PHONY: test-browser test-contract lint-js format-js node-tools
+
+node-tools:
+	@command -v npm >/dev/null || $(INSTALL_PACKAGES) nodejs npm
+
+node_modules/.package-lock.json: package-lock.json | node-tools
+	npm ci --no-audit --no-fund --ignore-scripts
+
+test-browser: node_modules/.package-lock.json
+	@$(INSTALL_PACKAGES) $(PACKAGES) curl $(if $(CHROMIUM)$(shell command -v chromium),,chromium)
+	@$(MAKE) -s $(REMAKE) all
+	$(NODE_TEST) tests/browser/*.test.js
+
+test-contract: node_modules/.package-lock.json
+	@$(INSTALL_PACKAGES) $(PACKAGES) curl jq
+	@$(MAKE) -s $(REMAKE) all
+	$(NODE_TEST) tests/contract/*.test.js
+
+WEB_SOURCES := server/page eslint.config.js 'tests/**/*.js'
+
+lint-js: node_modules/.package-lock.json
+	npx prettier --check $(WEB_SOURCES)
+	npx eslint --max-warnings 0 .
+	npx tsc --project server/page
+
+format-js: node_modules/.package-lock.json
+	npx prettier --log-level warn --write $(WEB_SOURCES)
