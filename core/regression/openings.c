@@ -131,14 +131,15 @@ static bool search_part(const search *in, size_t s, int sign)
     return openings->count > before;
 }
 
-/* Most openings beyond the rank of A would close again at once, each at the cost of a step. */
+/* Most openings beyond the rank of A would close again at once, each at the cost of a step. Closing many at once also cannot be stopped. */
 static size_t most_openings(const fl_face *face)
 {
-    enum { FEW = 8 };
+    enum { FEW = 8, MANY = 256 };
     size_t free_count = face->factor.count, n = face->problem->n;
     size_t growth = FEW + free_count,
            room = FEW + n / 16 + (n > free_count ? (n - free_count) / 2 : 0);
-    return growth < room ? growth : room;
+    size_t most = growth < room ? growth : room;
+    return most < MANY ? most : MANY;
 }
 
 static void keep_best(fl_openings *openings, size_t most)
