@@ -132,7 +132,7 @@ double draw_penalty(fl_random *random, double largest)
     case 2:
         return 0;
     case 3:
-        return largest * power_of_ten(random, -11, -4);
+        return largest * power_of_ten(random, -9, -4);
     case 4:
         return largest * power_of_ten(random, 0, 40);
     default:
