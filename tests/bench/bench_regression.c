@@ -131,22 +131,45 @@ static void compare_design(benchmark *bench, const char *name, const fl_regressi
     fl_design_release(NULL, &design);
 }
 
-static void tune_and_fit(void *argument)
+enum { FOLDS = 5 };
+
+/* As a request with nothing but the data. `fitted` may be NULL. */
+static void fit_by_default(const fl_regression *data, double *fitted)
 {
-    enum { FOLDS = 5 };
-    const fl_regression *data = argument;
     size_t *fold_of = must_allocate(data->n, sizeof *fold_of);
     fl_tuning *tuning = must_allocate(1, sizeof *tuning);
-    fl_regression_fit fit = {.scaled_coefficients = must_allocate(data->p, sizeof(double))};
+    fl_regression_fit fit = {.scaled_coefficients = must_allocate(data->p, sizeof(double)),
+                             .fitted = fitted};
     fl_regression_deal_folds(data, FOLDS, 0, fold_of);
-    require(fl_regression_tune(NULL, data, &(fl_selection){FL_BY_CV, FOLDS, fold_of}, tuning) ==
-                FL_OK,
-            "tune");
+    fl_selection selection = {FL_BY_CV, FOLDS, fold_of};
+    require(fl_regression_tune(NULL, data, &selection, tuning) == FL_OK, "tune");
     fl_grid best = fl_grid_of(tuning->best);
     require(fl_regression_solve(NULL, data, &best, (fl_new_rows){0}, &fit) == FL_OK, "fit");
     free(fit.scaled_coefficients);
     free(tuning);
     free(fold_of);
+}
+
+static void tune_and_fit(void *data)
+{
+    fit_by_default(data, NULL);
+}
+
+/* Every fifth row in turn is kept from the whole procedure, tuning included. */
+static double held_out_rmse(test_design design)
+{
+    size_t n = design.data.n;
+    double *fitted = must_allocate(n, sizeof *fitted), squares = 0;
+    design.data.w = design.w;
+    for (size_t fold = 0; fold < FOLDS; fold++) {
+        for (size_t i = 0; i < n; i++)
+            design.w[i] = i % FOLDS != fold;
+        fit_by_default(&design.data, fitted);
+        for (size_t i = fold; i < n; i += FOLDS)
+            squares += pow(design.y[i] - fitted[i], 2);
+    }
+    free(fitted);
+    return sqrt(squares / (double)n);
 }
 
 /* genlasso's quickest fit is only the first part of a path, on 100 x 200 or smaller. */
@@ -228,7 +251,9 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < count; i++)
         if (bench.full || designs[i].data.p < 10000)
             time_tuning(names[i], &designs[i].data, &bench.genlasso);
-    if (!real_data)
+    if (real_data)
+        printf("Real data: held-out RMSE %.3f\n", held_out_rmse(designs[DRAWN]));
+    else
         puts("Real data: skipped (set REGRESSION_CSV)");
     for (size_t i = 0; i < count; i++)
         design_free(&designs[i]);
