@@ -131,7 +131,8 @@ static bool search_part(const search *in, size_t s, int sign)
     return openings->count > before;
 }
 
-/* Most openings beyond the rank of A would close again at once, each at the cost of a step. Closing many at once also cannot be stopped. */
+/* Most openings beyond the rank of A would close again at once, each at the cost of a step. Closing
+ * many at once also cannot be stopped. */
 static size_t most_openings(const fl_face *face)
 {
     enum { FEW = 8, MANY = 256 };

@@ -19,8 +19,7 @@ void fl_openings_release(const fl_context *ctx, fl_openings *openings);
 
 /* Lists the most promising openings, in order. Each alone would lower the objective, so a Newton
  * step from the face's optimum keeps at least one. Breaches that `rounding` (for a column of length
- * 1) could explain are left alone. A thorough search is for when the usual one has stalled. O(p).
- */
+ * 1) could explain are left alone. A thorough search is for after a stall. O(p). */
 void fl_openings_find(fl_openings *openings, const fl_face *face, fl_penalty penalty,
                       const double *correlations, double rounding, bool thorough);
 

@@ -1,7 +1,7 @@
 /* Fused lasso regression (Tibshirani, Saunders, Rosset, Zhu and Knight 2005):
  *
- *     minimise 1/2 mean (y - b - X beta)^2 + lambda1 sum |beta[j]| + lambda2 sum |beta[j+1] -
- * beta[j]|,
+ *     minimise 1/2 mean (y - intercept - X beta)^2
+ *              + lambda1 sum |beta[j]| + lambda2 sum |beta[j+1] - beta[j]|,
  *
  * where the mean is weighted. Every fit is certified to be within 1e-9 of the optimum, relative to
  * it, or the call is FL_ENOCONVERGE. Memory is O(n p). To choose the penalties, see tune.h. */
@@ -13,7 +13,7 @@
 #include "core/base/context.h"
 #include "core/regression/problem.h"
 
-/* They keep every BLAS index within an int, and every call that cannot be stopped short. */
+/* They keep every BLAS index within an int, and bound the time between two polls. */
 enum {
     FL_REGRESSION_MAX_CELLS = 100000000, /* n p */
     FL_REGRESSION_MAX_COLUMNS = 1000000,
@@ -26,8 +26,7 @@ typedef struct {
     const double *x; /* n x p, row-major, finite */
     const double *y; /* finite, or NaN to leave the row out */
     const double *w; /* finite; 0 leaves the row out; NULL means all 1 */
-    /* Penalise the coefficients of the columns scaled to variance 1. Constant ones are not scaled.
-     */
+    /* Penalise the coefficients of the columns scaled to variance 1, unless they are constant. */
     bool standardize;
     bool intercept;
 } fl_regression;
@@ -58,11 +57,10 @@ static inline fl_grid fl_grid_of(fl_penalty penalty)
 /* The caller supplies the arrays, and may leave any but the first NULL. A number too large for a
  * double comes out infinite or NaN. */
 typedef struct {
-    double
-        *scaled_coefficients; /* p: zeros are exactly 0, and a segment is one double throughout */
-    double *coefficients;     /* p: for the columns as given */
-    double *fitted;           /* n, rows left out included */
-    double *predictions;      /* one for each new row */
+    double *scaled_coefficients; /* p: with exact zeros and exact ties */
+    double *coefficients;        /* p: for the columns as given */
+    double *fitted;              /* n, rows left out included */
+    double *predictions;         /* one for each new row */
     fl_penalty penalty;
     double intercept, objective;
     /* |beta - prox(beta - gradient)| / (|y| + |beta| + |gradient|), in units where y and the

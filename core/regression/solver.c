@@ -157,8 +157,10 @@ static fl_status converge(fl_solver *solver, fl_penalty penalty, double *beta)
         bool certified = is_certified(solver, penalty, &dual, beta);
         if (!certified && !face->cut_short)
             FL_TRY(widen(solver, penalty, &dual, seen.idle_rounds > 1));
-        /* A certified fit takes one more step, which brings it from 1e-10 to rounding error. */
-        FL_TRY(fl_face_descend(solver->ctx, face, penalty, solver->correlations));
+        /* A certified fit takes one more step down, which brings it from 1e-10 to rounding error.
+         * After a stall it is there already, and a step with little damping might do harm. */
+        if (!certified || seen.summit == 0)
+            FL_TRY(fl_face_descend(solver->ctx, face, penalty, solver->correlations));
         if (certified) {
             fl_face_residual(face, face->residual);
             return FL_OK;
@@ -172,8 +174,7 @@ static fl_status converge(fl_solver *solver, fl_penalty penalty, double *beta)
 }
 
 /* Under a tiny penalty, a wide problem soon interpolates on a poor face, and then crawls from one
- * vertex to the next like the simplex method. Lowering the penalty by stages is many times faster.
- */
+ * vertex to the next like the simplex method. Lowering it by stages is many times faster. */
 static fl_status approach(fl_solver *solver, fl_penalty penalty, double *beta)
 {
     const double stride = 10, lowest = 1e-12;
