@@ -6,7 +6,7 @@
 #include "core/segment/tree.h"
 
 /* Up to this many, a list is faster than the tree. */
-enum { FL_LIST_PIECES = 96 };
+enum { FL_LIST_PIECES = 192 };
 
 typedef struct {
     double low, high; /* the levels covered */
@@ -31,11 +31,11 @@ fl_piece fl_envelope_minimum(fl_envelope *costs, const fl_piece *extra, double c
 
 /* Adds a sample at which no segment starts, in O(1), and updates the minimum, which was found with
  * no `extra`. Declines if the sample is an outlier to some piece, or another could now be lower. */
-static inline bool fl_envelope_coast(fl_envelope *costs, const fl_loss *loss, fl_piece *minimum)
+static inline bool fl_envelope_coast(fl_envelope *costs, fl_loss loss, fl_piece *minimum)
 {
-    if (costs->tree || loss->low > costs->live_low || loss->high < costs->live_high)
+    if (costs->tree || loss.low > costs->live_low || loss.high < costs->live_high)
         return false;
-    fl_parabola sample = {.weight = loss->w, .mean = loss->y};
+    fl_parabola sample = {.weight = loss.w, .mean = loss.y};
     fl_parabola pending = fl_parabola_sum(costs->pending, sample);
     fl_parabola lowest = fl_parabola_sum(minimum->f, sample);
     if (lowest.cost > costs->runner_up + pending.cost)

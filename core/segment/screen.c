@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* In noise, about one sample in HORIZON survives, and the others take a few steps each. */
-enum { HORIZON = 64 };
+enum { HORIZON = 32 };
 
 typedef struct {
     double weight, total;
@@ -14,13 +14,13 @@ static inline double residual(const fl_problem *problem, const fl_piece *best, s
     return (problem->y[i] - best->f.mean) - best->f.residue;
 }
 
-/* Returns the new mean. */
+/* Returns the new mean. The reciprocal does not wait for the samples, as a division would. */
 static inline double extend(run *samples, const fl_problem *problem, size_t i, double value)
 {
     double w = problem->w ? problem->w[i] : 1;
     samples->weight += w;
     samples->total += w * value;
-    return samples->total / samples->weight;
+    return samples->total * (1 / samples->weight);
 }
 
 double fl_screen_jump(const fl_problem *problem, double penalty, const fl_piece *best, size_t s)

@@ -31,22 +31,31 @@ static void record(const fl_sweep *sweep, size_t t, const fl_piece *best)
     sweep->level[t - 1] = best->f.mean;
 }
 
+/* The step at sample s, for a jump as fl_screen_jump allows. The present level stays among those of
+ * the new segment, so that a piece is left there even if the penalty is 0. */
+static fl_step screened_step(const fl_problem *problem, double penalty, const fl_piece *best,
+                             size_t s, double jump)
+{
+    fl_step step = {s > 0 ? best->f.cost + penalty : 0, s, fl_problem_loss(problem, s), -INFINITY,
+                    INFINITY};
+    if (isfinite(jump)) {
+        step.low = best->f.mean + (jump < 0 ? jump : 0);
+        step.high = fl_next_up(best->f.mean + (jump > 0 ? jump : 0));
+    }
+    return step;
+}
+
 /* The common case, a penalty and no minimum length, in which most samples can be screened out. */
 static fl_status run_screened(const fl_context *ctx, const fl_problem *problem,
                               const fl_sweep *sweep, fl_envelope *costs)
 {
     fl_piece best = {0};
     for (size_t s = 0, work = 0; s < problem->n; s++) {
-        fl_step step = {s > 0 ? best.f.cost + sweep->penalty : 0, s, fl_problem_loss(problem, s),
-                        -INFINITY, INFINITY};
         double jump = INFINITY;
         if (s > 0 && !costs->tree)
             jump = fl_screen_jump(problem, sweep->penalty, &best, s);
-        if (jump != 0 || !fl_envelope_coast(costs, &step.loss, &best)) {
-            if (isfinite(jump)) {
-                step.low = best.f.mean + (jump < 0 ? jump : 0);
-                step.high = fl_next_up(best.f.mean + (jump > 0 ? jump : 0));
-            }
+        if (jump != 0 || !fl_envelope_coast(costs, fl_problem_loss(problem, s), &best)) {
+            fl_step step = screened_step(problem, sweep->penalty, &best, s, jump);
             FL_TRY(fl_envelope_step(ctx, costs, &step));
             best = fl_envelope_minimum(costs, NULL, INFINITY);
         }

@@ -149,17 +149,34 @@ END_TEST
 START_TEST(long_smooth_series_are_optimal)
 {
     fl_random random = fl_random_stream(2, (uint64_t)_i);
-    size_t n = _i & 1 ? 170 : 700;
-    for (int trial = 0; trial < 8; trial++) {
+    size_t n = _i & 1 ? 260 : 700;
+    for (int trial = 0; trial < 6; trial++) {
         double period = log_uniform(&random, 100, 3000), noise = trial % 4 < 2 ? 0 : 0.02;
         for (size_t i = 0; i < n; i++)
             y[i] = 5 * sin((double)i / period) + noise * fl_random_normal(&random) +
-                   (trial > 5 && i > n - 40 ? 3 : 0);
+                   (trial > 3 && i > n - 40 ? 3 : 0);
         draw_weights(&random, n, w);
         fl_series series = fl_series_of(n, y, trial % 2 ? w : NULL);
         fl_segment_options options = draw_options(&random, _i, n);
         if (_i & 1)
-            options.outlier_threshold = log_uniform(&random, 10, 100) / period;
+            options.outlier_threshold = log_uniform(&random, 3, 60) / period;
+        assert_optimal(&series, &options);
+    }
+}
+END_TEST
+
+/* Long enough for the solver to screen out jumps and coast, with thresholds that are met often. */
+START_TEST(noisy_series_are_optimal)
+{
+    fl_random random = fl_random_stream(3, (uint64_t)_i);
+    size_t n = _i & 1 ? 70 : 300;
+    for (int trial = 0; trial < 100; trial++) {
+        draw_signal(&random, (signal_shape)fl_random_below(&random, SHAPE_RAMP), n, y);
+        draw_weights(&random, n, w);
+        fl_series series = fl_series_of(n, y, trial % 2 ? w : NULL);
+        fl_segment_options options = fl_segment_defaults();
+        options.penalty = log_uniform(&random, 1, 100);
+        options.outlier_threshold = _i & 1 ? log_uniform(&random, 1, 8) : INFINITY;
         assert_optimal(&series, &options);
     }
 }
@@ -168,5 +185,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, short_series_are_optimal, 0, 8);
+    tcase_add_loop_test(tests, noisy_series_are_optimal, 0, 2);
     tcase_add_loop_test(tests, long_smooth_series_are_optimal, 0, 8);
 }
