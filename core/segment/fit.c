@@ -20,6 +20,21 @@ typedef struct {
     size_t tasks;
 } job;
 
+/* A minimum length makes the sweep many times slower, so first sees whether it binds at all. */
+static fl_status fit_penalised(const fl_context *ctx, const fl_problem *problem, double penalty,
+                               fl_steps steps)
+{
+    fl_problem relaxed = *problem;
+    relaxed.min_length = 1;
+    FL_TRY(fl_partition_penalised(ctx, &relaxed, penalty, steps.x, steps.last));
+    for (size_t start = 0, end; start < steps.n; start = end) {
+        end = fl_steps_end(steps, start);
+        if (end - start < problem->min_length)
+            return fl_partition_penalised(ctx, problem, penalty, steps.x, steps.last);
+    }
+    return FL_OK;
+}
+
 /* A penalised fit is also the best of all with its number of segments, and costs one quick sweep.
  * So bisects for a penalty that gives the count, though there may be none. */
 static fl_status search_penalty(const fl_context *ctx, const fl_problem *problem, double guess,
@@ -27,7 +42,7 @@ static fl_status search_penalty(const fl_context *ctx, const fl_problem *problem
 {
     double low = guess / SEARCH_RANGE, high = guess * SEARCH_RANGE, penalty = guess;
     for (size_t trial = 0; trial < MOST_TRIALS && trial < 2 * (segments - 1) && !*found; trial++) {
-        FL_TRY(fl_partition_penalised(ctx, problem, penalty, steps.x, steps.last));
+        FL_TRY(fit_penalised(ctx, problem, penalty, steps));
         size_t count = fl_steps_count(steps);
         *found = count == segments;
         *(count > segments ? &low : &high) = penalty;
@@ -45,7 +60,7 @@ static fl_status fit_group(const job *work, size_t g)
     fl_problem problem = {group.n, group.y, group.w, setting->threshold, setting->min_length};
     fl_steps steps = {group.n, work->steps.x + start, work->steps.last + start};
     if (segments == 0)
-        return fl_partition_penalised(work->ctx, &problem, setting->penalty, steps.x, steps.last);
+        return fit_penalised(work->ctx, &problem, setting->penalty, steps);
     bool found = false;
     FL_TRY(search_penalty(work->ctx, &problem, setting->penalty, segments, steps, &found));
     return found ? FL_OK : fl_partition_counted(work->ctx, &problem, segments, steps.x, steps.last);

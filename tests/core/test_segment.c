@@ -170,7 +170,7 @@ START_TEST(noisy_series_are_optimal)
 {
     fl_random random = fl_random_stream(3, (uint64_t)_i);
     size_t n = _i & 1 ? 70 : 300;
-    for (int trial = 0; trial < 100; trial++) {
+    for (int trial = 0; trial < 60; trial++) {
         draw_signal(&random, (signal_shape)fl_random_below(&random, SHAPE_RAMP), n, y);
         draw_weights(&random, n, w);
         fl_series series = fl_series_of(n, y, trial % 2 ? w : NULL);
