@@ -9,7 +9,7 @@ enum { SAMPLES_PER_TASK = 1 << 14 };
 
 /* The search for a penalty stays within this factor of the guess. Further up, a capped loss would
  * make each trial as slow, and larger, than a sweep of the direct method. */
-static const double SEARCH_RANGE = 64;
+static const double SEARCH_RANGE = 16;
 enum { MOST_TRIALS = 16 };
 
 typedef struct {
@@ -55,10 +55,9 @@ static fl_status fit_group(const job *work, size_t g)
 {
     const fl_setting *setting = work->setting;
     fl_series group = fl_group(work->series, g);
-    size_t start = fl_group_start(work->series, g);
     size_t segments = group.n / 2 < setting->min_length ? 1 : setting->n_segments;
     fl_problem problem = {group.n, group.y, group.w, setting->threshold, setting->min_length};
-    fl_steps steps = {group.n, work->steps.x + start, work->steps.last + start};
+    fl_steps steps = fl_steps_of_group(work->steps, work->series, g);
     if (segments == 0)
         return fit_penalised(work->ctx, &problem, setting->penalty, steps);
     bool found = false;

@@ -21,6 +21,12 @@ typedef struct {
 fl_status fl_fit_groups(const fl_context *ctx, const fl_series *series, const fl_setting *setting,
                         fl_steps steps);
 
+static inline fl_steps fl_steps_of_group(fl_steps steps, const fl_series *series, size_t g)
+{
+    size_t start = fl_group_start(series, g);
+    return (fl_steps){fl_group_start(series, g + 1) - start, steps.x + start, steps.last + start};
+}
+
 /* The end of the segment that sample i is in. */
 size_t fl_steps_end(fl_steps steps, size_t i);
 size_t fl_steps_count(fl_steps steps);

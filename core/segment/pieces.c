@@ -49,7 +49,8 @@ size_t fl_pieces_step(const fl_piece *pieces, size_t count, double low, const fl
     fl_piece *next = out;
 
     /* The finite part begins with the new segment or with the first old piece that survives. */
-    double covered = step->low > low ? step->low : low, begins = low;
+    double high = end[-1].end, covered = step->low > low ? step->low : low, begins = low;
+    covered = covered < high ? covered : high;
     for (; piece < end && begins < covered; begins = piece++->end) {
         double from = begins, to = piece->end;
         if (clip(&piece->f, fresh.cost, &from, &to)) {
@@ -70,7 +71,7 @@ size_t fl_pieces_step(const fl_piece *pieces, size_t count, double low, const fl
         covered = to;
     }
 
-    double high = begins, wanted = step->high < high ? step->high : high;
+    double wanted = step->high < high ? step->high : high;
     if (covered < wanted)
         next = append(next, fresh, step->index, covered, wanted, &loss);
     if (covered < high && wanted < high)

@@ -31,18 +31,22 @@ static void record(const fl_sweep *sweep, size_t t, const fl_piece *best)
     sweep->level[t - 1] = best->f.mean;
 }
 
-/* The step at sample s, for a jump as fl_screen_jump allows. The present level stays among those of
- * the new segment, so that a piece is left there even if the penalty is 0. */
-static fl_step screened_step(const fl_problem *problem, double penalty, const fl_piece *best,
-                             size_t s, double jump)
+/* A segment need not start with an outlier, which costs no more in the segment before, unless a
+ * minimum length binds it. */
+static fl_step step_at(const fl_problem *problem, size_t s, double entry)
 {
-    fl_step step = {s > 0 ? best->f.cost + penalty : 0, s, fl_problem_loss(problem, s), -INFINITY,
-                    INFINITY};
-    if (isfinite(jump)) {
-        step.low = best->f.mean + (jump < 0 ? jump : 0);
-        step.high = fl_next_up(best->f.mean + (jump > 0 ? jump : 0));
-    }
-    return step;
+    fl_loss loss = fl_problem_loss(problem, s);
+    if (s == 0 || problem->min_length > 1)
+        return (fl_step){entry, s, loss, -INFINITY, INFINITY};
+    return (fl_step){entry, s, loss, loss.low, loss.high};
+}
+
+/* Narrows the step to the jump that fl_screen_jump allows. The present level stays among those of
+ * the new segment, so that a piece is left there even if the penalty is 0. */
+static void narrow_step(fl_step *step, double level, double jump)
+{
+    step->low = level + (jump < 0 ? jump : 0);
+    step->high = fl_next_up(level + (jump > 0 ? jump : 0));
 }
 
 /* The common case, a penalty and no minimum length, in which most samples can be screened out. */
@@ -55,7 +59,9 @@ static fl_status run_screened(const fl_context *ctx, const fl_problem *problem,
         if (s > 0 && !costs->tree)
             jump = fl_screen_jump(problem, sweep->penalty, &best, s);
         if (jump != 0 || !fl_envelope_coast(costs, fl_problem_loss(problem, s), &best)) {
-            fl_step step = screened_step(problem, sweep->penalty, &best, s, jump);
+            fl_step step = step_at(problem, s, s > 0 ? best.f.cost + sweep->penalty : 0);
+            if (isfinite(jump))
+                narrow_step(&step, best.f.mean, jump);
             FL_TRY(fl_envelope_step(ctx, costs, &step));
             best = fl_envelope_minimum(costs, NULL, INFINITY);
         }
@@ -96,8 +102,7 @@ static fl_status run_general(const fl_context *ctx, const fl_problem *problem,
     while (first < problem->n && sweep->before[first] == INFINITY)
         first++;
     for (size_t s = first, t = s + problem->min_length; t <= problem->n; s++, t++) {
-        fl_step step = {sweep->before[s] + (s > 0 ? sweep->penalty : 0), s,
-                        fl_problem_loss(problem, s), -INFINITY, INFINITY};
+        fl_step step = step_at(problem, s, sweep->before[s] + (s > 0 ? sweep->penalty : 0));
         FL_TRY(fl_envelope_step(ctx, costs, &step));
         if (costs->tree && fl_tree_count(costs->tree) > most_pieces)
             costs->high = fl_tree_halve(ctx, &costs->tree);

@@ -5,9 +5,9 @@
 /* A leaf is allocated with a little spare room, and a subtree half its size becomes one. */
 enum { LEAF_PIECES = 24, SPARE_PIECES = 3, IMBALANCE = 3 };
 
-/* Bounds and pieces add the same terms in different orders. Without this allowance for rounding,
- * tied data would send every step down every branch. */
-static const double ROUNDING = 0x1p-49;
+/* Bounds and pieces add up to 10^8 terms in different orders. Without this allowance for their
+ * rounding, tied costs would send every step down every branch. */
+static const double ROUNDING = 0x1p-36;
 
 struct fl_tree {
     fl_parabola pending;    /* still to be added to everything below */
@@ -18,6 +18,12 @@ struct fl_tree {
     fl_piece pieces[];
 };
 
+/* The last level of a range counts, not its end: around a sentinel the two are far apart. */
+static double greatest_before(const fl_parabola *f, double low, double end)
+{
+    return fl_parabola_greatest(f, low, -fl_next_up(-end));
+}
+
 static double lower_bound(const fl_tree *node)
 {
     return node->least + fl_parabola_least(&node->pending, node->low, node->high);
@@ -25,7 +31,7 @@ static double lower_bound(const fl_tree *node)
 
 static double upper_bound(const fl_tree *node)
 {
-    return node->greatest + fl_parabola_greatest(&node->pending, node->low, node->high);
+    return node->greatest + greatest_before(&node->pending, node->low, node->high);
 }
 
 /* Leaves the node's bounds to be renewed by summarise. */
@@ -64,7 +70,7 @@ static void summarise(fl_tree *node)
     double low = node->low;
     for (const fl_piece *piece = node->pieces; piece < node->pieces + node->count; piece++) {
         widen_bounds(node, fl_parabola_least(&piece->f, low, piece->end),
-                     fl_parabola_greatest(&piece->f, low, piece->end));
+                     greatest_before(&piece->f, low, piece->end));
         low = piece->end;
     }
     node->high = low;
@@ -164,22 +170,29 @@ static fl_status step_pieces(const fl_context *ctx, fl_tree **place, const fl_pi
 {
     fl_tree *node = *place;
     fl_piece stepped[FL_PIECES_AFTER_STEP(LEAF_PIECES)];
-    count = fl_pieces_step(pieces, count, node->low, step, stepped);
+    /* An infinite piece would make the bounds above it useless. */
+    fl_step anywhere = {step->entry, step->index, step->loss, -INFINITY, INFINITY};
+    count = fl_pieces_step(pieces, count, node->low, &anywhere, stepped);
     if (count <= node->room) {
         node->pending = (fl_parabola){0};
         fill_leaf(node, stepped, count);
-        return FL_OK;
+    } else {
+        *place = fl_tree_new(ctx, stepped, count, node->low);
+        fl_tree_free(ctx, node);
+        if (!*place)
+            return FL_ENOMEM;
     }
-    *place = fl_tree_new(ctx, stepped, count, node->low);
-    fl_tree_free(ctx, node);
-    return *place ? FL_OK : FL_ENOMEM;
+    /* A piece whose end was rounded can seem to pass this. */
+    (*place)->greatest = fmin((*place)->greatest, step->entry + step->loss.cap);
+    return FL_OK;
 }
 
 /* Holds the loss back if no level of the node starts a new segment and none is at a threshold. */
 static bool defer(fl_tree *node, const fl_step *step)
 {
     const fl_loss *loss = &step->loss;
-    if (upper_bound(node) > step->entry * (1 + ROUNDING))
+    bool may_start = node->high > step->low && node->low < step->high;
+    if (may_start && upper_bound(node) > step->entry * (1 + ROUNDING))
         return false;
     if (node->high <= loss->low || node->low >= loss->high)
         node->pending.cost += loss->cap;
@@ -194,12 +207,12 @@ static bool defer(fl_tree *node, const fl_step *step)
 fl_status fl_tree_step(const fl_context *ctx, fl_tree **tree, const fl_step *step)
 {
     fl_tree *node = *tree;
-    if (defer(node, step))
-        return FL_OK;
     if (lower_bound(node) >= step->entry) {
         fl_piece beaten = {.end = node->high, .f.cost = INFINITY};
         return step_pieces(ctx, tree, &beaten, 1, step);
     }
+    if (defer(node, step))
+        return FL_OK;
     push_pending(node);
     if (!node->child[0])
         return step_pieces(ctx, tree, node->pieces, node->count, step);

@@ -19,15 +19,19 @@ static const double LEAST_THRESHOLD = 3;
  * round. */
 static const double CLEAR_RISE = 1.4;
 
+/* A variance can span 500 powers of ten, and a signal that climbs them all has no noise to find. */
+enum { MOST_ROUNDS = 64 };
+
 typedef struct {
+    const fl_context *ctx;
     const fl_scaled *scaled;
     double sigma;
-    fl_setting given;
+    fl_steps steps;
 } tuner;
 
-static fl_setting setting_for(const tuner *tuning, double variance)
+/* Fills in what the setting leaves open, for noise of this variance. */
+static fl_setting completed(const tuner *tuning, fl_setting setting, double variance)
 {
-    fl_setting setting = tuning->given;
     double n = (double)tuning->scaled->series.n;
     if (isnan(setting.penalty))
         setting.penalty = variance * fmax(PENALTY_PER_LOG * log(n), LEAST_PENALTY);
@@ -37,41 +41,82 @@ static fl_setting setting_for(const tuner *tuning, double variance)
     return setting;
 }
 
-/* Starts from white noise and raises the variance to what each fit's residuals show. After the
- * first, these fits only merge segments, which costs little. Leaves `steps` at the first fit if the
- * variance stays. The variance is bounded by the data, so the rounds end. */
-static fl_status settle_variance(const fl_context *ctx, const tuner *tuning, fl_steps steps,
-                                 double *variance)
+/* The noise is judged by default fits, whatever else was asked for. */
+static fl_setting pilot_setting(const tuner *tuning, double variance)
 {
-    const fl_series *series = &tuning->scaled->series;
-    fl_setting setting = setting_for(tuning, *variance);
-    FL_TRY(fl_fit_groups(ctx, series, &setting, steps));
-    double seen = fl_residual_variance(series, setting.threshold, steps).noisiest;
+    return completed(tuning, (fl_setting){.penalty = NAN, .threshold = NAN, .min_length = 1},
+                     variance);
+}
+
+static double variance_seen(const tuner *tuning, double variance)
+{
+    double threshold = pilot_setting(tuning, variance).threshold;
+    return fl_residual_variance(&tuning->scaled->series, threshold, tuning->steps).noisiest;
+}
+
+static fl_status merge_segments(const tuner *tuning, double variance)
+{
+    if (fl_should_stop(tuning->ctx))
+        return FL_ESTOPPED;
+    fl_setting setting = pilot_setting(tuning, variance);
+    return fl_coarsen(tuning->ctx, &tuning->scaled->series, &setting, tuning->steps);
+}
+
+/* Raises the variance to what the residuals show, and merges the pilot's segments to match, until
+ * the two agree. Changes neither if they do from the start. */
+static fl_status raise_to_residuals(const tuner *tuning, double *variance)
+{
+    double seen = variance_seen(tuning, *variance);
     if (seen <= CLEAR_RISE * *variance)
         return FL_OK;
-    while (seen > CLEAR_RISE * *variance) {
+    for (int round = 0; round < MOST_ROUNDS && seen > CLEAR_RISE * *variance; round++) {
         *variance = seen;
-        setting = setting_for(tuning, seen);
-        FL_TRY(fl_coarsen(ctx, series, &setting, steps));
-        seen = fl_residual_variance(series, setting.threshold, steps).noisiest;
+        FL_TRY(merge_segments(tuning, seen));
+        seen = variance_seen(tuning, seen);
     }
     *variance = fmax(*variance, seen);
+    return FL_OK;
+}
+
+static size_t most_segments_in_a_group(const fl_series *series, fl_steps steps)
+{
+    size_t most = 0;
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t count = fl_steps_count(fl_steps_of_group(steps, series, g));
+        most = count > most ? count : most;
+    }
+    return most;
+}
+
+/* Asking for few segments implies a high penalty. The threshold must follow it, or whole levels of
+ * the signal would count as outliers. */
+static fl_status raise_to_count(const tuner *tuning, size_t segments, double *variance)
+{
+    while (most_segments_in_a_group(&tuning->scaled->series, tuning->steps) > segments) {
+        *variance *= 4;
+        FL_TRY(merge_segments(tuning, *variance));
+    }
     return FL_OK;
 }
 
 fl_status fl_fit_tuned(const fl_context *ctx, const fl_scaled *scaled, fl_noise noise,
                        fl_setting *setting, fl_steps steps)
 {
-    tuner tuning = {scaled, noise.sigma, *setting};
+    tuner tuning = {ctx, scaled, noise.sigma, steps};
     double white = noise.sigma * noise.sigma, variance = white;
-    bool counted = setting->n_segments > 0, fitted = false;
-    if (!noise.known && isnan(setting->penalty) && (!counted || isnan(setting->threshold))) {
-        /* The noise is judged by the default fit, whatever else was asked for. */
-        tuner pilot = {scaled, noise.sigma, {.penalty = NAN, .threshold = NAN, .min_length = 1}};
-        FL_TRY(settle_variance(ctx, &pilot, steps, &variance));
-        fitted =
-            variance == white && !counted && isnan(setting->threshold) && setting->min_length == 1;
+    bool counted = setting->n_segments > 0;
+    bool needs_pilot =
+        counted ? !(setting->threshold < FL_UNCAPPED) : isnan(setting->penalty) && !noise.known;
+    if (needs_pilot) {
+        fl_setting pilot = pilot_setting(&tuning, white);
+        FL_TRY(fl_fit_groups(ctx, &scaled->series, &pilot, steps));
+        if (!noise.known)
+            FL_TRY(raise_to_residuals(&tuning, &variance));
+        if (counted)
+            FL_TRY(raise_to_count(&tuning, setting->n_segments, &variance));
     }
-    *setting = setting_for(&tuning, variance);
-    return fitted ? FL_OK : fl_fit_groups(ctx, &scaled->series, setting, steps);
+    bool is_the_pilot = needs_pilot && variance == white && !counted && isnan(setting->threshold) &&
+                        setting->min_length == 1;
+    *setting = completed(&tuning, *setting, variance);
+    return is_the_pilot ? FL_OK : fl_fit_groups(ctx, &scaled->series, setting, steps);
 }

@@ -10,9 +10,8 @@ typedef struct {
     bool known;   /* the noise is independent and of just this size, whatever the residuals say */
 } fl_noise;
 
-/* Chooses whichever of the setting's penalty and threshold are NAN, and fits. With a count of
- * segments, the penalty only serves to choose the threshold. At most two fits of the whole series.
- */
+/* Chooses whichever of the setting's penalty and threshold are NAN, and fits. Choosing costs at
+ * most one more fit of the whole series, and a few passes over it. */
 fl_status fl_fit_tuned(const fl_context *ctx, const fl_scaled *scaled, fl_noise noise,
                        fl_setting *setting, fl_steps steps);
 

@@ -9,6 +9,8 @@
 static const double CUT_IN_MEDIANS = 3 / 0.6744897501960817;
 static const double VARIANCE_BELOW_CUT = 0.9733369246625415;
 
+static const double TOWERING = 8;
+
 /* |y[i+1] - y[i]| / sqrt(1/w[i] + 1/w[i+1]), which has the scale of a sample of weight 1. */
 static inline double gap_after(const fl_series *series, size_t i)
 {
@@ -42,20 +44,45 @@ static double trimmed_sigma(size_t count, const double *gaps, double median)
     return median * sqrt(total / ((double)kept * VARIANCE_BELOW_CUT));
 }
 
-/* How far the samples that lie above or below both neighbours typically stand out, which is the
- * resolution of quantised data. 0 with fewer than three such samples:
- * those are wild ones, not noise. */
-static double flicker_size(const fl_series *series, double *scratch)
+/* The size of a feature at sample i of a group, which has a neighbour on each side; 0 if none. */
+typedef double feature(const fl_series *group, size_t i);
+
+/* A sample above or below both its neighbours. */
+static double flicker_at(const fl_series *group, size_t i)
+{
+    const double *y = group->y;
+    bool alone = (y[i] > y[i - 1] && y[i] > y[i + 1]) || (y[i] < y[i - 1] && y[i] < y[i + 1]);
+    return alone ? fmin(gap_after(group, i - 1), gap_after(group, i)) : 0;
+}
+
+/* A step between two runs of equal samples. */
+static double step_at(const fl_series *group, size_t i)
+{
+    const double *y = group->y;
+    return i + 2 < group->n && y[i - 1] == y[i] && y[i + 1] == y[i + 2] ? gap_after(group, i) : 0;
+}
+
+/* The median size of the features up to the limit; 0 if there are fewer than `fewest`. */
+static double median_size(const fl_series *series, feature *size_at, double limit, size_t fewest,
+                          double *scratch)
 {
     size_t count = 0;
     for (size_t g = 0; g < series->n_groups; g++) {
         fl_series group = fl_group(series, g);
-        const double *y = group.y;
-        for (size_t i = 1; i + 1 < group.n; i++)
-            if ((y[i] > y[i - 1] && y[i] > y[i + 1]) || (y[i] < y[i - 1] && y[i] < y[i + 1]))
-                scratch[count++] = fmin(gap_after(&group, i - 1), gap_after(&group, i));
+        for (size_t i = 1; i + 1 < group.n; i++) {
+            scratch[count] = size_at(&group, i);
+            count += scratch[count] > 0 && scratch[count] <= limit;
+        }
     }
-    return count < 3 ? 0 : fl_low_median(count, scratch);
+    return count < fewest ? 0 : fl_low_median(count, scratch);
+}
+
+/* The resolution of quantised data, from its flickers. One or two of those are wild samples and not
+ * noise, and so are any that tower over the steps of the data. */
+static double resolution(const fl_series *series, double *scratch)
+{
+    double step = median_size(series, step_at, INFINITY, 1, scratch);
+    return median_size(series, flicker_at, step > 0 ? TOWERING * step : INFINITY, 3, scratch);
 }
 
 fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double *sigma)
@@ -72,7 +99,7 @@ fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double 
     double typical = fl_low_median(count, gaps);
     if (typical == 0) {
         /* Half the resolution puts the cut between two and three of its steps. */
-        typical = flicker_size(series, gaps) / 2;
+        typical = resolution(series, gaps) / 2;
         list_gaps(series, gaps);
     }
     if (typical > 0)

@@ -10,7 +10,7 @@
  * of the rest. It follows the data's scale and ignores their offset.
  *
  * Where most neighbours are equal, the cut comes from the size of the flickers: samples above or
- * below both neighbours. So sigma is 0 only for noiseless steps (with at most two wild samples), or
+ * below both neighbours. So sigma is 0 only for noiseless steps (wild samples aside), or
  * if no group has two samples.
  *
  * O(n) time and 8 bytes a sample. FL_ERANGE if sigma overflows. */

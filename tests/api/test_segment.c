@@ -23,6 +23,9 @@ static const struct {
      "{'estimate': [1, 1, 1, 1], 'outliers': [1], 'objective': 62}"},
     {"{'y': [0, 0, 9, 0, 0, 3], 'penalty': 0, 'min_length': 3, 'loss': 'squared'}",
      "{'estimate': [3, 3, 3, 1, 1, 1], 'min_length': 3}"},
+    /* Too few segments merge levels; they do not turn one into outliers. */
+    {"{'y': [0, 0, 0, 0, 2, 2, 2, 2, 9, 9, 9, 9], 'n_segments': 2}",
+     "{'segments': [{'end': 8, 'value': 1}, {'end': 12, 'value': 9}], 'outliers': []}"},
     /* A count is honoured even where the levels are equal. */
     {"{'y': [5, 5, 5, 5], 'n_segments': 2, 'min_length': 2}",
      "{'segments': [{'end': 2}, {'end': 4}], 'jump_signs': [0, 0, 0], 'penalty': null, "

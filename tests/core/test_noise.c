@@ -73,7 +73,7 @@ END_TEST
 
 START_TEST(noiseless_steps_and_group_borders_are_not_noise)
 {
-    const double steps[] = {0, 0, 0, 9.9e37, 0, 0, 0, 5, 5, 5, 5.5, 5.5};
+    const double steps[] = {0, 0, 9.9e37, 0, 0, 0, -999, 0, 0, 5, 5, 5, -999, 5, 5, 5.5, 5.5};
     ck_assert_double_eq(sigma_of(fl_series_of(COUNT(steps), steps, NULL)), 0);
     ck_assert_double_eq(sigma_of(fl_series_of(1, steps, NULL)), 0);
     const double apart[] = {1, 7, 3, 3, 9};

@@ -150,11 +150,11 @@ START_TEST(long_smooth_series_are_optimal)
 {
     fl_random random = fl_random_stream(2, (uint64_t)_i);
     size_t n = _i & 1 ? 260 : 700;
-    for (int trial = 0; trial < 6; trial++) {
-        double period = log_uniform(&random, 100, 3000), noise = trial % 4 < 2 ? 0 : 0.02;
+    for (int trial = 0; trial < 4; trial++) {
+        double period = log_uniform(&random, 100, 3000), noise = trial < 2 ? 0 : 0.02;
         for (size_t i = 0; i < n; i++)
             y[i] = 5 * sin((double)i / period) + noise * fl_random_normal(&random) +
-                   (trial > 3 && i > n - 40 ? 3 : 0);
+                   (trial % 3 == 0 && i > n - 40 ? 3 : 0);
         draw_weights(&random, n, w);
         fl_series series = fl_series_of(n, y, trial % 2 ? w : NULL);
         fl_segment_options options = draw_options(&random, _i, n);

@@ -169,7 +169,7 @@ START_TEST(threads_change_nothing)
 }
 END_TEST
 
-/* A plain list of pieces would need 10^10 steps here, far past the time limit. */
+/* Some 50,000 pieces are alive at once. */
 START_TEST(a_long_ramp_is_cut_evenly_in_little_memory)
 {
     size_t n = 200000;
