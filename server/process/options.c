@@ -63,18 +63,19 @@ static const struct {
 };
 enum { COMMANDS = sizeof commands / sizeof commands[0] };
 
-static const char size_units[] = "KMG";
+static const char *const size_units[] = {"", "K", "M", "G"};
+enum { SIZE_UNITS = sizeof size_units / sizeof size_units[0] };
 
 size_text size_as_text(size_t bytes)
 {
     int unit = 0;
     /* Round only once that loses less than a hundredth. */
-    while (size_units[unit] && bytes >= 1024 && (bytes % 1024 == 0 || bytes / 1024 >= 100)) {
+    while (unit + 1 < SIZE_UNITS && bytes >= 1024 && (bytes % 1024 == 0 || bytes / 1024 >= 100)) {
         bytes /= 1024;
         unit++;
     }
     size_text size;
-    snprintf(size.text, sizeof size.text, "%zu%.1s", bytes, unit ? &size_units[unit - 1] : "");
+    snprintf(size.text, sizeof size.text, "%zu%s", bytes, size_units[unit]);
     return size;
 }
 
@@ -85,10 +86,10 @@ static double read_number(option_kind kind, const char *text)
     double number = strtod(text, &end);
     if (end == text || end != text + strspn(text, kind == COUNT ? "0123456789" : "0123456789."))
         return NAN;
-    const char *unit = *end ? strchr(size_units, toupper((unsigned char)*end)) : NULL;
-    if (kind == SIZE && unit && !end[1])
-        return ldexp(number, 10 * (int)(unit - size_units + 1));
-    return *end ? NAN : number;
+    for (int unit = 0; unit < (kind == SIZE ? SIZE_UNITS : 1); unit++)
+        if (strcasecmp(end, size_units[unit]) == 0)
+            return ldexp(number, 10 * unit);
+    return NAN;
 }
 
 static bool refuse_value(const option *row, const char *source, const char *text)

@@ -5,7 +5,7 @@ $(BUILD)/tests/server/budget $(BUILD)/tests/server/job: $(call objects_in,server
 $(BUILD)/tests/server/machine: $(BUILD)/server/process/machine.o
 $(BUILD)/tests/server/limits: $(BUILD)/tests/load/drive.o $(BUILD)/tests/load/traffic.o
 
-# Needs curl, and promtool from Debian's prometheus.
 .PHONY: test-metrics
 test-metrics: $(PROGRAM)
+	@$(INSTALL_PACKAGES) curl prometheus
 	@tests/server/check_metrics.sh $(PROGRAM)
