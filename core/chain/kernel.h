@@ -20,6 +20,7 @@ typedef struct {
     /* Found by the survey. */
     double origin;
     double range;    /* of y */
+    double lightest; /* of the weights */
     double error;    /* bounds the rounding of a distance from a chord */
     double rounding; /* bounds that of a level */
     double faint;    /* a jump above this cannot come from either */

@@ -44,7 +44,7 @@ INLINE size_t append(void *list_end, mask m, vec v)
     return count_of(m);
 }
 
-typedef enum { FOLD_SUM, FOLD_LARGEST } fold_kind;
+typedef enum { FOLD_SUM, FOLD_FURTHEST } fold_kind;
 
 /* Lane j of the result folds all the lanes of rows[j]. Folding LANES vectors together costs about
  * as much as folding two alone, which is what makes short pieces cheap. */
@@ -60,20 +60,30 @@ INLINE vec fold(const vec rows[LANES], fold_kind kind)
         for (size_t j = 0; j < (size_t)LANES >> (stage + 1); j++) {
             vec_pair pair = unzip(level[2 * j], level[2 * j + 1], stage);
             level[j] =
-                kind == FOLD_SUM ? pair.first + pair.second : larger(pair.first, pair.second);
+                kind == FOLD_SUM ? pair.first + pair.second : further(pair.first, pair.second);
         }
     }
     return level[0];
 }
 
-INLINE double largest_lane(vec v)
+/* In every lane. */
+INLINE vec furthest_lane(vec v)
 {
     UNROLLED
     for (size_t stage = 0; stage < (size_t)__builtin_ctz(LANES); stage++) {
         vec_pair pair = unzip(v, v, stage);
-        v = larger(pair.first, pair.second);
+        v = further(pair.first, pair.second);
     }
-    return v[0];
+    return v;
+}
+
+INLINE double largest_lane(vec v)
+{
+    double largest = v[0];
+    UNROLLED
+    for (size_t lane = 1; lane < LANES; lane++)
+        largest = v[lane] > largest ? v[lane] : largest;
+    return largest;
 }
 
 #endif

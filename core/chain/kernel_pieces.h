@@ -14,10 +14,10 @@ INLINE uint64_t knot_at(size_t k, int sign)
     return 4 * k + (uint64_t)(1 + sign);
 }
 
-/* Knots before the samples k, where y steps by `step`. */
-INLINE words knots_at(words k, vec step)
+/* Knots before the samples k, with the signs opposite to these. */
+INLINE words knots_against(words k, vec signs)
 {
-    return (k << 2) | ((~(words)step >> 63) << 1);
+    return (k << 2) | (((words)signs >> 63) << 1);
 }
 
 INLINE words first_knots(words pieces)
@@ -45,6 +45,12 @@ INLINE vec lengths_between(words first, words last)
     return to_double(index_of(last) - index_of(first));
 }
 
+/* Lanes beyond `count` repeat the first piece, to keep their indices in bounds. */
+INLINE words load_pieces(const uint64_t *from, size_t count)
+{
+    return (words)keep_first(count, load(from), (vec)((words){0} + from[0]));
+}
+
 INLINE size_t start_of(uint64_t piece)
 {
     return (uint32_t)piece >> 2;
@@ -53,6 +59,23 @@ INLINE size_t start_of(uint64_t piece)
 INLINE size_t end_of(uint64_t piece)
 {
     return piece >> 34;
+}
+
+/* Bit j is set if lengths[j], one of `count`, is above the limit. Taking the pieces of a round by
+ * length, through such sets, spares a mispredicted loop on each. */
+INLINE uint64_t longer_than(const double *lengths, size_t count, size_t limit)
+{
+    uint64_t set = 0;
+    for (size_t j = 0; j < count; j += LANES)
+        set |= (uint64_t)bits_of(above(load(lengths + j), splat((double)limit))) << j;
+    return set;
+}
+
+INLINE size_t take_first(uint64_t *set)
+{
+    size_t j = (size_t)__builtin_ctzll(*set);
+    *set &= *set - 1;
+    return j;
 }
 
 /* Adds the chosen pieces to a list, but for lone samples, whose levels are known beforehand. */

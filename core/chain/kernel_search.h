@@ -1,13 +1,15 @@
 /* Finding knots. The running sum S has a tube of radius lambda around it. Take a chord between two
  * points of the string: where S is furthest from it, if further than lambda, the string touches
- * the tube. (The string's own furthest point is a bend, and it bends only there.) */
+ * the tube. (The string's own furthest point is a bend, and it bends only there.)
+ *
+ * A search gives keys. A key is the gap from the chord up to S at some point, with the point's place
+ * in its low bits, so that the key furthest from zero tells both. */
 #ifndef FL_KERNEL_SEARCH_H
 #define FL_KERNEL_SEARCH_H
 
-/* Points are searched a block at a time, and a place in the block rides in the low bits of its
- * distance, so that one maximum finds both. */
-enum { SEARCH_BLOCK = 128 };
-static const uint64_t PLACE_BITS = SEARCH_BLOCK - 1;
+/* A search of more points than a key has places for is first narrowed to one block. */
+enum { PLACES = 128, SEARCH_BLOCK = 64 };
+static const uint64_t PLACE_BITS = PLACES - 1;
 
 /* Its height at point k is base + slope * weights[k], or base + slope * (k - start) unweighted. */
 typedef struct {
@@ -15,7 +17,7 @@ typedef struct {
     double base, slope;
 } chord;
 
-/* Walks along a chord, a vector of points at a time. */
+/* A vector of points on a chord. */
 typedef struct {
     const double *sums, *weights;
     vec slope, height;
@@ -31,32 +33,40 @@ INLINE cursor cursor_at(const fl_window *window, bool weighted, chord c, size_t 
     return at;
 }
 
-/* S less the chord. */
-INLINE vec next_gaps(cursor *at, bool weighted)
+INLINE vec gaps_after(cursor at, bool weighted, size_t i)
 {
-    vec height = weighted ? multiply_add(at->slope, load(at->weights), at->height) : at->height;
-    vec gaps = load(at->sums) - height;
-    if (!weighted)
-        at->height = multiply_add(at->slope, splat(LANES), at->height);
-    at->sums += LANES;
-    at->weights += LANES;
-    return gaps;
+    vec gaps = load(at.sums + i) - at.height;
+    if (weighted)
+        return multiply_add(-at.slope, load(at.weights + i), gaps);
+    return i == 0 ? gaps : multiply_add(-at.slope, splat((double)(int)i), gaps);
 }
 
-INLINE vec next_keys(cursor *at, bool weighted, words places)
-{
-    return (vec)(((words)next_gaps(at, weighted) & ~(SIGN_BIT | PLACE_BITS)) | places);
-}
-
-/* The largest lane holds the distance and the place of the furthest of `count` points, which are
- * at most a block. */
+/* For a multiple of LANES points. */
 INLINE vec search_block(cursor at, bool weighted, size_t count)
 {
-    words places = lane_numbers();
-    vec best = splat(0);
-    for (; count > LANES; count -= LANES, places += LANES)
-        best = larger(best, next_keys(&at, weighted, places));
-    return pick(first_lanes(count), larger(best, next_keys(&at, weighted, places)), best);
+    vec best;
+    UNROLLED
+    for (size_t i = 0; i < count; i += LANES) {
+        vec keys = (vec)(((words)gaps_after(at, weighted, i) & ~PLACE_BITS) | (lane_numbers() + i));
+        best = i == 0 ? keys : further(best, keys);
+    }
+    return best;
+}
+
+/* For up to LANES inner points. */
+INLINE vec search_short(const fl_window *window, bool weighted, chord c)
+{
+    vec keys = search_block(cursor_at(window, weighted, c, 0), weighted, LANES);
+    return pick(first_lanes(c.end - c.start - 1), keys, splat(0));
+}
+
+/* For `half` to twice as many inner points, as two blocks that may overlap. */
+INLINE vec search_medium(const fl_window *window, bool weighted, chord c, size_t half)
+{
+    size_t skipped = c.end - c.start - 1 - half;
+    vec early = search_block(cursor_at(window, weighted, c, 0), weighted, half);
+    vec late = search_block(cursor_at(window, weighted, c, skipped), weighted, half);
+    return further(early, (vec)((words)late + skipped));
 }
 
 /* How many inner points of a long chord to skip, to leave a block that holds the furthest. */
@@ -70,22 +80,17 @@ INLINE size_t locate_block(const fl_window *window, bool weighted, chord c)
         vec furthest = splat(0);
         UNROLLED
         for (size_t i = 0; i < SEARCH_BLOCK; i += LANES)
-            furthest = larger_size(furthest, next_gaps(&at, weighted));
-        best_skipped = pick(above(furthest, best), splat((double)(int)skipped), best_skipped);
+            furthest = larger_size(furthest, gaps_after(at, weighted, i));
+        best_skipped = pick(above(furthest, best), (vec)((words){0} + skipped), best_skipped);
         best = larger(best, furthest);
     }
-    mask beaten = above(splat(largest_lane(best)), best);
-    return (size_t)(int)largest_lane(pick(beaten, splat(0), best_skipped));
+    unsigned beaten = bits_of(above(furthest_lane(best), best));
+    return ((words)best_skipped)[__builtin_ctz(~beaten)];
 }
 
-/* As search_block for all the inner points of a chord; the place counts from *skipped. */
-INLINE vec search_chord(const fl_window *window, bool weighted, chord c, uint64_t *skipped)
+/* For a block of inner points or more. The places count from *skipped. */
+INLINE vec search_long(const fl_window *window, bool weighted, chord c, uint64_t *skipped)
 {
-    size_t count = c.end - c.start - 1;
-    if (__builtin_expect(count <= SEARCH_BLOCK, true)) {
-        *skipped = 0;
-        return search_block(cursor_at(window, weighted, c, 0), weighted, count);
-    }
     *skipped = locate_block(window, weighted, c);
     return search_block(cursor_at(window, weighted, c, *skipped), weighted, SEARCH_BLOCK);
 }
@@ -94,12 +99,10 @@ INLINE vec search_chord(const fl_window *window, bool weighted, chord c, uint64_
 INLINE size_t count_beyond(const fl_window *window, bool weighted, chord c, double distance)
 {
     size_t inner = c.end - c.start - 1, found = 0;
-    for (size_t skipped = 0; skipped < inner; skipped += SEARCH_BLOCK) {
-        cursor at = cursor_at(window, weighted, c, skipped);
-        size_t count = at_most(inner - skipped, SEARCH_BLOCK);
-        for (size_t i = 0; i < count; i += LANES)
-            found += count_of(above(size_of(next_gaps(&at, weighted)), splat(distance)) &
-                              first_lanes(count - i));
+    for (size_t i = 0; i < inner; i += LANES) {
+        vec gaps = gaps_after(cursor_at(window, weighted, c, i), weighted, 0);
+        mask real = first_lanes(at_most(inner - i, LANES));
+        found += count_of(real & above(size_of(gaps), splat(distance)));
     }
     return found;
 }
@@ -114,16 +117,16 @@ INLINE size_t cut_between(const fl_window *window, bool weighted, size_t start, 
         c.base -= c.slope * window->weights[start];
 
     uint64_t skipped;
-    vec key = splat(largest_lane(search_chord(window, weighted, c, &skipped)));
+    vec key = furthest_lane(search_long(window, weighted, c, &skipped));
     size_t k = start + 1 + skipped + (((words)key)[0] & PLACE_BITS);
-    double clear = key[0] - (4 * window->error + window->rounding * weight);
+    double clear = fabs(key[0]) - (4 * window->error + window->rounding * weight);
     return clear > 2 * window->span.lambda && count_beyond(window, weighted, c, clear) == 1 ? k : 0;
 }
 
 TARGET static size_t find_cut(const fl_window *window)
 {
     size_t n = window->span.n;
-    for (size_t length = 32;; length *= 4) {
+    for (size_t length = SEARCH_BLOCK + 1;; length *= 4) {
         size_t start = n - at_most(length, n);
         size_t cut = window->span.w ? cut_between(window, true, start, n)
                                     : cut_between(window, false, start, n);

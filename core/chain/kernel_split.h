@@ -10,22 +10,39 @@ enum { MOST_SEARCHES = 48 };
 typedef struct {
     size_t count;
     uint64_t pieces[ROUND + LANES], skipped[ROUND + LANES];
-    double bases[ROUND], slopes[ROUND];
+    double lengths[ROUND], bases[ROUND], slopes[ROUND];
     vec keys[ROUND + LANES];
 } round_of_pieces;
 
 typedef struct {
     size_t n_pieces; /* on the window's stack */
+    size_t n_pairs;
+    uint64_t pairs[ROUND + LANES];
     segment_list segments, doubtful;
 } split_state;
 
-INLINE void draw_chords(const fl_window *window, bool weighted, round_of_pieces *r,
-                        const uint64_t *from)
+/* Moves pieces from the top of the stack to the round or, if they are pairs, to their own list. */
+INLINE void start_round(const uint64_t *stack, split_state *state, round_of_pieces *r)
+{
+    size_t left = state->n_pieces, pairs = state->n_pairs, count = 0;
+    while (left > 0 && count <= ROUND - LANES && pairs < ROUND) {
+        size_t taken = at_most(left, LANES);
+        left -= taken;
+        words pieces = (words)load(stack + left);
+        mask longer = above(lengths_between(first_knots(pieces), last_knots(pieces)), splat(2));
+        count += append(r->pieces + count, first_lanes(taken) & longer, (vec)pieces);
+        pairs += append(state->pairs + pairs, first_lanes(taken) & (mask)~longer, (vec)pieces);
+    }
+    state->n_pieces = left;
+    state->n_pairs = pairs;
+    r->count = count;
+}
+
+INLINE void draw_chords(const fl_window *window, bool weighted, round_of_pieces *r)
 {
     double lambda = window->span.lambda;
     for (size_t j = 0; j < r->count; j += LANES) {
-        /* Spare lanes repeat a real piece, to keep their indices in bounds. */
-        words pieces = (words)keep_first(r->count - j, load(from + j), (vec)((words){0} + from[j]));
+        words pieces = load_pieces(r->pieces + j, r->count - j);
         words first = first_knots(pieces), last = last_knots(pieces);
         vec base =
             multiply_add(splat(lambda), sign_of(first), gather(window->sums, index_of(first)));
@@ -34,19 +51,41 @@ INLINE void draw_chords(const fl_window *window, bool weighted, round_of_pieces 
         vec width = weighted ? gather(window->weights, index_of(last)) - left
                              : lengths_between(first, last);
         vec slope = (top - base) / width;
-        store(r->pieces + j, (vec)pieces);
+        store(r->skipped + j, splat(0));
+        store(r->lengths + j, lengths_between(first, last));
         store(r->slopes + j, slope);
         store(r->bases + j, weighted ? multiply_add(-slope, left, base) : base);
     }
 }
 
-/* Returns how many samples it searched. */
+INLINE chord chord_of(const round_of_pieces *r, size_t j)
+{
+    return (chord){start_of(r->pieces[j]), end_of(r->pieces[j]), r->bases[j], r->slopes[j]};
+}
+
+/* Returns about how many samples it searched. */
 INLINE size_t search_chords(fl_window window, bool weighted, round_of_pieces *r)
 {
-    size_t searched = 0, count = r->count;
-    for (size_t j = 0; j < count; j++) {
-        chord c = {start_of(r->pieces[j]), end_of(r->pieces[j]), r->bases[j], r->slopes[j]};
-        r->keys[j] = search_chord(&window, weighted, c, &r->skipped[j]);
+    size_t searched = 0;
+    uint64_t all = r->count > 0 ? UINT64_MAX >> (64 - r->count) : 0;
+    uint64_t rest = all & longer_than(r->lengths, r->count, LANES + 1);
+    for (uint64_t set = all & ~rest; set;) {
+        size_t j = take_first(&set);
+        r->keys[j] = search_short(&window, weighted, chord_of(r, j));
+    }
+    UNROLLED
+    for (size_t half = LANES; half < PLACES; half *= 2) {
+        uint64_t set = rest;
+        rest &= longer_than(r->lengths, r->count, 2 * half + 1);
+        for (set &= ~rest; set; searched += 2 * half) {
+            size_t j = take_first(&set);
+            r->keys[j] = search_medium(&window, weighted, chord_of(r, j), half);
+        }
+    }
+    while (rest) {
+        size_t j = take_first(&rest);
+        chord c = chord_of(r, j);
+        r->keys[j] = search_long(&window, weighted, c, &r->skipped[j]);
         searched += c.end - c.start;
     }
     return searched;
@@ -60,25 +99,23 @@ INLINE void append_segments(segment_list *list, mask chosen, words pieces, vec s
 
 INLINE void split_pieces(const fl_window *window, const round_of_pieces *r, split_state *state)
 {
-    const double *y = window->span.y;
     vec outside = splat(window->span.lambda + window->error);
-    vec inside = splat(window->span.lambda - window->error), faint = splat(window->faint);
+    vec inside = splat(window->span.lambda - window->error);
     uint64_t *stack = window->pieces;
     size_t n_pieces = state->n_pieces;
     for (size_t j = 0; j < r->count; j += LANES) {
         mask real = first_lanes(r->count - j);
         words pieces = (words)load(r->pieces + j);
         words first = first_knots(pieces), last = last_knots(pieces);
-        vec distance = fold(r->keys + j, FOLD_LARGEST);
-        words place = ((words)distance & PLACE_BITS) + (words)load(r->skipped + j);
-        words k = index_of(first) + 1 + (words)pick(real, (vec)place, splat(0));
-        vec step = gather(y, k) - gather(y, k - 1);
+        vec key = fold(r->keys + j, FOLD_FURTHEST), distance = size_of(key);
+        words place = ((words)key & PLACE_BITS) + (words)load(r->skipped + j);
+        words knots = knots_against(index_of(first) + 1 + place, key);
 
-        mask split = real & above(distance, outside) & above(size_of(step), faint);
+        mask split = real & above(distance, outside);
         mask straight = real & above(inside, distance),
              doubtful = real & (mask) ~(split | straight);
-        n_pieces += append_pieces(stack + n_pieces, split, first, knots_at(k, step));
-        n_pieces += append_pieces(stack + n_pieces, split, knots_at(k, step), last);
+        n_pieces += append_pieces(stack + n_pieces, split, first, knots);
+        n_pieces += append_pieces(stack + n_pieces, split, knots, last);
         append_segments(&state->segments, straight, pieces, load(r->slopes + j));
         if (bits_of(doubtful))
             append_segments(&state->doubtful, doubtful, pieces, load(r->slopes + j));
@@ -90,14 +127,17 @@ INLINE fl_status fit_window(const fl_window *window, bool weighted, fl_pace *pac
 {
     round_of_pieces r;
     split_state state;
-    state.n_pieces = seed(window, weighted);
-    state.segments.count = state.doubtful.count = 0;
+    state.n_pieces = seed(*window, weighted);
+    state.n_pairs = state.segments.count = state.doubtful.count = 0;
     for (size_t spent = 0; state.n_pieces > 0 && spent < MOST_SEARCHES * window->span.n;) {
-        r.count = at_most(state.n_pieces, ROUND);
-        state.n_pieces -= r.count;
-        draw_chords(window, weighted, &r, window->pieces + state.n_pieces);
+        start_round(window->pieces, &state, &r);
+        draw_chords(window, weighted, &r);
         size_t searched = search_chords(*window, weighted, &r);
         split_pieces(window, &r, &state);
+        if (state.n_pairs >= ROUND) {
+            level_pairs(window->span, weighted, state.pairs, state.n_pairs);
+            state.n_pairs = 0;
+        }
         if (state.segments.count >= ROUND)
             write_levels(window, weighted, &state.segments);
         if (state.doubtful.count >= ROUND)
@@ -106,6 +146,7 @@ INLINE fl_status fit_window(const fl_window *window, bool weighted, fl_pace *pac
         if (fl_pace_should_stop(pace, searched / 4))
             return FL_ESTOPPED;
     }
+    level_pairs(window->span, weighted, state.pairs, state.n_pairs);
     write_levels(window, weighted, &state.segments);
     write_doubtful_levels(window, weighted, &state.doubtful);
     for (size_t j = 0; j < state.n_pieces; j++)

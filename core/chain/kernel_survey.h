@@ -78,7 +78,7 @@ TARGET static bool survey(fl_window *window)
     window->sums[0] = window->weights[0] = 0;
     tally t = span->w ? tally_window(*window, true) : tally_window(*window, false);
     double lowest = -largest_lane(-t.lowest), highest = largest_lane(t.highest);
-    double lightest = -largest_lane(-t.lightest);
+    window->lightest = -largest_lane(-t.lightest);
 
     /* No sum or chord exceeds `extent`. The factor covers the roundings within a block of sums and
      * the low bits of a distance, which the search gives up to an index. */
@@ -87,7 +87,7 @@ TARGET static bool survey(fl_window *window)
                     (span->first_sign || span->last_sign ? span->lambda : 0);
     window->error = 64 * DBL_EPSILON * extent;
     window->rounding = 8 * DBL_EPSILON * (highest > -lowest ? highest : -lowest);
-    window->faint = 4 * window->error / lightest + window->rounding;
+    window->faint = 4 * window->error / window->lightest + window->rounding;
 
     bool in_range = extent > 1e-280 && extent < 1e290 && window->range > 1e-280 &&
                     window->range < 1e290 && isfinite(window->sums[span->n]);

@@ -57,6 +57,12 @@ INLINE vec larger_size(vec size, vec v)
     return larger(size, size_of(v));
 }
 
+INLINE vec further(vec a, vec b)
+{
+    /* The larger in size of two numbers is the larger one if their sum is positive. */
+    return _mm256_blendv_pd(larger(a, b), smaller(a, b), a + b);
+}
+
 INLINE vec multiply_add(vec a, vec b, vec c)
 {
     return _mm256_fmadd_pd(a, b, c);

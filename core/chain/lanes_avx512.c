@@ -59,6 +59,12 @@ INLINE vec larger_size(vec size, vec v)
     return _mm512_range_pd(size, v, LARGER_MAGNITUDE_UNSIGNED);
 }
 
+INLINE vec further(vec a, vec b)
+{
+    enum { LARGER_MAGNITUDE_SIGNED = 0x7 };
+    return _mm512_range_pd(a, b, LARGER_MAGNITUDE_SIGNED);
+}
+
 INLINE vec multiply_add(vec a, vec b, vec c)
 {
     return _mm512_fmadd_pd(a, b, c);

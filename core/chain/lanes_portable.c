@@ -59,6 +59,12 @@ INLINE vec larger_size(vec size, vec v)
     return larger(size, size_of(v));
 }
 
+/* Whichever is further from zero. */
+INLINE vec further(vec a, vec b)
+{
+    return pick(above(size_of(a), size_of(b)), a, b);
+}
+
 /* Fused or not: it serves only searches, never a level. */
 INLINE vec multiply_add(vec a, vec b, vec c)
 {
