@@ -6,7 +6,7 @@
 
 enum {
     SHORTEST_WINDOW = 8, /* fewer samples are swept sooner than a kernel starts */
-    USUAL_WINDOW = 2048, /* its samples, sums and levels stay near the first-level cache */
+    USUAL_WINDOW = 4096, /* its samples, sums and levels stay near the first-level cache */
     CACHE_LINE = 64
 };
 
