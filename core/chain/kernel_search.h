@@ -107,19 +107,25 @@ INLINE size_t count_beyond(const fl_window *window, bool weighted, chord c, doub
     return found;
 }
 
-/* The string is within lambda of S at the ends of any chord, so the furthest point is a knot if it
- * is 2 lambda away. It is a cut if no other comes close, for then its jump cannot be a tie. */
+/* Between two points of S itself. The string is within lambda of both, so whatever lies outside, the
+ * furthest point is a knot if it is 2 lambda away. */
+INLINE chord free_chord(const fl_window *window, bool weighted, size_t start, size_t end)
+{
+    double left = weighted ? window->weights[start] : 0;
+    double width = weighted ? window->weights[end] - left : (double)(int)(end - start);
+    double base = window->sums[start], slope = (window->sums[end] - base) / width;
+    return (chord){start, end, weighted ? base - slope * left : base, slope};
+}
+
+/* A knot is a cut if no other point comes close to it, for then its jump cannot be a tie. */
 INLINE size_t cut_between(const fl_window *window, bool weighted, size_t start, size_t end)
 {
-    double weight = weight_between(window, start, end);
-    chord c = {start, end, window->sums[start], (window->sums[end] - window->sums[start]) / weight};
-    if (weighted)
-        c.base -= c.slope * window->weights[start];
-
+    chord c = free_chord(window, weighted, start, end);
     uint64_t skipped;
     vec key = furthest_lane(search_long(window, weighted, c, &skipped));
     size_t k = start + 1 + skipped + (((words)key)[0] & PLACE_BITS);
-    double clear = fabs(key[0]) - (4 * window->error + window->rounding * weight);
+    double margin = 4 * window->error + window->rounding * weight_between(window, start, end);
+    double clear = fabs(key[0]) - margin;
     return clear > 2 * window->span.lambda && count_beyond(window, weighted, c, clear) == 1 ? k : 0;
 }
 

@@ -3,6 +3,8 @@
 #ifndef FL_KERNEL_SEED_H
 #define FL_KERNEL_SEED_H
 
+enum { SEED_BLOCK = 32 };
+
 /* For `count` samples from i on, which are not at the window's ends. A search might give a knot at a
  * faint step the wrong sign, so those samples start as NaN. Returns y[i-1] - y[i]. */
 INLINE vec level_singles(const fl_window *window, bool weighted, size_t i, size_t count)
@@ -41,6 +43,36 @@ INLINE size_t list_sure_knots(const fl_span *span, bool weighted, size_t i, size
     return append(knots, sure, (vec)knots_against(lane_numbers() + i, falls));
 }
 
+/* Lists the knots that free chords over blocks reveal, which spares the first few levels of splits.
+ * Returns how many. */
+INLINE size_t list_block_knots(const fl_window *window, bool weighted, uint64_t *knots)
+{
+    size_t count = 0, n_blocks = (window->span.n - 1) / SEED_BLOCK;
+    vec outside = splat(2 * window->span.lambda + window->error);
+    for (size_t block = 0; block < n_blocks; block += LANES) {
+        vec keys[LANES];
+        size_t taken = at_most(n_blocks - block, LANES);
+        for (size_t j = 0; j < taken; j++) {
+            size_t start = (block + j) * SEED_BLOCK;
+            chord c = free_chord(window, weighted, start, start + SEED_BLOCK + 1);
+            keys[j] = search_block(cursor_at(window, weighted, c, 0), weighted, SEED_BLOCK);
+        }
+        vec key = fold(keys, FOLD_FURTHEST);
+        words k = (lane_numbers() + block) * SEED_BLOCK + 1 + ((words)key & PLACE_BITS);
+        count += append(knots + count, first_lanes(taken) & above(size_of(key), outside),
+                        (vec)knots_against(k, key));
+    }
+    return count;
+}
+
+/* A free chord is at most a quarter of range times weight from S, and is mostly far less. */
+INLINE bool blocks_are_promising(const fl_window *window, size_t n_knots)
+{
+    double blocks = (double)window->span.n / SEED_BLOCK;
+    double block_weight = weight_between(window, 0, window->span.n) / blocks;
+    return (double)n_knots < blocks && window->range * block_weight > 16 * window->span.lambda;
+}
+
 /* For two samples or more. Returns how many pieces it has put on the stack. */
 INLINE size_t seed(fl_window window, bool weighted)
 {
@@ -57,6 +89,8 @@ INLINE size_t seed(fl_window window, bool weighted)
     level_singles(&window, weighted, i, span->n - 1 - i);
     level_end(&window, 0, 1);
     level_end(&window, span->n - 1, span->n - 2);
+    if (blocks_are_promising(&window, n_knots))
+        n_knots = 1 + list_block_knots(&window, weighted, knots + 1);
     knots[n_knots] = knot_at(span->n, span->last_sign);
 
     size_t count = 0;

@@ -95,7 +95,7 @@ static fl_status advance(fl_windows *solver, const fl_span *span, size_t length,
 static size_t next_length(size_t length, size_t unsolved)
 {
     if (unsolved > length / 4)
-        return length * (unsolved == length ? 4 : 2);
+        return length * (unsolved == length ? 8 : 2);
     return unsolved < length / 32 && length > USUAL_WINDOW ? length / 2 : length;
 }
 
@@ -113,7 +113,7 @@ fl_status fl_windows_solve(fl_windows *solver, const fl_span *span)
 fl_status fl_windows_find_cut(fl_windows *solver, const fl_span *span, size_t *cut)
 {
     *cut = 0;
-    for (size_t length = 256; length <= span->n && *cut == 0; length *= 4) {
+    for (size_t length = 256; length <= span->n && *cut == 0; length *= 16) {
         fl_status status = fl_windows_reserve(solver, length);
         if (status != FL_OK)
             return status;

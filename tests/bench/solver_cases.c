@@ -1,6 +1,7 @@
 #include "tests/bench/solver_cases.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,9 @@ static void load_peer(peer_list *peers, char *library)
 
 peer_list load_peers(const char *variable)
 {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+
     peer_list peers = {0};
     const char *value = getenv(variable);
     char *entries = strdup(value ? value : ""), *rest = entries;

@@ -37,7 +37,8 @@ typedef struct {
 } peer_list;
 
 /* Loads the "LIBRARY.so:SYMBOL ..." of an environment variable, and prints "skipped" for each that
- * is absent. */
+ * is absent. From then on malloc keeps freed memory, so that peers, which allocate on each call, do
+ * not pay for fresh pages. */
 peer_list load_peers(const char *variable);
 
 typedef struct {
