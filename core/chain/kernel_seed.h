@@ -83,6 +83,8 @@ INLINE size_t seed(fl_window window, bool weighted)
     bool some_sure = window.range * window.lightest > 4 * span->lambda;
     for (; i + LANES < span->n; i += LANES) {
         vec falls = level_singles(&window, weighted, i, LANES);
+        /* The next window's samples. A prefetch may point anywhere, but a pointer may not. */
+        __builtin_prefetch((void *)((uintptr_t)(span->y + i) + span->n * sizeof(double)), 0, 2);
         if (some_sure)
             n_knots += list_sure_knots(span, weighted, i, LANES, falls, knots + n_knots);
     }

@@ -39,6 +39,7 @@ INLINE void tally_samples(const fl_window *window, bool weighted, tally *t, size
 {
     vec y = keep_first(count, load_first(window->span.y + i, count), t->origin);
     vec terms = y - t->origin;
+    __builtin_prefetch(window->span.x + i, 1, 2);
     t->lowest = smaller(t->lowest, y);
     t->highest = larger(t->highest, y);
     if (weighted) {
