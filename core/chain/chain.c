@@ -18,6 +18,7 @@ typedef struct {
     const fl_series *series;
     fl_span whole;
     size_t *bounds;      /* task t starts at bounds[t] */
+    fl_windows blank;    /* a solver with no scratch yet */
     fl_windows *solvers; /* one for each worker */
 } fit_job;
 
@@ -72,6 +73,7 @@ static fl_status solve_range(const fit_job *job, fl_windows *solver, size_t star
 /* Moves bounds[index + 1] on to the end of a group or to a cut, or sets it to 0 if none is near. */
 static fl_status place_bound(void *shared, size_t index, size_t worker)
 {
+    (void)worker;
     const fit_job *job = shared;
     size_t *bound = &job->bounds[index + 1], limit = *bound + TASK_SAMPLES / 2, cut;
     size_t group_end = fl_group_start(job->series, group_holding(job->series, *bound - 1) + 1);
@@ -80,7 +82,7 @@ static fl_status place_bound(void *shared, size_t index, size_t worker)
         return FL_OK;
     }
     fl_span near = fl_span_part(&job->whole, *bound, limit);
-    fl_windows solver = job->solvers[worker];
+    fl_windows solver = job->blank;
     fl_status status = fl_windows_find_cut(&solver, &near, &cut);
     fl_free(solver.pace.ctx, solver.scratch);
     *bound = cut > 0 ? *bound + cut : 0;
@@ -111,7 +113,7 @@ static fl_status run_tasks(const fl_context *ctx, fit_job *job, size_t wanted)
     return fl_parallel_for(ctx, count, solve_task, job);
 }
 
-static fl_status fit_in_tasks(const fl_context *ctx, fit_job *job, fl_windows blank, size_t wanted)
+static fl_status fit_in_tasks(const fl_context *ctx, fit_job *job, size_t wanted)
 {
     size_t workers = fl_max_threads(ctx);
     job->bounds = fl_alloc(ctx, wanted + 1, sizeof *job->bounds);
@@ -119,7 +121,7 @@ static fl_status fit_in_tasks(const fl_context *ctx, fit_job *job, fl_windows bl
     fl_status status = FL_ENOMEM;
     if (job->bounds && job->solvers) {
         for (size_t i = 0; i < workers; i++)
-            job->solvers[i] = blank;
+            job->solvers[i] = job->blank;
         status = run_tasks(ctx, job, wanted);
         for (size_t i = 0; i < workers; i++)
             fl_free(ctx, job->solvers[i].scratch);
@@ -139,11 +141,12 @@ fl_status fl_chain_fit_on(const fl_kernel *kernel, const fl_context *ctx, const 
         return FL_OK;
     }
     fit_job job = {.series = series,
-                   .whole = whole_span(series->n, series->y, series->w, lambda, x)};
-    fl_windows solver = {.kernel = kernel, .pace.ctx = ctx};
+                   .whole = whole_span(series->n, series->y, series->w, lambda, x),
+                   .blank = {.kernel = kernel, .pace.ctx = ctx}};
     size_t tasks = (series->n + TASK_SAMPLES / 2) / TASK_SAMPLES;
     if (tasks > 1)
-        return fit_in_tasks(ctx, &job, solver, tasks);
+        return fit_in_tasks(ctx, &job, tasks);
+    fl_windows solver = job.blank;
     fl_status status = solve_range(&job, &solver, 0, series->n);
     fl_free(ctx, solver.scratch);
     return status;

@@ -2,6 +2,8 @@
 #ifndef FL_KERNEL_LANES_H
 #define FL_KERNEL_LANES_H
 
+#include "core/chain/lanes.h"
+
 INLINE size_t at_most(size_t count, size_t limit)
 {
     return count < limit ? count : limit;
@@ -44,6 +46,8 @@ INLINE size_t append(void *list_end, mask m, vec v)
     return count_of(m);
 }
 
+enum { STAGES = LANES == 8 ? 3 : LANES / 2 }; /* log2(LANES) */
+
 typedef enum { FOLD_SUM, FOLD_FURTHEST } fold_kind;
 
 /* Lane j of the result folds all the lanes of rows[j]. Folding LANES vectors together costs about
@@ -51,13 +55,15 @@ typedef enum { FOLD_SUM, FOLD_FURTHEST } fold_kind;
 INLINE vec fold(const vec rows[LANES], fold_kind kind)
 {
     vec level[LANES];
+    size_t count = LANES;
     UNROLLED
     for (size_t j = 0; j < LANES; j++)
         level[j] = rows[j];
     UNROLLED
-    for (size_t stage = 0; stage < (size_t)__builtin_ctz(LANES); stage++) {
+    for (size_t stage = 0; stage < STAGES; stage++) {
+        count /= 2;
         UNROLLED
-        for (size_t j = 0; j < (size_t)LANES >> (stage + 1); j++) {
+        for (size_t j = 0; j < count; j++) {
             vec_pair pair = unzip(level[2 * j], level[2 * j + 1], stage);
             level[j] =
                 kind == FOLD_SUM ? pair.first + pair.second : further(pair.first, pair.second);
@@ -70,7 +76,7 @@ INLINE vec fold(const vec rows[LANES], fold_kind kind)
 INLINE vec furthest_lane(vec v)
 {
     UNROLLED
-    for (size_t stage = 0; stage < (size_t)__builtin_ctz(LANES); stage++) {
+    for (size_t stage = 0; stage < STAGES; stage++) {
         vec_pair pair = unzip(v, v, stage);
         v = further(pair.first, pair.second);
     }

@@ -3,6 +3,9 @@
 #ifndef FL_KERNEL_LEVELS_H
 #define FL_KERNEL_LEVELS_H
 
+#include "core/chain/kernel_pieces.h"
+#include "core/chain/kernel_survey.h"
+
 typedef struct {
     size_t count;
     uint64_t pieces[2 * ROUND + LANES];

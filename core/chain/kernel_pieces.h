@@ -4,9 +4,13 @@
 #ifndef FL_KERNEL_PIECES_H
 #define FL_KERNEL_PIECES_H
 
+#include "core/chain/kernel.h"
+#include "core/chain/kernel_lanes.h"
+
 _Static_assert(FL_MAX_SAMPLES < 1 << 30, "a knot fits in half a word");
 
-/* Pieces go through each stage this many at a time, so that their latencies overlap. */
+/* Pieces go through each stage this many at a time, so that their latencies overlap. A set of
+ * them is one word. */
 enum { ROUND = 64 };
 
 INLINE uint64_t knot_at(size_t k, int sign)

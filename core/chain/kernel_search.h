@@ -2,10 +2,12 @@
  * points of the string: where S is furthest from it, if further than lambda, the string touches
  * the tube. (The string's own furthest point is a bend, and it bends only there.)
  *
- * A search gives keys. A key is the gap from the chord up to S at some point, with the point's place
- * in its low bits, so that the key furthest from zero tells both. */
+ * A search gives keys. A key is the gap from the chord up to S at some point, with the point's
+ * place in its low bits, so that the key furthest from zero tells both. */
 #ifndef FL_KERNEL_SEARCH_H
 #define FL_KERNEL_SEARCH_H
+
+#include "core/chain/kernel_survey.h"
 
 /* A search of more points than a key has places for is first narrowed to one block. */
 enum { PLACES = 128, SEARCH_BLOCK = 64 };
@@ -107,8 +109,8 @@ INLINE size_t count_beyond(const fl_window *window, bool weighted, chord c, doub
     return found;
 }
 
-/* Between two points of S itself. The string is within lambda of both, so whatever lies outside, the
- * furthest point is a knot if it is 2 lambda away. */
+/* Between two points of S itself. The string is within lambda of both, so whatever lies outside,
+ * the furthest point is a knot if it is 2 lambda away. */
 INLINE chord free_chord(const fl_window *window, bool weighted, size_t start, size_t end)
 {
     double left = weighted ? window->weights[start] : 0;

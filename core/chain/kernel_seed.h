@@ -1,45 +1,23 @@
-/* What needs no search. A jump goes the way y does, so a sample between two knots has a level that
- * is known beforehand. Every sample starts with that level, and longer segments overwrite it. */
+/* The first pieces of a window, from knots that are cheap to prove. */
 #ifndef FL_KERNEL_SEED_H
 #define FL_KERNEL_SEED_H
 
+#include "core/chain/kernel_search.h"
+#include "core/chain/kernel_small.h"
+
 enum { SEED_BLOCK = 32 };
-
-/* For `count` samples from i on, which are not at the window's ends. A search might give a knot at a
- * faint step the wrong sign, so those samples start as NaN. Returns y[i-1] - y[i]. */
-INLINE vec level_singles(const fl_window *window, bool weighted, size_t i, size_t count)
-{
-    const fl_span *span = &window->span;
-    vec y = load_first(span->y + i, count), lambda = splat(span->lambda);
-    vec before = load_first(span->y + i - 1, count) - y;
-    vec after = y - load_first(span->y + i + 1, count);
-    vec pull = signed_as(lambda, before) - signed_as(lambda, after);
-    if (weighted)
-        pull /= load_first(span->w + i, count);
-    mask clear = above(smaller(size_of(before), size_of(after)), splat(window->faint));
-    store_first(span->x + i, count, pick(clear, y + pull, splat(NAN)));
-    return before;
-}
-
-INLINE void level_end(const fl_window *window, size_t i, size_t neighbour)
-{
-    const fl_span *span = &window->span;
-    double pull = span->lambda * (fl_span_sign(span, i + 1) - fl_span_sign(span, i));
-    bool clear = fabs(span->y[i] - span->y[neighbour]) > window->faint;
-    span->x[i] = clear ? span->y[i] + (span->w ? pull / span->w[i] : pull) : NAN;
-}
 
 /* The penalty moves a sample by at most 2 lambda / w, so a step in y beyond the reach of both its
  * samples is a knot. Lists those before the samples from i on, and returns how many. */
-INLINE size_t list_sure_knots(const fl_span *span, bool weighted, size_t i, size_t count, vec falls,
+INLINE size_t list_sure_knots(const fl_span *span, bool weighted, size_t i, vec falls,
                               uint64_t *knots)
 {
-    vec reach = splat(2 * span->lambda);
-    mask sure = above(size_of(falls), 2 * reach);
+    vec reach = splat(4 * span->lambda);
     if (weighted) {
-        vec w = load_first(span->w + i, count);
-        sure = above(size_of(falls) * w, reach * (1 + w / load_first(span->w + i - 1, count)));
+        vec left = load(span->w + i - 1), right = load(span->w + i);
+        reach = 2 * span->lambda / left + 2 * span->lambda / right;
     }
+    mask sure = above(size_of(falls), reach);
     return append(knots, sure, (vec)knots_against(lane_numbers() + i, falls));
 }
 
@@ -86,7 +64,7 @@ INLINE size_t seed(fl_window window, bool weighted)
         /* The next window's samples. A prefetch may point anywhere, but a pointer may not. */
         __builtin_prefetch((void *)((uintptr_t)(span->y + i) + span->n * sizeof(double)), 0, 2);
         if (some_sure)
-            n_knots += list_sure_knots(span, weighted, i, LANES, falls, knots + n_knots);
+            n_knots += list_sure_knots(span, weighted, i, falls, knots + n_knots);
     }
     level_singles(&window, weighted, i, span->n - 1 - i);
     level_end(&window, 0, 1);
@@ -100,33 +78,6 @@ INLINE size_t seed(fl_window window, bool weighted)
         count += append_pieces(window.pieces + count, first_lanes(at_most(n_knots - j, LANES)),
                                (words)load(knots + j), (words)load(knots + j + 1));
     return count;
-}
-
-/* Two samples between knots either fuse or keep the levels that they started with. */
-INLINE void level_pairs(fl_span span, bool weighted, const uint64_t *pairs, size_t count)
-{
-    uint64_t starts[2 * ROUND + LANES];
-    double levels[2 * ROUND + LANES];
-    size_t n_fused = 0;
-    for (size_t j = 0; j < count; j += LANES) {
-        words pieces = load_pieces(pairs + j, count - j), i = index_of(first_knots(pieces));
-        vec first = sign_of(first_knots(pieces)), last = sign_of(last_knots(pieces));
-        vec left = gather(span.y, i), step = gather(span.y + 1, i) - left;
-        vec w_left = weighted ? gather(span.w, i) : splat(1);
-        vec w_right = weighted ? gather(span.w + 1, i) : splat(1);
-        vec reach = (1 - signed_as(first, step)) / w_left + (1 - signed_as(last, step)) / w_right;
-        mask fused = first_lanes(count - j) & (mask)~above(size_of(step), span.lambda * reach);
-
-        /* From the heavier sample, which is the nearer to their mean. */
-        mask right_heavier = above(w_right, w_left);
-        vec from = weighted ? pick(right_heavier, gather(span.y + 1, i), left) : left;
-        vec moment = weighted ? pick(right_heavier, -w_left, w_right) * step : step;
-        vec level = from + (moment + span.lambda * (last - first)) / (w_left + w_right);
-        append(levels + n_fused, fused, level);
-        n_fused += append(starts + n_fused, fused, (vec)i);
-    }
-    for (size_t j = 0; j < n_fused; j++)
-        span.x[starts[j]] = span.x[starts[j] + 1] = levels[j];
 }
 
 #endif

@@ -4,21 +4,25 @@
 #ifndef FL_KERNEL_SPLIT_H
 #define FL_KERNEL_SPLIT_H
 
+#include "core/chain/kernel_levels.h"
+#include "core/chain/kernel_seed.h"
+
 /* Searches of each sample after which the splits count as lopsided, and the sweep takes over. */
-enum { MOST_SEARCHES = 48 };
+enum { MOST_SEARCHES = 32 };
 
 typedef struct {
     size_t count;
-    uint64_t pieces[ROUND + LANES], skipped[ROUND + LANES];
+    uint64_t pieces[ROUND + LANES], skipped[ROUND];
     double lengths[ROUND], bases[ROUND], slopes[ROUND];
-    vec keys[ROUND + LANES];
+    vec keys[ROUND];
 } round_of_pieces;
 
 typedef struct {
     size_t n_pieces; /* on the window's stack */
     size_t n_pairs;
     uint64_t pairs[ROUND + LANES];
-    segment_list segments, doubtful;
+    segment_list segments;
+    segment_list doubtful; /* their furthest points are within the sums' error of the tube */
 } split_state;
 
 /* Moves pieces from the top of the stack to the round or, if they are pairs, to their own list. */
@@ -38,15 +42,18 @@ INLINE void start_round(const uint64_t *stack, split_state *state, round_of_piec
     r->count = count;
 }
 
+INLINE vec string_at(const fl_window *window, words knots)
+{
+    vec sums = gather(window->sums, index_of(knots));
+    return multiply_add(splat(window->span.lambda), sign_of(knots), sums);
+}
+
 INLINE void draw_chords(const fl_window *window, bool weighted, round_of_pieces *r)
 {
-    double lambda = window->span.lambda;
     for (size_t j = 0; j < r->count; j += LANES) {
         words pieces = load_pieces(r->pieces + j, r->count - j);
         words first = first_knots(pieces), last = last_knots(pieces);
-        vec base =
-            multiply_add(splat(lambda), sign_of(first), gather(window->sums, index_of(first)));
-        vec top = multiply_add(splat(lambda), sign_of(last), gather(window->sums, index_of(last)));
+        vec base = string_at(window, first), top = string_at(window, last);
         vec left = weighted ? gather(window->weights, index_of(first)) : splat(0);
         vec width = weighted ? gather(window->weights, index_of(last)) - left
                              : lengths_between(first, last);
@@ -67,7 +74,7 @@ INLINE chord chord_of(const round_of_pieces *r, size_t j)
 INLINE size_t search_chords(fl_window window, bool weighted, round_of_pieces *r)
 {
     size_t searched = 0;
-    uint64_t all = r->count > 0 ? UINT64_MAX >> (64 - r->count) : 0;
+    uint64_t all = r->count < ROUND ? (UINT64_C(1) << r->count) - 1 : UINT64_MAX;
     uint64_t rest = all & longer_than(r->lengths, r->count, LANES + 1);
     for (uint64_t set = all & ~rest; set;) {
         size_t j = take_first(&set);
@@ -112,8 +119,8 @@ INLINE void split_pieces(const fl_window *window, const round_of_pieces *r, spli
         words knots = knots_against(index_of(first) + 1 + place, key);
 
         mask split = real & above(distance, outside);
-        mask straight = real & above(inside, distance),
-             doubtful = real & (mask) ~(split | straight);
+        mask straight = real & above(inside, distance);
+        mask doubtful = real & (mask) ~(split | straight);
         n_pieces += append_pieces(stack + n_pieces, split, first, knots);
         n_pieces += append_pieces(stack + n_pieces, split, knots, last);
         append_segments(&state->segments, straight, pieces, load(r->slopes + j));
@@ -123,32 +130,37 @@ INLINE void split_pieces(const fl_window *window, const round_of_pieces *r, spli
     state->n_pieces = n_pieces;
 }
 
-INLINE fl_status fit_window(const fl_window *window, bool weighted, fl_pace *pace)
+/* Writes the levels of each list that holds at least `least` pieces. */
+INLINE void flush(const fl_window *window, bool weighted, split_state *state, size_t least)
+{
+    if (state->n_pairs >= least) {
+        level_pairs(window->span, weighted, state->pairs, state->n_pairs);
+        state->n_pairs = 0;
+    }
+    if (state->segments.count >= least)
+        write_levels(window, weighted, &state->segments);
+    if (state->doubtful.count >= least)
+        write_doubtful_levels(window, weighted, &state->doubtful);
+}
+
+INLINE fl_status split_window(const fl_window *window, bool weighted, fl_pace *pace)
 {
     round_of_pieces r;
     split_state state;
     state.n_pieces = seed(*window, weighted);
     state.n_pairs = state.segments.count = state.doubtful.count = 0;
-    for (size_t spent = 0; state.n_pieces > 0 && spent < MOST_SEARCHES * window->span.n;) {
+    size_t spent = 0;
+    for (bool more = true; more;) {
         start_round(window->pieces, &state, &r);
         draw_chords(window, weighted, &r);
         size_t searched = search_chords(*window, weighted, &r);
         split_pieces(window, &r, &state);
-        if (state.n_pairs >= ROUND) {
-            level_pairs(window->span, weighted, state.pairs, state.n_pairs);
-            state.n_pairs = 0;
-        }
-        if (state.segments.count >= ROUND)
-            write_levels(window, weighted, &state.segments);
-        if (state.doubtful.count >= ROUND)
-            write_doubtful_levels(window, weighted, &state.doubtful);
         spent += searched;
-        if (fl_pace_should_stop(pace, searched / 4))
+        more = state.n_pieces > 0 && spent < MOST_SEARCHES * window->span.n;
+        flush(window, weighted, &state, more ? ROUND : 1);
+        if (fl_pace_should_stop(pace, searched / 4 + 8 * (size_t)ROUND))
             return FL_ESTOPPED;
     }
-    level_pairs(window->span, weighted, state.pairs, state.n_pairs);
-    write_levels(window, weighted, &state.segments);
-    write_doubtful_levels(window, weighted, &state.doubtful);
     for (size_t j = 0; j < state.n_pieces; j++)
         leave_undecided(&window->span, window->pieces[j]);
     return FL_OK;
@@ -156,7 +168,7 @@ INLINE fl_status fit_window(const fl_window *window, bool weighted, fl_pace *pac
 
 TARGET static fl_status fit(const fl_window *window, fl_pace *pace)
 {
-    return window->span.w ? fit_window(window, true, pace) : fit_window(window, false, pace);
+    return window->span.w ? split_window(window, true, pace) : split_window(window, false, pace);
 }
 
 #endif

@@ -6,6 +6,8 @@
 #include <math.h>
 
 #include "core/base/sum.h"
+#include "core/chain/kernel.h"
+#include "core/chain/kernel_lanes.h"
 
 /* Sums restart this often, so that their error does not grow with the window's length. */
 enum { SUM_BLOCK = 512 };

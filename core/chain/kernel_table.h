@@ -1,15 +1,8 @@
-/* Compiles the kernel on the including file's lanes, as KERNEL. Each part uses those before it. */
-#include "core/chain/kernel_lanes.h"
-
-#include "core/chain/kernel_survey.h"
-
-#include "core/chain/kernel_search.h"
-
-#include "core/chain/kernel_pieces.h"
-
+/* Compiles the kernel, as KERNEL, on the operations that the including lanes_*.c has defined. */
 #include "core/chain/kernel_levels.h"
-#include "core/chain/kernel_seed.h"
+#include "core/chain/kernel_search.h"
 #include "core/chain/kernel_split.h"
+#include "core/chain/kernel_survey.h"
 
 const fl_kernel KERNEL = {.name = KERNEL_NAME,
                           .is_supported = is_supported,

@@ -11,6 +11,9 @@
 
 #include "core/base/sum.h"
 
+/* Edges are too large to pass through calls cheaply. */
+#define INLINE __attribute__((always_inline)) static inline
+
 /* Samples up to `end`. Their mean has two parts, so that it can move by less than its last digit.
  */
 typedef struct {
@@ -49,12 +52,12 @@ typedef struct {
     segment open;                    /* ends at that knot; not yet written, as the next may tie */
 } sweep;
 
-static double value_of(const sweep *s, size_t i)
+INLINE double value_of(const sweep *s, size_t i)
 {
     return s->span.y[i] * s->y_scale;
 }
 
-static double weight_of(const sweep *s, size_t i)
+INLINE double weight_of(const sweep *s, size_t i)
 {
     double weight = s->span.w ? s->span.w[i] * s->w_scale : 1;
     return weight > 0 ? weight : DBL_TRUE_MIN;
@@ -80,20 +83,19 @@ static void choose_scales(sweep *s)
 
 /* ---- Edges ---- */
 
-static inline double mean_gap(edge a, edge b)
+INLINE double mean_gap(edge a, edge b)
 {
     return (b.mean - a.mean) + (b.mean_low - a.mean_low);
 }
 
-static inline edge shifted(edge e, double shift)
+INLINE edge shifted(edge e, double shift)
 {
-    fl_sum mean = {.high = e.mean};
-    fl_sum_add(&mean, e.mean_low + shift);
-    return (edge){mean.high, mean.low, e.weight, e.end};
+    double low = e.mean_low + shift, mean = e.mean + low;
+    return (edge){mean, low - (mean - e.mean), e.weight, e.end};
 }
 
 /* Moves the heavier mean towards the lighter, so that the error is relative to the move. */
-static inline edge joined(edge left, edge right)
+INLINE edge joined(edge left, edge right)
 {
     if (left.weight == 0)
         return right;
@@ -103,24 +105,25 @@ static inline edge joined(edge left, edge right)
     return (edge){whole.mean, whole.mean_low, weight, right.end};
 }
 
-static inline edge sample_edge(const sweep *s, size_t i)
+INLINE edge sample_edge(const sweep *s, size_t i)
 {
     return (edge){.mean = value_of(s, i), .weight = weight_of(s, i), .end = i + 1};
 }
 
 /* How far knots of these signs at its ends move a segment from its mean. */
-static inline double pull(const sweep *s, int left_sign, int right_sign, double weight)
+INLINE double pull(const sweep *s, int left_sign, int right_sign, double weight)
 {
     return left_sign == right_sign ? 0 : (right_sign - left_sign) * (s->lambda / weight);
 }
 
 /* ---- The answer ---- */
 
-static segment measure(const sweep *s, size_t start, edge e, int sign)
+INLINE segment measure(const sweep *s, size_t start, edge e, int sign)
 {
-    fl_sum residual = {0}, weight = {0};
-    double magnitude = 0;
-    for (size_t i = start; i < e.end; i++) {
+    bool alone = e.end == start + 1;
+    fl_sum residual = {0}, weight = {alone ? e.weight : 0, 0};
+    double magnitude = alone ? fabs(e.mean) : 0;
+    for (size_t i = start; i < e.end && !alone; i++) {
         double share = weight_of(s, i) / e.weight;
         fl_sum_add(&residual, share * (value_of(s, i) - e.mean));
         fl_sum_add(&weight, weight_of(s, i));
@@ -134,7 +137,7 @@ static segment measure(const sweep *s, size_t start, edge e, int sign)
                      .rounding = 2 * DBL_EPSILON * (magnitude + 4 * fabs(shift))};
 }
 
-static void write_segment(const sweep *s, segment done)
+INLINE void write_segment(const sweep *s, segment done)
 {
     double *x = s->span.x, level = clamp_finite(done.level / s->y_scale);
     if (done.start > 0 && fl_span_sign(&s->span, done.start) * (level - x[done.start - 1]) < 0)
@@ -173,19 +176,19 @@ static void settle(sweep *s, edge e, int sign)
 
 /* ---- Hulls ---- */
 
-static inline edge edge_at(const sweep *s, const hull *h, ptrdiff_t index)
+INLINE edge edge_at(const sweep *s, const hull *h, ptrdiff_t index)
 {
     stored_edge e = h->edges[h->sign * (h->first + index)];
     return (edge){s->span.x[e.end - 1], e.mean_low, e.weight, e.end};
 }
 
-static inline void push(const sweep *s, hull *h, edge e)
+INLINE void push(const sweep *s, hull *h, edge e)
 {
     h->edges[h->sign * (h->first + h->count++)] = (stored_edge){e.mean_low, e.weight, e.end};
     s->span.x[e.end - 1] = e.mean;
 }
 
-static inline void clear_body(hull *h)
+INLINE void clear_body(hull *h)
 {
     h->body = (edge){0};
     h->shed_weight = h->shed_shift = 0;
@@ -193,7 +196,7 @@ static inline void clear_body(hull *h)
 
 /* Takes the hull's new first edge out of its body. Subtraction cancels digits, so the body is
  * summed afresh once it has shed much more than it holds, which is seldom. */
-static void trim_body(const sweep *s, hull *h)
+INLINE void trim_body(const sweep *s, hull *h)
 {
     if (h->count > 2) {
         edge front = edge_at(s, h, 0);
@@ -213,7 +216,7 @@ static void trim_body(const sweep *s, hull *h)
 
 /* Whether the string bends the hull's way at the end of its edge `index`, if it goes straight on
  * from there, over the samples of `next`, to a knot of this sign. */
-static inline bool bends(const sweep *s, const hull *h, ptrdiff_t index, edge next, int sign)
+INLINE bool bends(const sweep *s, const hull *h, ptrdiff_t index, edge next, int sign)
 {
     edge e = edge_at(s, h, index);
     double before = index == 0 ? pull(s, s->knot_sign, h->sign, e.weight) : 0;
@@ -222,7 +225,7 @@ static inline bool bends(const sweep *s, const hull *h, ptrdiff_t index, edge ne
 
 /* Extends `own` to the point, of this sign, at which its tail ends. Returns the hull's last edge,
  * which is left for the caller to push. */
-static inline edge reach(sweep *s, hull *own, hull *other, int sign)
+INLINE edge reach(sweep *s, hull *own, hull *other, int sign)
 {
     edge e = own->tail;
     for (; own->count > 0; own->count--) {
@@ -246,8 +249,14 @@ static inline edge reach(sweep *s, hull *own, hull *other, int sign)
     return e;
 }
 
+INLINE void add_point(sweep *s, hull *own, hull *other)
+{
+    push(s, own, reach(s, own, other, own->sign));
+    own->tail = (edge){0};
+}
+
 /* The samples equal to sample i, from there on: the string cannot bend among them. */
-static inline edge run_from(const sweep *s, size_t i)
+INLINE edge run_from(const sweep *s, size_t i)
 {
     edge run = sample_edge(s, i);
     while (run.end < s->span.n && s->span.y[run.end] == s->span.y[i])
@@ -270,16 +279,19 @@ fl_status fl_sweep(const fl_span *span, void *scratch, fl_pace *pace)
         i = run.end;
         if (i == span->n)
             break;
-        bool rises = fl_span_sign(span, i) > 0;
-        hull *own = rises ? &ceiling : &floor;
-        push(&s, own, reach(&s, own, rises ? &floor : &ceiling, own->sign));
-        own->tail = (edge){0};
+        if (fl_span_sign(span, i) > 0)
+            add_point(&s, &ceiling, &floor);
+        else
+            add_point(&s, &floor, &ceiling);
     }
 
     /* A hull is the shortest way to its last point, so the one that reaches the end is final. */
     edge last = reach(&s, &ceiling, &floor, span->last_sign);
-    for (ptrdiff_t index = 0; index < ceiling.count; index++)
+    for (ptrdiff_t index = 0; index < ceiling.count; index++) {
+        if (fl_pace_should_stop(pace, 10))
+            return FL_ESTOPPED;
         settle(&s, edge_at(&s, &ceiling, index), ceiling.sign);
+    }
     settle(&s, last, span->last_sign);
     write_segment(&s, s.open);
     return FL_OK;

@@ -37,24 +37,40 @@ static fl_window window_over(const fl_windows *solver, fl_span span)
                        .pieces = (uint64_t *)(sums + 2 * stride)};
 }
 
+/* The second test holds even where x is still NaN: no penalty can close such a step in y. */
 static bool jumps_clearly(const fl_window *window, size_t k)
 {
-    return fabs(window->span.x[k] - window->span.x[k - 1]) > window->faint;
+    const fl_span *span = &window->span;
+    double reach = 4 * span->lambda / window->lightest;
+    return fabs(span->x[k] - span->x[k - 1]) > window->faint ||
+           fabs(span->y[k] - span->y[k - 1]) > reach + window->faint;
+}
+
+static fl_status fit_window(fl_windows *solver, const fl_window *window, bool surveyed);
+
+/* If the window's sums were coarse because of a wild sample outside this part, its own are not. */
+static fl_status redo_part(fl_windows *solver, const fl_window *window, size_t start, size_t end)
+{
+    fl_window part = window_over(solver, fl_span_part(&window->span, start, end));
+    bool sharper = end - start >= SHORTEST_WINDOW && solver->kernel->survey(&part) &&
+                   part.faint < 0x1p-20 * window->faint;
+    return fit_window(solver, &part, sharper);
 }
 
 /* A knot that the sums misplaced, and a tie, both show as a faint jump. The clear jumps on either
- * side are true knots, so the sweep can redo what lies between them. */
-static fl_status sweep_faint_jumps(fl_windows *solver, const fl_window *window)
+ * side are true knots, so what lies between them can be solved again alone. */
+static fl_status redo_faint_jumps(fl_windows *solver, const fl_window *window)
 {
+    const double *x = window->span.x;
     size_t n = window->span.n, done = 0;
-    for (size_t k; (k = solver->kernel->find_faint(window, done + 1)) < n;) {
-        size_t start = k - 1, end = k + 1;
+    for (size_t k; (k = solver->kernel->find_faint(window, done > 0 ? done : 1)) < n;) {
+        bool left_is_sound = k == done || (isnan(x[k]) && !isnan(x[k - 1]));
+        size_t start = left_is_sound ? k : k - 1, end = start + 1;
         while (start > done && !jumps_clearly(window, start))
             start--;
         while (end < n && !jumps_clearly(window, end))
             end++;
-        fl_span part = fl_span_part(&window->span, start, end);
-        fl_status status = fl_sweep(&part, solver->scratch, &solver->pace);
+        fl_status status = redo_part(solver, window, start, end);
         if (status != FL_OK)
             return status;
         done = end;
@@ -67,7 +83,7 @@ static fl_status fit_window(fl_windows *solver, const fl_window *window, bool su
     if (!surveyed || window->span.n < SHORTEST_WINDOW)
         return fl_sweep(&window->span, solver->scratch, &solver->pace);
     fl_status status = solver->kernel->fit(window, &solver->pace);
-    return status == FL_OK ? sweep_faint_jumps(solver, window) : status;
+    return status == FL_OK ? redo_faint_jumps(solver, window) : status;
 }
 
 /* Solves as much of the `length` samples from *start on as the rest of the span cannot change,
@@ -80,7 +96,7 @@ static fl_status advance(fl_windows *solver, const fl_span *span, size_t length,
     if (fl_pace_should_stop(&solver->pace, length))
         return FL_ESTOPPED;
     fl_window window = window_over(solver, fl_span_part(span, *start, *start + length));
-    bool surveyed = length >= SHORTEST_WINDOW && solver->kernel->survey(&window);
+    bool surveyed = solver->kernel->survey(&window);
     if (*start + length < span->n) {
         size_t cut = surveyed ? solver->kernel->find_cut(&window) : 0;
         if (cut == 0)
@@ -101,6 +117,10 @@ static size_t next_length(size_t length, size_t unsolved)
 
 fl_status fl_windows_solve(fl_windows *solver, const fl_span *span)
 {
+    if (span->n < SHORTEST_WINDOW) {
+        fl_status reserved = fl_windows_reserve(solver, span->n);
+        return reserved == FL_OK ? fl_sweep(span, solver->scratch, &solver->pace) : reserved;
+    }
     fl_status status = FL_OK;
     for (size_t start = 0, length = USUAL_WINDOW; start < span->n && status == FL_OK;) {
         size_t end = span->n - start > length + length / 2 ? start + length : span->n;
