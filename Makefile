@@ -31,16 +31,18 @@ LAYERS := $(BUILD)/libapi.a $(BUILD)/libcore.a
 PROGRAM := $(BUILD)/fused-lasso
 LINK = $(CC) $(CODEGEN) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
 
-.PHONY: all run clean check-packages
+.PHONY: all run clean check-packages install-packages
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM)
 
-run:
-	@$(INSTALL_PACKAGES) $(PACKAGES)
+run: install-packages
 	@$(MAKE) -s $(REMAKE) all
 	exec $(PROGRAM) $(ARGS)
+
+install-packages:
+	@$(INSTALL_PACKAGES) $(PACKAGES)
 
 check-packages:
 	@sh server/packaging/packages.sh check $(PACKAGES)

@@ -35,3 +35,11 @@ apt="$as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Time
 # One broken source fails the update, but need not stop the install.
 $apt update || true
 $apt install -y --no-install-recommends $missing >/dev/null
+
+# The tests want only the programs of packages such as nginx, which Debian also starts as a service.
+for package in $missing; do
+    if [ -x "/etc/init.d/$package" ]; then
+        $as_root invoke-rc.d --quiet "$package" stop
+        $as_root update-rc.d "$package" disable
+    fi
+done
