@@ -1,0 +1,13 @@
+# kubectl apply -k docker/kubernetes
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - deployment.yaml
+  - service.yaml
+  - autoscaler.yaml
+  - disruption-budget.yaml
+images:
+  - name: fused-lasso
+    # Where you have pushed the image.
+    newName: registry.example/fused-lasso
+    newTag: 0.1.0
