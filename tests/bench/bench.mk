@@ -4,9 +4,12 @@
 BENCHES := $(patsubst tests/bench/bench_%.c,%,$(wildcard tests/bench/bench_*.c))
 BENCH_SHARED := $(filter-out $(BUILD)/tests/bench/bench_%,$(call objects_in,tests/bench))
 
-.PHONY: bench $(addprefix bench-,$(BENCHES))
+.PHONY: tools bench $(addprefix bench-,$(BENCHES))
 bench:
 	@for name in $(BENCHES); do $(MAKE) --no-print-directory bench-$$name || exit; done
+
+# Builds the benchmarks and the load generator, and runs nothing.
+tools: $(BENCHES:%=$(BUILD)/bench/%) $(BUILD)/load
 
 $(BUILD)/libbench.a: $(BENCH_SHARED)
 
