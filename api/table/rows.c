@@ -1,5 +1,5 @@
 /* libcsv reads each row in which quotes matter. Any other row needs only cutting at its separators,
- * which is done where it lies, as copying it through libcsv is several times slower. */
+ * which is done where it lies, as copying it through libcsv more than doubles the time. */
 #include "api/table/rows.h"
 
 #include <endian.h>
@@ -211,7 +211,10 @@ static fl_status parse_quoted_row(api_rows *rows)
         else if (!rows->row_ended && rows->at == rows->end)
             row->fault = API_ROW_OPEN_QUOTE;
     }
-    if (row->fault) {
+    /* Going back keeps a stray quote in a title from hiding the table. Always doing so would take
+     * quadratic time. */
+    enum { MOST_RETURNS = 4 };
+    if (row->fault && rows->returns++ < MOST_RETURNS) {
         rows->at = api_next_line(row->start);
         rows->line = row->line + 1;
     }

@@ -26,7 +26,7 @@ typedef struct {
     size_t filled; /* the count without the empty cells at the end */
     bool has_quotes;
     bool is_comment;     /* "# ...", whose cells follow the sign, or a track or browser line */
-    api_row_fault fault; /* in the cell after the last; the next row starts on the next line */
+    api_row_fault fault; /* in the cell after the last */
 } api_row;
 
 /* Start it with api_rows_from. */
@@ -39,7 +39,7 @@ typedef struct {
     api_row row;
 
     /* Private. */
-    size_t cell_room;
+    size_t cell_room, returns;
     struct csv_parser parser;
     bool row_ended;
     char *unquoted;

@@ -11,7 +11,7 @@ enum { FEWEST_ROWS = 6, SAMPLE_BYTES = 1 << 17 };
 
 typedef struct {
     size_t count, filled;
-    bool is_data, is_pure, has_words;
+    bool is_data, is_pure, has_words, has_comma;
 } row_look;
 
 static row_look look_at(const api_row *row, char separator)
@@ -27,6 +27,7 @@ static row_look look_at(const api_row *row, char separator)
             (cell.bytes[cell.size - 1] == ',' || cell.bytes[cell.size - 1] == ';'))
             return (row_look){.count = row->count};
         look.is_data |= kind == API_CELL_NUMBER || kind == API_CELL_MISSING;
+        look.has_comma |= kind == API_CELL_NUMBER && memchr(cell.bytes, ',', cell.size);
         look.has_words |= kind == API_CELL_TEXT;
         look.is_pure &= kind < API_CELL_GARBLED;
     }
@@ -84,6 +85,7 @@ static api_shape shape_at_width(const row_look *looks, size_t count, size_t widt
         if (shape.fitting_rows++ == 0 && i > 0)
             shape.header_fits =
                 looks[i - 1].has_words && !looks[i - 1].is_data && looks[i - 1].count == width;
+        shape.comma_rows += looks[i].has_comma;
         shape.pure_rows += looks[i].is_pure;
         if (looks[i].filled > shape.filled_width)
             shape.filled_width = looks[i].filled;

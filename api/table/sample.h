@@ -17,6 +17,7 @@ typedef struct {
     size_t filled_width; /* the same, less the columns at the end that are always empty */
     size_t fitting_rows; /* data rows of that width */
     size_t pure_rows;    /* those of them with no text */
+    size_t comma_rows;   /* those of them with a decimal comma */
     bool header_fits;    /* the row above the first of them is as wide, and is not data */
     char separator;
 } api_shape;

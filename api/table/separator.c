@@ -9,6 +9,7 @@
 /* In the order of api_param_separator's choices. The earlier is rarer inside cells, and wins ties.
  */
 static const char separators[] = {'\t', ';', ',', ' ', API_NO_SEPARATOR};
+enum { SPACES = 3 };
 
 /* The separator that Excel's first line names, or 0. */
 static char take_sep_line(api_table *table)
@@ -31,12 +32,12 @@ static bool is_better(const api_shape *shape, const api_shape *best)
 }
 
 /* Chooses among the separators that find numbers in most of the rows where any does. */
-static fl_status vote(const fl_context *ctx, const api_table *table, api_shape *best)
+static fl_status vote(api_call *call, const api_table *table, api_shape *best)
 {
     api_shape shapes[sizeof separators];
     size_t most_rows = 0;
     for (size_t i = 0; i < sizeof separators; i++) {
-        FL_TRY(api_sample_shape(ctx, table, separators[i], &shapes[i]));
+        FL_TRY(api_sample_shape(call->ctx, table, separators[i], &shapes[i]));
         if (shapes[i].data_rows > most_rows)
             most_rows = shapes[i].data_rows;
     }
@@ -44,6 +45,12 @@ static fl_status vote(const fl_context *ctx, const api_table *table, api_shape *
     for (size_t i = 0; i < sizeof separators; i++)
         if (2 * shapes[i].data_rows > most_rows && is_better(&shapes[i], best))
             *best = shapes[i];
+    const api_shape *spaces = &shapes[SPACES];
+    if (best->separator == ',' && !best->header_fits &&
+        spaces->fitting_rows >= best->fitting_rows && spaces->comma_rows > 0)
+        return api_refuse(call, api_param_separator.name,
+                          "The rows could be cut at their commas, or at their spaces with decimal "
+                          "commas. Add separator=comma or separator=space to the query.");
     return FL_OK;
 }
 
@@ -166,7 +173,7 @@ static fl_status settle_commas(api_call *call, const api_table *table, char *sep
 
 static fl_status guess(api_call *call, const api_table *table, api_shape *shape)
 {
-    FL_TRY(vote(call->ctx, table, shape));
+    FL_TRY(vote(call, table, shape));
     char separator = shape->separator;
     if ((separator == API_NO_SEPARATOR || (separator == ',' && shape->width == 2)) &&
         memchr(table->at, ',', (size_t)(table->end - table->at)))

@@ -108,7 +108,7 @@ static void place_row(top_rows *top, const top_row *row)
         top->first = *row;
     if (is_data)
         top->data[0] = *row;
-    if (!could_be_names || (top->names_are_settled && !row->is_known))
+    if (!could_be_names || (top->names_are_settled && !row->is_known && !row->follows_blank))
         return;
     top->names_are_settled = top->names.start && !is_title_of(&top->names, row);
     if (!top->names_are_settled)

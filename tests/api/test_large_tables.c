@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/table/rows.h"
 #include "core/base/random.h"
 #include "tests/support/host.h"
 #include "tests/support/suite.h"
@@ -136,10 +137,38 @@ START_TEST(blank_lines_in_a_wide_table_claim_little_memory)
 }
 END_TEST
 
+/* Each line closes one quoted cell and opens the next, so that no row ever ends. */
+START_TEST(endless_rows_are_refused_in_linear_time)
+{
+    char *table = table_with("", "\",\"\n", ROWS, "");
+    assert_table_refused("/v1/flsa", table, NULL, "No rows of numbers");
+    free(table);
+}
+END_TEST
+
+START_TEST(the_limits_are_named)
+{
+    enum { SIZE = 2 * API_MAX_COLUMNS + 4 };
+    char *table = calloc(SIZE + 1, 1);
+    for (size_t i = 0; i < SIZE; i++)
+        table[i] = "1;"[i % 2];
+    table[SIZE - 1] = '\n';
+    test_request request = table_request("/v1/flsa?y=1", table);
+    assert_problem(&request, 413, NULL, "limit of 1000000 columns");
+
+    memset(stpcpy(table, "k,v\na,1\n\","), 'x', API_MAX_QUOTED_BYTES);
+    stpcpy(table + API_MAX_QUOTED_BYTES + strlen("k,v\na,1\n\","), "\",2\n");
+    assert_table_refused("/v1/flsa", table, NULL, "limit of 65536 bytes");
+    free(table);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_place_of_the_evidence_does_not_matter, 0, COUNT(lone_evidence));
     tcase_add_loop_test(tests, skipped_lines_leave_no_gaps, 0, 2);
+    tcase_add_test(tests, endless_rows_are_refused_in_linear_time);
+    tcase_add_test(tests, the_limits_are_named);
     tcase_add_test(tests, memory_is_the_body_and_the_arrays);
     tcase_add_test(tests, blank_lines_in_a_wide_table_claim_little_memory);
 }
