@@ -111,18 +111,15 @@ INLINE void leave_undecided(const fl_span *span, uint64_t piece)
     fill(span->x, start_of(piece), end_of(piece), NAN);
 }
 
-/* For pieces that the window's sums could not tell from segments. On quantised data most are short
- * and merely touch the tube. In a long one, the slack could hide a true jump. */
+/* For pieces that the window's sums could not tell from segments. On quantised data there are many,
+ * and nearly all merely touch the tube. */
 INLINE void write_doubtful_levels(const fl_window *window, bool weighted, segment_list *list)
 {
-    enum { LONGEST = 32 };
     size_t count = list->count;
     write_levels(window, weighted, list);
-    for (size_t j = 0; j < count; j++) {
-        uint64_t piece = list->pieces[j];
-        if (end_of(piece) - start_of(piece) > LONGEST || !stays_in_tube(window, weighted, piece))
-            leave_undecided(&window->span, piece);
-    }
+    for (size_t j = 0; j < count; j++)
+        if (!stays_in_tube(window, weighted, list->pieces[j]))
+            leave_undecided(&window->span, list->pieces[j]);
 }
 
 INLINE unsigned faint_among(const fl_window *window, size_t k, size_t count)

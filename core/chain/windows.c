@@ -6,8 +6,8 @@
 
 enum {
     SHORTEST_WINDOW = 8, /* fewer samples are swept sooner than a kernel starts */
-    USUAL_WINDOW = 4096, /* its samples, sums and levels stay near the first-level cache */
-    CACHE_LINE = 64
+    USUAL_WINDOW = 4096, /* long enough to fill the rounds, short enough to stay in cache */
+    LINE = 8             /* doubles in a cache line */
 };
 
 /* The sweep reuses the memory of a window's three arrays. */
@@ -18,8 +18,7 @@ fl_status fl_windows_reserve(fl_windows *solver, size_t n)
     if (n <= solver->capacity)
         return FL_OK;
     fl_free(solver->pace.ctx, solver->scratch);
-    solver->scratch = fl_alloc(
-        solver->pace.ctx, n + FL_WINDOW_PADDING + CACHE_LINE / sizeof(double), 3 * sizeof(double));
+    solver->scratch = fl_alloc(solver->pace.ctx, n + FL_WINDOW_PADDING + LINE, 3 * sizeof(double));
     solver->capacity = solver->scratch ? n : 0;
     return solver->scratch ? FL_OK : FL_ENOMEM;
 }
@@ -27,10 +26,9 @@ fl_status fl_windows_reserve(fl_windows *solver, size_t n)
 /* The kernel stores whole vectors from sums[1] and weights[1] on, so those start a cache line. */
 static fl_window window_over(const fl_windows *solver, fl_span span)
 {
-    size_t line = CACHE_LINE / sizeof(double),
-           stride = (span.n + FL_WINDOW_PADDING + line - 1) / line * line;
+    size_t stride = (span.n + FL_WINDOW_PADDING + LINE - 1) / LINE * LINE;
     double *sums = solver->scratch;
-    sums += -(uintptr_t)(sums + 1) % CACHE_LINE / sizeof(double);
+    sums += LINE - 1 - (uintptr_t)sums / sizeof(double) % LINE;
     return (fl_window){.span = span,
                        .sums = sums,
                        .weights = sums + stride,
@@ -107,7 +105,8 @@ static fl_status advance(fl_windows *solver, const fl_span *span, size_t length,
     return fit_window(solver, &window, surveyed);
 }
 
-/* What follows a cut is surveyed again, so windows grow until that is a small part of them. */
+/* What follows a cut is surveyed again, so windows grow until that is a small part of them, and
+ * fastest when there was no cut. */
 static size_t next_length(size_t length, size_t unsolved)
 {
     if (unsolved > length / 4)

@@ -130,10 +130,10 @@ static double sawtooth(double i)
     return 0.1 * fmod(i, 50);
 }
 
-/* Each peak is a little higher than the last, so the furthest point is always at a piece's end. */
+/* At lambda 1 the string grazes a long line of peaks, and the pieces split lopsidedly. */
 static double swelling(double i)
 {
-    return (fmod(i, 8) < 4 ? 1 : -1) * (1 + 1e-5 * i);
+    return (fmod(i, 20) < 10 ? 0.1 : -0.1) * (1 + i / MILLION);
 }
 
 /* Its steps are too small for the running sums to tell from rounding. */
