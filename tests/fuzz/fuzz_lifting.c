@@ -94,8 +94,10 @@ static void compare_labels(const cJSON *array, const api_labels *read)
         api_text text = read->distinct[*id++].text;
         if (cJSON_IsString(item))
             require(api_text_is(text, item->valuestring), "strings agree");
+        char *string = take_line(&text);
         if (cJSON_IsNumber(item))
-            require(strtod(api_show_text(text).text, NULL) == item->valuedouble, "numbers agree");
+            require(strtod(string, NULL) == item->valuedouble, "numbers agree");
+        free(string);
     }
 }
 
