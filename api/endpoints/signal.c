@@ -131,8 +131,10 @@ static fl_status refuse_unobserved(const batch *work, size_t row)
 {
     const char *cause = work->weights ? "missing or has weight 0" : "missing";
     if (work->y->rows > 0)
-        return api_refuse(work->call, "y", "Every sample of y[%zu] is %s. Leave that signal out.",
-                          row, cause);
+        return api_refuse(
+            work->call, "y", "Every sample of the signal that starts at %s is %s. Leave it out.",
+            api_show_place(api_arg_of(work->call, &api_param_y), row_start(work->y, row)).text,
+            cause);
     return api_refuse(work->call, "y", "Every sample of y is %s. Send at least one value.", cause);
 }
 
