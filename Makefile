@@ -14,8 +14,9 @@ INSTALL_PACKAGES := sh server/packaging/packages.sh install
 # Libraries are looked up as make starts, so a target that installs them builds in a second make.
 REMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-# Contraction stays off so that every instruction set rounds alike.
-CODEGEN := -pthread -ffp-contract=off -fno-math-errno \
+# Contraction stays off so that every instruction set rounds alike. The next three flags let marked
+# loops be vectorised, and need no OpenMP library.
+CODEGEN := -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd \
     $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 INCLUDES := -I. -I$(BUILD) -D_GNU_SOURCE -DFL_VERSION='"$(VERSION)"' \
     $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags-only-I $(LIBRARIES))) \

@@ -47,8 +47,10 @@ size_t fl_levels_count(const fl_series *series, const double *x)
 
 void fl_levels_signs(size_t n, const double *x, int8_t *signs)
 {
-    for (size_t i = 0; i + 1 < n; i++)
-        signs[i] = (int8_t)((x[i + 1] > x[i]) - (x[i + 1] < x[i]));
+    /* In doubles, as the baseline vector instructions cannot narrow a comparison. */
+#pragma omp simd
+    for (size_t i = 1; i < n; i++)
+        signs[i - 1] = (int8_t)((x[i] > x[i - 1] ? 1.0 : 0.0) - (x[i] < x[i - 1] ? 1.0 : 0.0));
 }
 
 void fl_levels_refit(const fl_series *series, bool keep_zeros, double *x)
