@@ -1,5 +1,6 @@
 /* The balancer keeps the service's limits and replies. */
 #include <arpa/inet.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -73,25 +74,48 @@ START_TEST(a_job_stops_when_its_client_leaves)
 }
 END_TEST
 
-static int listen_in_place_of(running_program *replica)
+/* Takes a replica's place, and sends the request until it arrives there. Returns its connection. */
+static int intercept(const http_request *request)
 {
-    end_replica(replica, SIGKILL);
-    int listener = bind_loopback(&replica->port);
+    end_replica(&replicas[0], SIGKILL);
+    int listener = bind_loopback(&replicas[0].port);
     ck_assert_int_eq(listen(listener, 1), 0);
-    return listener;
+    for (;;) {
+        ck_assert(http_send(&client, request));
+        struct pollfd ready[] = {{listener, POLLIN, 0}, {client.socket, POLLIN, 0}};
+        ck_assert_int_gt(poll(ready, COUNT(ready), -1), 0);
+        if (ready[0].revents)
+            break;
+        ck_assert_uint_eq(http_receive(&client), 200);
+    }
+    int connection = accept(listener, NULL, NULL);
+    close(listener);
+    return connection;
 }
+
+START_TEST(an_upload_cut_short_is_sent_again)
+{
+    start_cluster("");
+    http_request request = fit_of_zeros(3000000);
+    int dying = intercept(&request);
+    char start[4096];
+    ck_assert_int_eq(recv(dying, start, sizeof start, MSG_WAITALL), sizeof start);
+    close(dying);
+
+    ck_assert_uint_eq(http_receive(&client), 200);
+    ck_assert_uint_eq(client.body_size, request.body_size);
+    /* A repeat that stalls is dropped, and only then succeeds. */
+    for (int i = 1; i < REPLICAS; i++)
+        ck_assert(program_metric(&replicas[i], "fused_lasso_connections_dropped_total") == 0);
+    stop_cluster();
+}
+END_TEST
 
 START_TEST(a_reply_cut_short_is_asked_for_again)
 {
     static const char half[] = "HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n{\"n\":6,";
     start_cluster("");
-    int listener = listen_in_place_of(&replicas[0]);
-    end_replica(&replicas[1], SIGKILL);
-    end_replica(&replicas[2], SIGKILL);
-    ck_assert(http_send(&client, &(http_request){.target = "/v1/flsa", .body = SMALL_FIT}));
-    int dying = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-    close(listener);
-    start_replica(&replicas[1]);
+    int dying = intercept(&(http_request){.target = "/v1/flsa", .body = SMALL_FIT});
     ck_assert_int_eq(write(dying, half, sizeof half - 1), sizeof half - 1);
     shutdown(dying, SHUT_WR);
 
@@ -121,6 +145,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, bodies_pass_up_to_the_default_limit);
     tcase_add_test(tests, a_job_may_take_its_whole_timeout);
     tcase_add_test(tests, a_job_stops_when_its_client_leaves);
+    tcase_add_test(tests, an_upload_cut_short_is_sent_again);
     tcase_add_test(tests, a_reply_cut_short_is_asked_for_again);
     tcase_add_test(tests, with_no_replica_it_says_to_try_again);
 }
