@@ -30,7 +30,7 @@ serves() {
 mkdir "$work/source"
 cp -r Makefile ./*.md api core docs server "$work/source"
 make_copy() {
-    env -u MAKEFLAGS make -s -C "$work/source" -j"$(nproc)" BUILD=build CFLAGS=-O1 "$@"
+    env -u MAKEFLAGS make -s -C "$work/source" -j"$(nproc)" BUILD=build CFLAGS=-O0 "$@"
 }
 make_copy install PREFIX="$work/prefix"
 make_copy install PREFIX=/usr DESTDIR="$work/image"
