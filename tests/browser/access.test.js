@@ -6,21 +6,29 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { runWithCurl, scratchFolder, startService } from "../support/service.js";
-import { curlOf, factsOf, noticeOf, openTab, press, serve, service, settled } from "./harness.js";
+import { runWithCurl, scratchFolder } from "../support/service.js";
+import {
+  curlOf,
+  factsOf,
+  noticeOf,
+  openTab,
+  press,
+  serve,
+  service,
+  serviceWith,
+  settled,
+} from "./harness.js";
 
 const TOKEN = "open-sesame";
 
-async function startGuarded(t, ...options) {
+function startGuarded(t, ...options) {
   const file = join(scratchFolder(t), "token");
   writeFileSync(file, TOKEN);
-  const guarded = await startService("--token-file", file, ...options);
-  t.after(() => guarded.stop());
-  return guarded;
+  return serviceWith("--token-file", file, ...options);
 }
 
-function serveDashboard(t) {
-  return serve(t, (_, reply) => reply.setHeader("Content-Type", "text/html").end("<p>Dashboard"));
+function serveDashboard() {
+  return serve((_, reply) => reply.setHeader("Content-Type", "text/html").end("<p>Dashboard"));
 }
 
 /** Its type and its token each make the browser ask first, with a preflight. */
@@ -60,7 +68,7 @@ test("the page asks for the token, keeps it, and leaves it out of commands", asy
 });
 
 test("an allowed origin reads replies, timings and errors", async (t) => {
-  const dashboard = await serveDashboard(t);
+  const dashboard = await serveDashboard();
   const { url } = await startGuarded(t, "--cors", dashboard);
   const page = await openTab(t, dashboard, { allowed: url, expected: /status of 40[01]/ });
   const fit = await callFrom(page, url, { y: [0, 4], lambda2: 1 }, TOKEN);
@@ -71,7 +79,7 @@ test("an allowed origin reads replies, timings and errors", async (t) => {
 });
 
 test("any other origin is shut out, as all are by default", async (t) => {
-  const [dashboard, stranger] = [await serveDashboard(t), await serveDashboard(t)];
+  const [dashboard, stranger] = [await serveDashboard(), await serveDashboard()];
   for (const { url } of [await startGuarded(t, "--cors", dashboard), service]) {
     const page = await openTab(t, stranger, { allowed: url, expected: /CORS|ERR_FAILED/ });
     await assert.rejects(callFrom(page, url, { y: [0] }, TOKEN), /Failed to fetch/);
@@ -80,7 +88,7 @@ test("any other origin is shut out, as all are by default", async (t) => {
 
 test("the page works under a proxy's prefix, and says when the proxy fails", async (t) => {
   let broken = false;
-  const proxy = await serve(t, (incoming, reply) => {
+  const proxy = await serve((incoming, reply) => {
     const { method, headers, url } = incoming;
     if (broken || !url.startsWith("/lab/steps/")) return reply.writeHead(502).end("Bad gateway");
     const onward = request(service.url + url.slice("/lab/steps".length), { method, headers });

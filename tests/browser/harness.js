@@ -16,8 +16,20 @@ const browser = await chromium.launch({
     process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim(),
   args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
 });
-export const service = await startService();
-after(() => Promise.all([browser.close(), service.stop()]));
+// Servers outlive the browser, or a tab's last requests could fail and be logged.
+const stops = [];
+after(async () => {
+  await browser.close();
+  await Promise.all(stops.map((stop) => stop()));
+});
+
+export async function serviceWith(...options) {
+  const started = await startService(...options);
+  stops.push(started.stop);
+  return started;
+}
+
+export const service = await serviceWith();
 
 /**
  * A tab that fails its test on an exception, a console error (which is how a breach of the content
@@ -103,10 +115,10 @@ export async function hold(page, pattern) {
   return release;
 }
 
-/** Another web server on loopback, for the length of a test. Gives its origin. */
-export async function serve(test, answer) {
+/** Another web server on loopback. Gives its origin. */
+export async function serve(answer) {
   const server = createServer(answer).listen(0, "127.0.0.1");
   await once(server, "listening");
-  test.after(() => server.close().closeAllConnections());
+  stops.push(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}`;
 }

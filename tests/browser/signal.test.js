@@ -150,6 +150,23 @@ test("a bad file gets the service's words, and the page goes on", async (t) => {
   assert.equal(await segmentCount(page), 2);
 });
 
+test("a file that could be read in two ways gets a button for each", async (t) => {
+  const page = await openView(t, "signal", { expected: /status of 400/ });
+  await openFile(page, "unclear.txt", "1,234\n1,250\n5,125\n5,130\n");
+  assert.notEqual(await noticeOf(page), "");
+  await press(page, "Commas separate columns");
+  await settled(page);
+  assert.equal(await page.locator("#role-y").inputValue(), "2");
+  assert.equal((await factsOf(page)).Samples, "4");
+});
+
+test("columns that share a name are offered by number", async (t) => {
+  const page = await openView(t, "signal");
+  await openFile(page, "twins.csv", "level,level\n1,7\n1,7\n1,7\n");
+  assert.deepEqual(await page.locator("#role-y option").allTextContents(), ["1", "2"]);
+  assert.equal((await rowsOf(page))[0][3], "7.000");
+});
+
 test("the table sorts, pages, and zooms the plot", async (t) => {
   const page = await openView(t, "signal");
   await openFile(page, "steps.txt", stepsText(400, 20));
@@ -161,6 +178,29 @@ test("the table sorts, pages, and zooms the plot", async (t) => {
   await page.locator("tbody:visible tr").first().press("Enter");
   const ticks = await ticksOf(page);
   assert.ok(ticks.length > 1 && ticks.every((tick) => tick >= 200 && tick <= 260), `${ticks}`);
+});
+
+test("the mouse zooms and pans, and a new fit keeps the view", async (t) => {
+  const page = await openView(t, "signal");
+  const whole = await ticksOf(page);
+  const { x, y } = await page.locator("#signal-plot .plot").boundingBox();
+  const drag = async (from, to) => {
+    await page.mouse.move(x + from, y + 100);
+    await page.mouse.down();
+    await page.mouse.move(x + to, y + 100, { steps: 3 });
+    await page.mouse.up();
+    return ticksOf(page);
+  };
+  const zoomed = await drag(300, 600);
+  assert.ok(zoomed[0] > 50 && zoomed.at(-1) < 250, `${zoomed}`);
+  await page.keyboard.down("Shift");
+  const panned = await drag(900, 300);
+  await page.keyboard.up("Shift");
+  assert.ok(panned[0] - zoomed[0] > 30, `${panned}`);
+  await chooseMethod(page, "FLSA");
+  assert.deepEqual(await ticksOf(page), panned);
+  await press(page, "Show all");
+  assert.deepEqual(await ticksOf(page), whole);
 });
 
 test("the keyboard alone zooms, changes the method and moves the slider", async (t) => {
@@ -187,9 +227,11 @@ test("a million samples are fitted and drawn", async (t) => {
   assert.ok((await fitPixels(page, "#signal-plot")) > 1000);
 });
 
-test("one sample, equal samples and a sentinel are drawn", async (t) => {
+test("one sample, equal samples, a sentinel and extreme scales are drawn", async (t) => {
   const page = await openView(t, "signal");
-  for (const text of ["5\n", "2\n2\n2\n2\n", `${stepsText(50, 25)}\n9.9e37\n1\n1\n`]) {
+  const steps = stepsText(50, 25);
+  const scaled = ["e300", "e-300"].map((power) => steps.replace(/$/gm, power));
+  for (const text of ["5\n", "2\n2\n2\n2\n", `${steps}\n9.9e37\n1\n1\n`, ...scaled]) {
     await openFile(page, "odd.txt", text);
     for (const method of ["FLSA", "Preconditioned", "Automatic"]) {
       await chooseMethod(page, method);

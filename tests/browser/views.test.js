@@ -103,11 +103,11 @@ test("hidden plots bear a resize, and fill their room when they are shown again"
   const page = await openView(t, "regression");
   await goTo(page, "Signal");
   await page.setViewportSize({ width: 700, height: 700 });
-  await page.waitForFunction(() => document.querySelector("#signal-plot canvas").width < 700);
+  await page.waitForFunction(() => document.querySelector("#signal-plot canvas").clientWidth < 700);
   await goTo(page, "Regression");
   await page.waitForFunction(() => {
     const plot = document.querySelector("#surface-plot .plot");
-    return plot.querySelector("canvas").width === plot.clientWidth;
+    return plot.querySelector("canvas").clientWidth === plot.clientWidth;
   });
 });
 

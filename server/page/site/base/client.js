@@ -14,12 +14,10 @@ export class Problem extends Error {
   /**
    * @param {string} message
    * @param {number} status of the reply, or 0 if none came
-   * @param {string} [field] the parameter at fault
    */
-  constructor(message, status, field) {
+  constructor(message, status) {
     super(message);
     this.status = status;
-    this.field = field;
   }
 }
 
@@ -69,12 +67,8 @@ async function send(url, options) {
   });
   if (reply.ok) return reply;
   // A proxy's own errors are not problem documents.
-  const { detail, field } = await reply.json().catch(() => ({}));
-  throw new Problem(
-    detail ?? `The request failed with status ${reply.status}.`,
-    reply.status,
-    field,
-  );
+  const { detail } = await reply.json().catch(() => ({}));
+  throw new Problem(detail ?? `The request failed with status ${reply.status}.`, reply.status);
 }
 
 /**

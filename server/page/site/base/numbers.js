@@ -38,7 +38,11 @@ export function columnFormat(values) {
   if (!(decimals > -6 && decimals < 8)) return showNumber;
   const digits = Math.max(decimals, 0);
   const format = { minimumFractionDigits: digits, maximumFractionDigits: digits };
-  return (value) => value.toLocaleString("en-US", format).replace("-", "−");
+  return (value) =>
+    value
+      .toLocaleString("en-US", format)
+      .replace(/^-(?=[0.]*$)/, "")
+      .replace("-", "−");
 }
 
 /**

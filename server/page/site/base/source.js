@@ -14,7 +14,6 @@ import { postForJson } from "./client.js";
 
 /**
  * @typedef {object} Outline
- * @property {number} n
  * @property {string[]} names
  * @property {number[]} numeric 1 for a column of numbers
  * @property {Record<string, string>} columns the roles that the service fills by itself
@@ -35,6 +34,7 @@ export function tableSource(name, content) {
  * @param {File} file
  */
 export async function fileSource(file) {
+  if (file.size === 0) throw new Error(`${file.name} is empty.`);
   return tableSource(file.name, await file.arrayBuffer());
 }
 
@@ -62,8 +62,14 @@ export function readTable(source, query, signal) {
  * @param {AbortSignal} signal
  * @returns {Promise<Outline>}
  */
-export function readOutline(source, signal) {
-  return readTable(source, { fields: "n,names,numeric,columns" }, signal);
+export async function readOutline(source, signal) {
+  /** @type {Outline} */
+  const outline = await readTable(source, { fields: "names,numeric,columns" }, signal);
+  // Columns that share a name can only be chosen by their numbers.
+  const uses = new Map();
+  for (const name of outline.names) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const names = outline.names.map((name, i) => (uses.get(name) > 1 ? String(i + 1) : name));
+  return { ...outline, names };
 }
 
 /** @param {Outline} outline */

@@ -3,7 +3,7 @@
 
 import { element } from "../base/dom.js";
 import { clamp } from "../base/numbers.js";
-import { linearTicks } from "./ticks.js";
+import { DIGIT_PIXELS, linearTicks, withinMargin } from "./ticks.js";
 
 /** @typedef {import("../base/numbers.js").Range} Range */
 
@@ -13,6 +13,7 @@ import { linearTicks } from "./ticks.js";
  * @property {CanvasRenderingContext2D} context
  * @property {{x: number, y: number, w: number, h: number}} area
  * @property {Range} xRange
+ * @property {Range} yRange
  * @property {(x: number) => number} toX
  * @property {(y: number) => number} toY
  * @property {(name: string) => string} color of the style sheet's variable of that name
@@ -37,6 +38,7 @@ Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
 
 /** Canvases draw badly, or not at all, at coordinates far beyond this. */
 const FAR_PIXELS = 1e5;
+const RIGHT_MARGIN = 12;
 
 /**
  * @param {Range} range
@@ -169,14 +171,16 @@ export class Chart {
       labels: ["x", "y"],
       axes: {
         // Dygraphs pushes a wide label off its tick near the edge, so the style sheet centres them.
-        x: { ticker: xTicks, drawGrid: false, axisLabelWidth: 0 },
-        y: { ticker: yTicks, axisLabelWidth: 8 * Math.max(4, ...labels) },
+        x: { ticker: withinMargin(xTicks, RIGHT_MARGIN), drawGrid: false, axisLabelWidth: 0 },
+        y: { ticker: yTicks, axisLabelWidth: DIGIT_PIXELS * Math.max(4, ...labels) },
       },
+      // Also on a coarse screen, so that a saved picture is sharp.
+      pixelRatio: Math.max(2, devicePixelRatio),
       axisLabelFontSize: 12,
       axisLineWidth: 1,
       gridLineWidth: 1,
       axisTickSize: 5,
-      rightGap: 12,
+      rightGap: RIGHT_MARGIN,
       xRangePad: 6,
       yRangePad: 10,
       panEdgeFraction: 0.001,
@@ -194,10 +198,11 @@ export class Chart {
     // Dygraphs also redraws a hidden chart when the window is resized.
     if (area.w <= 0 || area.h <= 0) return;
     const xRange = graph.xAxisRange();
+    const yRange = graph.yAxisRange();
     const toX = scale(xRange, area.x, area.w);
-    const toY = scale(graph.yAxisRange(), area.y + area.h, -area.h);
-    const frame = { context, area, xRange, toX, toY, color: this.#color };
-    this.#paintBackdrop(frame, JSON.stringify([area, xRange, graph.yAxisRange(), this.#colors()]));
+    const toY = scale(yRange, area.y + area.h, -area.h);
+    const frame = { context, area, xRange, yRange, toX, toY, color: this.#color };
+    this.#paintBackdrop(frame, JSON.stringify([area, xRange, yRange, this.#colors()]));
     this.#scene?.paint?.(frame);
   }
 

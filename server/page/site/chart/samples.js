@@ -8,15 +8,16 @@ import { dots, draw } from "./marks.js";
 
 /** With more samples in view, dots give way to their density. */
 const MOST_DOTS = 8000;
+const CELL_PIXELS = 1.5;
 
 /**
  * @param {Frame} frame
- * @param {ArrayLike<number>} x ascending
- * @param {ArrayLike<number>} y NaN where missing
+ * @param {Float64Array} x ascending
+ * @param {Float64Array} y NaN where missing
  */
 export function scatter(frame, x, y) {
   const [first, end] = frame.xRange.map((edge) => countBelow(x, edge));
-  if (end - first > MOST_DOTS) return density(frame, x, y, first, end);
+  if (end - first > MOST_DOTS) return density(frame, x, y, end - first);
   const points = [];
   for (let i = first; i < end; i++) points.push([x[i], y[i]]);
   const radius = clamp(3 - Math.log10(points.length / frame.area.w + 0.3) * 1.5, 1.2, 3) - 0.4;
@@ -25,44 +26,70 @@ export function scatter(frame, x, y) {
 }
 
 /**
+ * Counts a run of samples into a column of cells, from the top down.
+ * @param {Float64Array} y
+ * @param {import("../base/numbers.js").Range} yRange
+ * @param {Uint32Array} counts
+ * @returns {number[]} a sample above the column and one below it, or NaN for none
+ */
+function countColumn(y, [bottom, top], counts) {
+  const perUnit = counts.length / (top - bottom);
+  const beyond = [NaN, NaN];
+  for (let i = 0; i < y.length; i++) {
+    const row = (top - y[i]) * perUnit;
+    if (row >= 0 && row < counts.length) counts[row | 0]++;
+    else if (!Number.isNaN(row)) beyond[row < 0 ? 0 : 1] = y[i];
+  }
+  return beyond;
+}
+
+/**
  * Every sample counts towards the shade of its cell, so a lone wild one is still seen.
  * @param {Frame} frame
- * @param {ArrayLike<number>} x
- * @param {ArrayLike<number>} y
- * @param {number} first
- * @param {number} end
+ * @param {Float64Array} x
+ * @param {Float64Array} y
+ * @param {number} count of the samples in view
  */
-function density(frame, x, y, first, end) {
-  const { context, area, toX, toY } = frame;
-  const cell = end - first > 100 * area.w ? 1 : 1.5;
-  const [width, height] = [Math.ceil(area.w / cell), Math.ceil(area.h / cell)];
-  const counts = new Uint32Array(width * height);
-  const offScale = new Map();
-  let most = 1;
-  for (let i = first; i < end; i++) {
-    const column = Math.floor((toX(x[i]) - area.x) / cell);
-    const row = Math.floor((toY(y[i]) - area.y) / cell);
-    if (row >= 0 && row < height) most = Math.max(most, ++counts[row * width + column]);
-    else if (!Number.isNaN(row)) offScale.set(row < 0 ? ~column : column, i);
-  }
-
+function density(frame, x, y, count) {
+  const { context, area, xRange, yRange } = frame;
+  const [width, height] = [area.w, area.h].map((size) => Math.ceil(size / CELL_PIXELS));
+  const edge = (/** @type {number} */ column) =>
+    xRange[0] + (column / width) * (xRange[1] - xRange[0]);
   const image = new ImageData(width, height);
-  const gain = 0.65 / Math.log(most + 1);
-  counts.forEach((count, place) => {
-    if (count > 0) image.data[4 * place + 3] = 255 * (0.35 + gain * Math.log(count));
-  });
-  const shades = element("canvas", { width, height });
-  const pen = shades.getContext("2d");
-  if (!pen) return;
-  pen.putImageData(image, 0, 0);
-  pen.globalCompositeOperation = "source-in";
-  pen.fillStyle = frame.color("sample");
-  pen.fillRect(0, 0, width, height);
-  context.drawImage(shades, area.x, area.y, width * cell, height * cell);
-  markOffScale(
-    frame,
-    Array.from(offScale.values(), (i) => [x[i], y[i]]),
-  );
+  const { data } = image;
+  const counts = new Uint32Array(height);
+  // A cell is darkest at 20 times the count that an even spread would give it.
+  const darkest = Math.log(2 + (20 * count) / (width * height));
+  const offScale = [];
+  for (let column = 0; column < width; column++) {
+    const run = y.subarray(countBelow(x, edge(column)), countBelow(x, edge(column + 1)));
+    for (const value of countColumn(run, yRange, counts.fill(0))) {
+      if (!Number.isNaN(value)) offScale.push([edge(column), value]);
+    }
+    for (let row = 0; row < height; row++) {
+      if (counts[row] === 0) continue;
+      data[4 * (row * width + column) + 3] =
+        100 + 100 * Math.min(Math.log(counts[row]) / darkest, 1);
+    }
+  }
+  context.drawImage(tinted(image, frame.color("sample")), area.x, area.y, area.w, area.h);
+  markOffScale(frame, offScale);
+}
+
+/**
+ * @param {ImageData} mask of which only the opacity counts
+ * @param {string} color
+ */
+function tinted(mask, color) {
+  const canvas = element("canvas", { width: mask.width, height: mask.height });
+  const context = canvas.getContext("2d");
+  if (context) {
+    context.putImageData(mask, 0, 0);
+    context.globalCompositeOperation = "source-in";
+    context.fillStyle = color;
+    context.fillRect(0, 0, mask.width, mask.height);
+  }
+  return canvas;
 }
 
 /**
@@ -102,21 +129,22 @@ export function markOffScale(frame, points, color = "sample") {
 export function staircase(frame, pen, steps) {
   const { toX, toY, xRange } = frame;
   const visible = steps.filter(({ left, right }) => right >= xRange[0] && left <= xRange[1]);
-  const width = visible.length > frame.area.w / 4 ? 1 : pen.width;
-  draw(frame, "stroke", { ...pen, width }, (path) => {
-    for (let i = 0; i < visible.length; i++) {
-      const left = toX(visible[i].left);
-      let low = visible[i].value;
-      let high = low;
-      path[visible[i].joined ? "lineTo" : "moveTo"](left, toY(low));
-      while (i + 1 < visible.length && toX(visible[i + 1].left) < left + 1) {
-        low = Math.min(low, visible[++i].value);
-        high = Math.max(high, visible[i].value);
-      }
-      if (low < high) {
-        for (const value of [low, high, visible[i].value]) path.lineTo(left, toY(value));
-      }
-      path.lineTo(toX(visible[i].right), toY(visible[i].value));
+  const outline = new Path2D();
+  let columns = 0;
+  for (let i = 0; i < visible.length; i++, columns++) {
+    const left = toX(visible[i].left);
+    let low = visible[i].value;
+    let high = low;
+    outline[visible[i].joined ? "lineTo" : "moveTo"](left, toY(low));
+    while (i + 1 < visible.length && toX(visible[i + 1].left) < left + 1) {
+      low = Math.min(low, visible[++i].value);
+      high = Math.max(high, visible[i].value);
     }
-  });
+    if (low < high) {
+      for (const value of [low, high, visible[i].value]) outline.lineTo(left, toY(value));
+    }
+    outline.lineTo(toX(visible[i].right), toY(visible[i].value));
+  }
+  const width = columns > frame.area.w / 4 ? 1 : pen.width;
+  draw(frame, "stroke", { ...pen, width }, (context) => context.stroke(outline));
 }

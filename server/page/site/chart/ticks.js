@@ -4,6 +4,9 @@ import { digitsFor, showNumber } from "../base/numbers.js";
 
 /** @typedef {(low: number, high: number, pixels: number) => {v: number, label: string}[]} Ticker */
 
+/** The width of a digit in a label, in most fonts. */
+export const DIGIT_PIXELS = 8;
+
 /**
  * Round values, at least `spacing` pixels apart.
  * @param {number} spacing
@@ -15,23 +18,26 @@ export function linearTicks(spacing) {
   return (low, high, pixels) => {
     const values = Dygraph.numericLinearTicks(low, high, pixels, (name) => options[name]);
     const step = values[1]?.v - values[0]?.v;
+    const size = Math.max(-low, high);
+    const [unit, suffix] = step >= 1e5 && size > 2e6 && size < 1e12 ? [1e6, "M"] : [1, ""];
     return values
       .map(({ v }) => (Math.abs(v) < step / 2 ? 0 : v))
       .filter((v) => low <= v && v <= high)
-      .map((v) => ({ v, label: showTick(v, step) }));
+      .map((v) => ({ v, label: v ? showNumber(v / unit, digitsFor(v, step)) + suffix : "0" }));
   };
 }
 
 /**
- * @param {number} value
- * @param {number} step
+ * Leaves out a last tick whose label would be cut off at the right edge.
+ * @param {Ticker} ticker
+ * @param {number} margin in pixels, beyond the axis
+ * @returns {Ticker}
  */
-function showTick(value, step) {
-  const size = Math.abs(value);
-  const inMillions = step >= 1e5 && size >= 1e6 && size < 1e12;
-  return (
-    showNumber(inMillions ? value / 1e6 : value, digitsFor(value, step)) + (inMillions ? "M" : "")
-  );
+export function withinMargin(ticker, margin) {
+  return (low, high, pixels) =>
+    ticker(low, high, pixels).filter(({ v, label }) => {
+      return (label.length * DIGIT_PIXELS) / 2 <= ((high - v) / (high - low)) * pixels + margin;
+    });
 }
 
 /**

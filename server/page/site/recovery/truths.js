@@ -29,8 +29,8 @@ export function listTruths(fit) {
       (sum, level, i) => sum + Number(Math.abs(level - levels[i - 1]) > 0),
       0,
     );
-    const place = roles.groups ? `, ${roles.groups} ${label}` : "";
-    const name = `The fit of ${source.name}${place} (${showCount(jumps, "jump")})`;
+    const part = roles.groups ? `${roles.groups} ${label}` : "The fit";
+    const name = `${part} (${showCount(jumps, "jump")}) of ${source.name}`;
     return jumps > 0 ? [{ name, levels, sigma: fit.sigma }] : [];
   });
   return [PAPER, ...truths.slice(0, MOST_GROUPS)];

@@ -18,5 +18,5 @@ export function exampleSpectra() {
     const response = spectrum.reduce((sum, x, j) => sum + x * trueCoefficient(WAVELENGTHS[j]), 0);
     lines.push([response + 3 * noise(), ...spectrum].map((cell) => cell.toFixed(2)));
   }
-  return tableSource("Example", `${lines.join("\n")}\n`);
+  return tableSource("Example spectra", `${lines.join("\n")}\n`);
 }

@@ -94,8 +94,7 @@ export class Axis {
       );
       if (right - left < 2) return;
       if (i % 2 === 1) band(frame, { color: "muted", alpha: 0.08 }, lane.left, lane.right);
-      const fits = textWidth(frame, lane.label) + 30 < right - left;
-      const text = fits ? lane.label : lane.label.replace(/^chr(?=.)/i, "");
+      const text = lane.label.replace(/^chr(?=[\dXYM])/, "");
       const [middle, half] = [(left + right) / 2, textWidth(frame, text) / 2];
       if (middle - half < taken + 3) return;
       label(frame, "muted", text, middle);

@@ -15,5 +15,5 @@ export const PAPER = {
 export function exampleSignal() {
   const noise = gaussian(2012);
   const lines = PAPER.levels.map((level) => (level + PAPER.sigma * noise()).toFixed(3));
-  return tableSource("Example", `signal\n${lines.join("\n")}\n`);
+  return tableSource("Example signal", `signal\n${lines.join("\n")}\n`);
 }

@@ -67,7 +67,7 @@ export const METHODS = {
  * @typedef {object} Fit
  * @property {Track} track
  * @property {Settings} settings as asked for: an omitted penalty was chosen
- * @property {number} penalty
+ * @property {number} penalty NaN if it is beyond the range of doubles
  * @property {number} [sigma]
  * @property {Segment[]} segments
  * @property {number[]} outliers indices into the track
@@ -109,7 +109,7 @@ export async function fetchFit(track, settings, signal) {
   /** @type {number[]} */
   const rows = reply.outliers ?? [];
   const outliers = rows.map((row) => track.places?.[row] ?? row);
-  return { ...reply, track, settings, penalty: reply[penalty], outliers };
+  return { ...reply, track, settings, penalty: reply[penalty] ?? NaN, outliers };
 }
 
 /**

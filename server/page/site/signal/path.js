@@ -1,6 +1,8 @@
 // The end of a solution path, worked out from its knots. Above some penalty only the most lasting
 // jumps are left, and the blocks between them are all that the levels depend on.
 
+import { countBelow } from "../base/numbers.js";
+
 /**
  * @typedef {object} Block
  * @property {number} start
@@ -20,7 +22,7 @@
  * @property {(lambda: number) => number[]} levelsAt the level of each block
  */
 
-const MOST_JUMPS = 1000;
+export const MOST_JUMPS = 1000;
 
 /**
  * A segment's level is (sum + lambda (right sign - left sign)) / weight.
@@ -63,7 +65,8 @@ export function preconditionedLevels(blocks, lambda) {
  * @returns {Path}
  */
 export function readPath({ y, weights, groups }, { fuse_lambda, jump_signs }, rule) {
-  const knots = new Float64Array(fuse_lambda).filter((knot) => knot > 0).sort();
+  const sorted = new Float64Array(fuse_lambda).sort();
+  const knots = sorted.subarray(countBelow(sorted, Number.MIN_VALUE));
   const floor = knots.at(-MOST_JUMPS - 1) ?? 0;
   const grouped = groups.map(({ start, end }) => {
     const blocks = [{ start, weight: 0, sum: 0, fuse: 0, sign: 0 }];

@@ -3,6 +3,7 @@
 import { countBelow, extent, showCount, showNumber } from "../base/numbers.js";
 import { line, rule } from "../chart/marks.js";
 import { logTicks } from "../chart/ticks.js";
+import { MOST_JUMPS } from "./path.js";
 
 /** @typedef {import("./path.js").Path} Path */
 
@@ -35,11 +36,12 @@ export function pathScene(path, [least, most], currentFit, choose) {
   const x = [Math.log10(Math.max(least, path.floor)), Math.log10(most)];
   const lines = traceLevels(path, x);
   const pen = { color: "path", width: lines.length > 200 ? 0.8 : 1.2, alpha: 0.7 };
+  const [low, high] = extent(lines.flat().map(([, level]) => level));
   return {
     x,
-    y: extent(lines.flat().map(([, level]) => level)),
+    y: [low, high + 0.08 * (high - low)],
     xTitle: currentFit().settings.method.symbol,
-    yTitle: path.floor > least ? "Level, from the last 1,000 jumps on" : "Level",
+    yTitle: path.floor > least ? `Level, for the last ${showCount(MOST_JUMPS, "jump")}` : "Level",
     xTicks: logTicks(50),
     backdrop: (frame) => lines.forEach((points) => line(frame, pen, points)),
     paint(frame) {

@@ -5,8 +5,8 @@ import { round } from "../base/numbers.js";
 
 /** @typedef {import("../base/numbers.js").Range} Range */
 
-/** The slider stops short of fits whose replies would be too long to follow it. */
-const MOST_JUMPS = 20_000;
+/** The slider stops short of fits with more segments, whose replies could not keep up with it. */
+const LONGEST_REPLY = 20_000;
 
 /**
  * The penalties worth sliding through, around the one that the service chose.
@@ -16,9 +16,9 @@ const MOST_JUMPS = 20_000;
  */
 export function penaltyRange({ penalty, track }, path) {
   if (!path)
-    return [(penalty || 1) / (track.y.length > MOST_JUMPS ? 6 : 30), (penalty || 1) * 1000];
+    return [(penalty || 1) / (track.y.length > LONGEST_REPLY ? 6 : 30), (penalty || 1) * 1000];
   const most = 1.5 * Math.max(path.knots.at(-1) ?? 1, penalty);
-  const least = Math.max((penalty || most / 100) / 20, path.knots.at(-MOST_JUMPS) ?? 0);
+  const least = Math.max((penalty || most / 100) / 20, path.knots.at(-LONGEST_REPLY) ?? 0);
   return [Math.min(least, penalty || least), most];
 }
 

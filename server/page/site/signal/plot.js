@@ -11,39 +11,42 @@ import { estimateOf } from "./fit.js";
 /** @typedef {import("../chart/chart.js").Scene} Scene */
 
 /**
- * The range of the samples, except that a lone wild one may not squash the rest.
+ * The range of the samples, except that a lone wild one may not squash the rest: it reaches only a
+ * little beyond the range of their running median of three.
  * @param {Float64Array} y
  * @returns {import("../base/numbers.js").Range}
  */
 function heightOf(y) {
-  const seen = y.filter((value) => !Number.isNaN(value));
-  const medians = seen.subarray(2).map((value, i) => {
-    return clamp(value, Math.min(seen[i], seen[i + 1]), Math.max(seen[i], seen[i + 1]));
-  });
-  const [low, high] = extent(medians);
-  if (!(low < high)) return extent(seen);
-  return extent(seen.filter((value) => Math.abs(value - (low + high) / 2) <= 1.25 * (high - low)));
+  let [low, high, first, second] = [Infinity, -Infinity, NaN, NaN];
+  for (let i = 0; i < y.length; i++) {
+    if (Number.isNaN(y[i])) continue;
+    const median = clamp(y[i], Math.min(first, second), Math.max(first, second));
+    if (median < low) low = median;
+    if (median > high) high = median;
+    first = second;
+    second = y[i];
+  }
+  if (!(low < high)) return extent(y);
+  const [floor, ceiling] = [low - 0.75 * (high - low), high + 0.75 * (high - low)];
+  for (let i = 0; i < y.length; i++) {
+    if (y[i] < low && y[i] >= floor) low = y[i];
+    if (y[i] > high && y[i] <= ceiling) high = y[i];
+  }
+  return [low, high];
 }
 
 /**
- * Each jump has an arrowhead on the axis that points its way.
+ * A tick on the axis for each jump, since a small one does not show in the fit.
  * @param {Frame} frame
  * @param {import("../chart/samples.js").Step[]} steps
  */
 function markJumps(frame, steps) {
-  const { area, toX, xRange } = frame;
-  const inView = (/** @type {number} */ x) => xRange[0] <= x && x <= xRange[1];
-  const jumps = steps.flatMap(({ left, value, joined }, i) =>
-    joined && inView(left) ? [[left, Math.sign(value - steps[i - 1].value)]] : [],
+  const { area, toX } = frame;
+  const pixels = new Set(
+    steps.flatMap(({ left, joined }) => (joined ? Math.round(toX(left)) : [])),
   );
-  if (jumps.length > area.w / 4) return;
-  const middle = area.y + area.h - 5;
   draw(frame, "fill", { color: "fit" }, (path) => {
-    for (const [x, sign] of jumps) {
-      path.moveTo(toX(x), middle - 3 * sign);
-      path.lineTo(toX(x) - 3.5, middle + 3 * sign);
-      path.lineTo(toX(x) + 3.5, middle + 3 * sign);
-    }
+    for (const pixel of pixels) path.rect(pixel - 0.75, area.y + area.h - 7, 1.5, 7);
   });
 }
 
@@ -90,7 +93,7 @@ export function signalScene(axis, current) {
   const [low, high] = heightOf(y);
   return {
     x: axis.range,
-    y: [low - 0.03 * (high - low), high + (roles.groups ? 0.05 * (high - low) : 0)],
+    y: [low - 0.03 * (high - low), high + (roles.groups ? 0.07 * (high - low) : 0)],
     xTitle: axis.title,
     yTitle: columnCount === 1 && roles.y === "1" ? "Value" : roles.y,
     xTicks: axis.ticks,
@@ -122,7 +125,9 @@ export function signalScene(axis, current) {
  * @returns {Scene}
  */
 export function residualScene(axis, fit) {
-  const residuals = estimateOf(fit).map((level, i) => fit.track.y[i] - level);
+  const { y } = fit.track;
+  const residuals = estimateOf(fit);
+  for (let i = 0; i < y.length; i++) residuals[i] = y[i] - residuals[i];
   const reach = Math.max(...heightOf(residuals).map(Math.abs));
   return {
     x: axis.range,

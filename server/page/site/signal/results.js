@@ -92,9 +92,10 @@ export class Results {
     const legend = [
       ["●", "sample", "Samples"],
       ["━", "fit", `${title} fit`],
+      ["|", "fit", "Jumps"],
       ["○", "outlier", "Outliers"],
     ];
-    this.#plot.showLegend(legend.slice(0, fit.outliers.length > 0 ? 3 : 2));
+    this.#plot.showLegend(legend.slice(0, fit.outliers.length > 0 ? 4 : 3));
     this.#plot.redraw();
     showFacts(find("signal-facts", HTMLElement), factsOf(fit));
     this.#table.show(columnsOf(fit), fit.segments);

@@ -38,5 +38,6 @@ export function offerRoles(outline) {
 }
 
 export function chosenRoles() {
+  if (!selectOf("positions").value) selectOf("end_positions").value = "";
   return /** @type {Roles} */ (Object.fromEntries(ROLES.map((r) => [r, selectOf(r).value])));
 }

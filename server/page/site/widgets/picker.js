@@ -46,15 +46,14 @@ function listenOnPage(view, openFile, openText) {
   });
 }
 
-/**
- * The answers to a question that the service may ask about how a table is written.
- * @type {Record<string, Record<string, string> | undefined>}
- */
-const DIALECTS = {
-  header: { true: "The first row has names", false: "The first row has data" },
-  separator: { comma: "Commas", semicolon: "Semicolons", tab: "Tabs", space: "Spaces" },
-  decimal: { point: "Decimal points", comma: "Decimal commas" },
-};
+/** Where a table could be read in two ways, the service's message proposes two of these. */
+const DIALECTS = [
+  ["header", "true", "The first row has names"],
+  ["header", "false", "The first row has data"],
+  ["separator", "comma", "Commas separate columns"],
+  ["decimal", "comma", "Commas are decimal marks"],
+  ["decimal", "point", "Points are decimal marks"],
+];
 
 /**
  * Adds the buttons to the view's `.picker`, and opens the example.
@@ -75,11 +74,12 @@ export function startPicker(activity, example, take) {
   const openFile = (file) => file && open(() => fileSource(file));
   /** @param {string} text */
   const openText = (text) => text && open(() => tableSource("Pasted data", text));
-  activity.remediesFor = ({ field = "" }) =>
-    Object.entries(DIALECTS[field] ?? {}).map(([value, text]) =>
-      button(text, () =>
-        open(() => ({ ...source, dialect: { ...source.dialect, [field]: value } })),
-      ),
+  activity.remediesFor = ({ message }) =>
+    DIALECTS.filter(([name, value]) => message.includes(`${name}=${value}`)).map(
+      ([name, value, text]) =>
+        button(text, () =>
+          open(() => ({ ...source, dialect: { ...source.dialect, [name]: value } })),
+        ),
     );
 
   const input = element("input", { type: "file", hidden: true });
