@@ -6,10 +6,16 @@ import { after, test } from "node:test";
 
 import { runWithCurl, scratchFolder, startService } from "../support/service.js";
 
+/** An example may first make its data. A block that first installs or starts something is none. */
+function isExample(commands) {
+  const start = /^\s*(#.*\s+)*(\w+=|(curl|printf|echo|cat|awk|seq) )/;
+  return start.test(commands) && /(^|\||\$\()\s*curl /m.test(commands);
+}
+
 function examplesIn(file) {
   const text = readFileSync(file, "utf8");
   return [...text.matchAll(/^ *```sh\n(.*?)^ *```/gms)]
-    .filter(([, commands]) => /^\s*curl |\|[\s\\]*curl |^ *(printf|cat) .*\ncurl /s.test(commands))
+    .filter(([, commands]) => isExample(commands))
     .map(({ 1: commands, index }) => {
       return { place: `${file}:${text.slice(0, index).split("\n").length}`, commands };
     });
