@@ -10,9 +10,7 @@
 #define STEP "'y': [0, 0, 0, 4, 4, 4]"
 #define NOISY_STEP "'y': [1, 1.1, 0.9, 1, 5, 5.1, 4.9, 5]"
 
-static const struct {
-    const char *target, *request, *reply;
-} answers[] = {
+static const test_answer answers[] = {
     {"/v1/flsa", "{" STEP ", 'lambda2': 1.5}",
      "{'n': 6, 'lambda1': 0, 'lambda2': 1.5, 'objective': 5.25, 'jump_signs': [0, 0, 1, 0, 0],"
      " 'segments': [{'start': 0, 'end': 3, 'value': 0.5}, {'start': 3, 'end': 6, 'value': 3.5}]}"},
@@ -90,11 +88,7 @@ START_TEST(answers_worked_by_hand)
 }
 END_TEST
 
-static const struct {
-    const char *target, *request;
-    unsigned status;
-    const char *field, *mention;
-} refusals[] = {
+static const test_refusal refusals[] = {
     {"/v1/flsa", "{" STEP ", 'lamda2': 1}", 400, "lamda2", "lambda2"},
     {"/v1/flsa", "{" STEP ", 'lambda2': -1}", 400, "lambda2", "-1"},
     {"/v1/flsa", "{" STEP ", 'lambda1': 'best'}", 400, "lambda1", "auto"},
@@ -110,8 +104,7 @@ static const struct {
 
 START_TEST(bad_requests_are_refused)
 {
-    assert_refused(refusals[_i].target, refusals[_i].request, refusals[_i].status,
-                   refusals[_i].field, refusals[_i].mention);
+    assert_refusal(&refusals[_i]);
 }
 END_TEST
 

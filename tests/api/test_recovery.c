@@ -4,9 +4,7 @@
 #include "tests/support/requests.h"
 #include "tests/support/suite.h"
 
-static const struct {
-    const char *target, *request, *reply;
-} answers[] = {
+static const test_answer answers[] = {
     {"/v1/diagnose", "{'truth': [0, 0, 1, 1, 3, 3, 3, 6, 7], 'sigma': 0.01}",
      "{'irrepresentable': false, 'strong_irrepresentable': false, 'irrepresentable_norm': 1, "
      "'staircases': [{'start': 2, 'end': 4}, {'start': 4, 'end': 7}], 'min_jump': 1, 'flsa_bound': "
@@ -52,11 +50,7 @@ START_TEST(theorem_6_is_as_stated)
 }
 END_TEST
 
-static const struct {
-    const char *target, *request;
-    unsigned status;
-    const char *field, *mention;
-} refusals[] = {
+static const test_refusal refusals[] = {
     {"/v1/diagnose", "{'truth': [1, 1]}", 400, "truth", "no jump"},
     {"/v1/diagnose", "{'truth': [1]}", 400, "truth", "no jump"},
     {"/v1/diagnose", "{'truth': [1, null, 2]}", 400, "truth", "truth[1]"},
@@ -74,8 +68,7 @@ static const struct {
 
 START_TEST(refusals_name_the_field)
 {
-    assert_refused(refusals[_i].target, refusals[_i].request, refusals[_i].status,
-                   refusals[_i].field, refusals[_i].mention);
+    assert_refusal(&refusals[_i]);
 }
 END_TEST
 

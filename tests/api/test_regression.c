@@ -14,9 +14,7 @@
  * and 0 once standardised. So the fit is the FLSA of (4, 3, 0). */
 #define SQUARE "'X': [[1, -1, 1], [5, -1, -1], [1, 1, -1], [5, 1, 1]], 'y': [3, 11, 9, 17]"
 
-static const struct {
-    const char *target, *request, *reply;
-} answers[] = {
+static const test_answer answers[] = {
     {FIT, "{" SQUARE ", 'lambda1': 1, 'lambda2': 1, 'X_new': [[3, 0, 9], [4, 1, 0]]}",
      "{'lambda1': 1, 'lambda2': 1, 'scaled_coefficients': [2, 2, 0], 'coefficients': [1, 2, 0],"
      " 'intercept': 7, 'jump_signs': [0, -1], 'objective': 8.5, 'fitted': [6, 10, 10, 14],"
@@ -68,11 +66,7 @@ START_TEST(worked_cases)
 }
 END_TEST
 
-static const struct {
-    const char *target, *request;
-    unsigned status;
-    const char *field, *mention;
-} refusals[] = {
+static const test_refusal refusals[] = {
     {FIT, "{'y': [1, 2]}", 400, "X", "required"},
     {FIT, "{'X': [[1, 2], [3]], 'y': [1, 2]}", 400, "X", "X[1]"},
     {FIT, "{'X': [[1, 2], [3, null]], 'y': [1, 2]}", 400, "X", "X[1][1]"},
@@ -107,8 +101,7 @@ static const struct {
 
 START_TEST(bad_requests)
 {
-    assert_refused(refusals[_i].target, refusals[_i].request, refusals[_i].status,
-                   refusals[_i].field, refusals[_i].mention);
+    assert_refusal(&refusals[_i]);
 }
 END_TEST
 

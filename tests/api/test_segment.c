@@ -4,7 +4,7 @@
 #include "tests/support/requests.h"
 #include "tests/support/suite.h"
 
-static const char SEGMENT[] = "/v1/segment";
+#define SEGMENT "/v1/segment"
 
 static const struct {
     const char *request, *reply;
@@ -50,23 +50,24 @@ START_TEST(small_requests_get_their_answers)
 }
 END_TEST
 
-static const struct {
-    const char *request, *field, *mention;
-} refusals[] = {
-    {"{'y': [1, 2, null], 'n_segments': 3}", "n_segments", "y has 2"},
-    {"{'y': [1, 2, 3, 4, 5], 'n_segments': 2, 'min_length': 3}", "n_segments", "need 6"},
-    {"{'y': [1, 2, 3], 'groups': [1, 1, 2], 'n_segments': 2}", "n_segments", "shortest group"},
-    {"{'y': [1, 2], 'n_segments': 0}", "n_segments", "1"},
-    {"{'y': [1, 2], 'n_segments': 1, 'penalty': 1}", "n_segments", "only one"},
-    {"{'y': [1, 2], 'min_length': 3}", "min_length", "only 2"},
-    {"{'y': [1, 2], 'penalty': -1}", "penalty", "-1"},
-    {"{'y': [1, 2], 'outlier_threshold': 0}", "outlier_threshold", "0"},
-    {"{'y': [1, 2], 'outlier_threshold': 1, 'loss': 'squared'}", "outlier_threshold", "robust"},
+static const test_refusal refusals[] = {
+    {SEGMENT, "{'y': [1, 2, null], 'n_segments': 3}", 400, "n_segments", "y has 2"},
+    {SEGMENT, "{'y': [1, 2, 3, 4, 5], 'n_segments': 2, 'min_length': 3}", 400, "n_segments",
+     "need 6"},
+    {SEGMENT, "{'y': [1, 2, 3], 'groups': [1, 1, 2], 'n_segments': 2}", 400, "n_segments",
+     "shortest group"},
+    {SEGMENT, "{'y': [1, 2], 'n_segments': 0}", 400, "n_segments", "1"},
+    {SEGMENT, "{'y': [1, 2], 'n_segments': 1, 'penalty': 1}", 400, "n_segments", "only one"},
+    {SEGMENT, "{'y': [1, 2], 'min_length': 3}", 400, "min_length", "only 2"},
+    {SEGMENT, "{'y': [1, 2], 'penalty': -1}", 400, "penalty", "-1"},
+    {SEGMENT, "{'y': [1, 2], 'outlier_threshold': 0}", 400, "outlier_threshold", "0"},
+    {SEGMENT, "{'y': [1, 2], 'outlier_threshold': 1, 'loss': 'squared'}", 400, "outlier_threshold",
+     "robust"},
 };
 
 START_TEST(impossible_requests_are_refused)
 {
-    assert_refused(SEGMENT, refusals[_i].request, 400, refusals[_i].field, refusals[_i].mention);
+    assert_refusal(&refusals[_i]);
 }
 END_TEST
 

@@ -167,6 +167,12 @@ void assert_refused(const char *target, const char *json, unsigned status, const
     free(body);
 }
 
+void assert_refusal(const test_refusal *refusal)
+{
+    assert_refused(refusal->target, refusal->request, refusal->status, refusal->field,
+                   refusal->mention);
+}
+
 static fl_status send_for_status(const fl_context *ctx, void *request)
 {
     test_reply reply = send_request(ctx, request);

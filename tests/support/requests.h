@@ -45,6 +45,19 @@ void assert_problem(const test_request *request, unsigned status, const char *fi
 void assert_refused(const char *target, const char *json, unsigned status, const char *field,
                     const char *mention);
 
+/* Rows for tables of cases, with the arguments of assert_reply and assert_refused. */
+typedef struct {
+    const char *target, *request, *reply;
+} test_answer;
+
+typedef struct {
+    const char *target, *request;
+    unsigned status;
+    const char *field, *mention;
+} test_refusal;
+
+void assert_refusal(const test_refusal *refusal);
+
 /* Fails each allocation and each poll of a valid request in turn: see faults.h. */
 void assert_request_survives_faults(const test_request *request);
 
