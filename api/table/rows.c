@@ -1,5 +1,5 @@
 /* libcsv reads each row in which quotes matter. Any other row needs only cutting at its separators,
- * which is done where it lies, as copying it through libcsv more than doubles the time. */
+ * which is done where it lies: copying every row through libcsv doubles the cost of a request. */
 #include "api/table/rows.h"
 
 #include <endian.h>

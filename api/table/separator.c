@@ -9,7 +9,7 @@
 /* In the order of api_param_separator's choices. The earlier is rarer inside cells, and wins ties.
  */
 static const char separators[] = {'\t', ';', ',', ' ', API_NO_SEPARATOR};
-enum { SPACES = 3 };
+enum { COMMAS = 2, SPACES, ONE_COLUMN };
 
 /* The separator that Excel's first line names, or 0. */
 static char take_sep_line(api_table *table)
@@ -32,26 +32,17 @@ static bool is_better(const api_shape *shape, const api_shape *best)
 }
 
 /* Chooses among the separators that find numbers in most of the rows where any does. */
-static fl_status vote(api_call *call, const api_table *table, api_shape *best)
+static api_shape vote(const api_shape *shapes)
 {
-    api_shape shapes[sizeof separators];
     size_t most_rows = 0;
-    for (size_t i = 0; i < sizeof separators; i++) {
-        FL_TRY(api_sample_shape(call->ctx, table, separators[i], &shapes[i]));
+    for (size_t i = 0; i < sizeof separators; i++)
         if (shapes[i].data_rows > most_rows)
             most_rows = shapes[i].data_rows;
-    }
-    *best = (api_shape){0};
+    api_shape best = {0};
     for (size_t i = 0; i < sizeof separators; i++)
-        if (2 * shapes[i].data_rows > most_rows && is_better(&shapes[i], best))
-            *best = shapes[i];
-    const api_shape *spaces = &shapes[SPACES];
-    if (best->separator == ',' && !best->header_fits &&
-        spaces->fitting_rows >= best->fitting_rows && spaces->comma_rows > 0)
-        return api_refuse(call, api_param_separator.name,
-                          "The rows could be cut at their commas, or at their spaces with decimal "
-                          "commas. Add separator=comma or separator=space to the query.");
-    return FL_OK;
+        if (2 * shapes[i].data_rows > most_rows && is_better(&shapes[i], &best))
+            best = shapes[i];
+    return best;
 }
 
 /* What the whole of a table says about lines such as 1,5: one number, or two? */
@@ -173,17 +164,24 @@ static fl_status settle_commas(api_call *call, const api_table *table, char *sep
 
 static fl_status guess(api_call *call, const api_table *table, api_shape *shape)
 {
-    FL_TRY(vote(call, table, shape));
+    api_shape shapes[sizeof separators];
+    for (size_t i = 0; i < sizeof separators; i++)
+        FL_TRY(api_sample_shape(call->ctx, table, separators[i], &shapes[i]));
+    *shape = vote(shapes);
     char separator = shape->separator;
-    if ((separator == API_NO_SEPARATOR || (separator == ',' && shape->width == 2)) &&
+    if (separator == ',' && !shape->header_fits &&
+        shapes[SPACES].fitting_rows >= shape->fitting_rows && shapes[SPACES].comma_rows > 0)
+        return api_refuse(call, api_param_separator.name,
+                          "The rows could be cut at their commas, or at their spaces with decimal "
+                          "commas. Add separator=comma or separator=space to the query.");
+
+    bool is_narrow = separator == API_NO_SEPARATOR || (separator == ',' && shape->width == 2);
+    if (is_narrow && shapes[ONE_COLUMN].data_rows > 0 &&
         memchr(table->at, ',', (size_t)(table->end - table->at)))
         FL_TRY(settle_commas(call, table, &separator));
-    if (separator == shape->separator)
-        return FL_OK;
-    api_shape settled;
-    FL_TRY(api_sample_shape(call->ctx, table, separator, &settled));
-    if (settled.data_rows > 0)
-        *shape = settled;
+    const api_shape *settled = &shapes[separator == ',' ? COMMAS : ONE_COLUMN];
+    if (separator != shape->separator && settled->data_rows > 0)
+        *shape = *settled;
     shape->separator = separator;
     return FL_OK;
 }
