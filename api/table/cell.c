@@ -34,18 +34,23 @@ static bool parse_number(api_text cell, double *value)
     return api_parse_double(copy, out, value) == out;
 }
 
-/* Most text is told by its first bytes: a word, or the start of a date or a time. */
-static bool is_plainly_text(api_text cell)
+bool api_starts_as_date(api_text cell)
 {
     size_t digits = 0;
     while (digits < cell.size && api_is_digit(cell.bytes[digits]))
         digits++;
-    if (digits + 1 >= cell.size && digits > 0)
+    if (digits == 0 || digits + 1 >= cell.size)
         return false;
-    char next = cell.bytes[digits], lower = (char)(next | ' ');
-    if (digits == 0)
-        return lower >= 'a' && lower <= 'z' && lower != 'n' && lower != 'i';
+    char next = cell.bytes[digits];
     return next == '-' || next == ':' || next == '/';
+}
+
+/* Most text is told by its first bytes. NaN and Inf start with letters too. */
+static bool is_plainly_text(api_text cell)
+{
+    char lower = (char)(cell.bytes[0] | ' ');
+    return (lower >= 'a' && lower <= 'z' && lower != 'n' && lower != 'i') ||
+           api_starts_as_date(cell);
 }
 
 /* 31.12.2024 or 31.12.24, where 1.234.567 would end in three digits. */

@@ -1,5 +1,7 @@
 #include "api/table/sample.h"
 
+#include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -136,9 +138,39 @@ static bool is_interval(const api_row *row, char separator)
     return start >= 0 && start < end && start == floor(start) && end == floor(end);
 }
 
+/* How the numbers of a column are written. */
+typedef struct {
+    size_t whole;   /* 3 */
+    size_t padded;  /* 3.0 or 0.250 */
+    size_t precise; /* with more digits than R or a spreadsheet writes */
+} spelling;
+
+static void note_spelling(spelling *seen, api_text cell)
+{
+    if (api_kind_of_cell(cell) != API_CELL_NUMBER)
+        return;
+    size_t size = 0, digits = 0;
+    bool has_mark = false;
+    for (; size < cell.size && tolower((unsigned char)cell.bytes[size]) != 'e'; size++) {
+        char c = cell.bytes[size];
+        has_mark |= c == '.' || c == ',';
+        digits += api_is_digit(c) && (digits > 0 || c != '0');
+    }
+    seen->whole += !has_mark && size == cell.size;
+    seen->padded += has_mark && cell.bytes[size - 1] == '0';
+    seen->precise += digits > DBL_DIG;
+}
+
+/* One whole number may be the header. A few rows may be typed by hand, in any mix of styles. */
+static bool spells_zero_out(const spelling *seen, size_t rows)
+{
+    return seen->whole <= 1 && (seen->precise > 0 || (seen->padded > 0 && rows > TOP_ROWS));
+}
+
 fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_shape *shape)
 {
     size_t rows = 0, intervals = 0;
+    spelling last_column = {0};
     sampler sample = start_sampling(ctx, table, shape->separator);
     for (const api_row *row; (row = next_sample(&sample));) {
         if (row->count != shape->width || !sample.look.is_data)
@@ -149,9 +181,11 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
             if (!table->holds_points && memchr(cell.bytes, '.', cell.size))
                 table->holds_points = api_kind_of_cell(cell) == API_CELL_NUMBER;
         }
+        note_spelling(&last_column, row->cells[shape->filled_width - 1]);
         rows++;
         intervals += shape->filled_width == 4 && is_interval(row, shape->separator);
     }
+    table->spells_zero_out = spells_zero_out(&last_column, rows);
     table->holds_intervals = 2 * intervals > rows && 10 * (intervals + 1) >= 9 * rows;
     return api_rows_close(&sample.rows);
 }

@@ -25,7 +25,7 @@ typedef struct {
 fl_status api_sample_shape(const fl_context *ctx, const api_table *table, char separator,
                            api_shape *shape);
 
-/* Fills the tallies of the table's columns, holds_points and holds_intervals. */
+/* Fills the tallies of the table's columns, holds_points, spells_zero_out and holds_intervals. */
 fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_shape *shape);
 
 void api_tally_cell(api_tally *tally, api_text cell);

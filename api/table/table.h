@@ -43,6 +43,7 @@ typedef struct api_table {
     bool has_header;
     bool has_row_names;    /* in the first column, as R and pandas write them */
     bool holds_points;     /* the sample has a number with a decimal point */
+    bool spells_zero_out;  /* in the sample's last column a zero would be 0.0, as from pandas */
     bool holds_intervals;  /* the sample is like the rows of a bedGraph */
     bool starts_from_zero; /* the positions are the starts of a bedGraph or a .cnr */
 

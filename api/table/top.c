@@ -1,10 +1,12 @@
 /* A header is a row with text above columns of numbers. */
 #include "api/table/top.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "api/base/number.h"
 #include "api/table/cell.h"
 #include "api/table/roles.h"
 
@@ -14,11 +16,14 @@ typedef struct {
     size_t line;
     size_t numbers, words, garbled, blanks;
     size_t odd_column; /* the first of those that holds no number */
-    bool fits;         /* as wide as the data, or one short as above R's row names */
+    api_short_text odd_cell;
+    bool fits; /* as wide as the data, or one short as above R's row names */
     bool is_short;
     bool follows_blank;
     bool is_known; /* has a name that the query or a format uses */
     bool is_prose; /* reads as a title */
+    bool is_lone;  /* has only a first cell, and that is not above numbers */
+    bool counts;   /* see counts_from_zero */
     bool has_quotes;
     api_short_text first_cell;
     int axis; /* see axis_likeness */
@@ -46,6 +51,24 @@ static int axis_likeness(const api_row *row)
     return even && count >= FEWEST_EVEN ? 2 : count >= FEWEST_IN_ORDER;
 }
 
+/* pandas calls unnamed columns 0, 1, 2 and so on, after the name of its index if it writes one. */
+static bool counts_from_zero(const api_row *row)
+{
+    size_t first = api_kind_of_cell(row->cells[0]) != API_CELL_NUMBER;
+    for (size_t i = first; i < row->count; i++)
+        if (!api_text_is(row->cells[i], api_show_number((double)(i - first)).text))
+            return false;
+    return row->count > first;
+}
+
+/* What stands in for a number that was not measured must not pass for a name. */
+static api_cell_kind kind_in_top_row(api_text cell)
+{
+    static const char *const stand_ins[] = {"-",    "--",   "---",  ".",       "?",     "n.d.",
+                                            "n.a.", "<NA>", "None", "missing", "error", NULL};
+    return api_is_one_of(cell, stand_ins) ? API_CELL_GARBLED : api_kind_of_cell(cell);
+}
+
 static top_row judge(const api_call *call, const api_table *table, const api_shape *shape,
                      const api_row *row)
 {
@@ -53,13 +76,15 @@ static top_row judge(const api_call *call, const api_table *table, const api_sha
     top.is_short = row->count + 1 == shape->filled_width;
     top.fits = row->count + top.is_short >= shape->filled_width && row->filled <= shape->width;
     for (size_t i = 0; i < row->count && i + top.is_short < shape->filled_width; i++) {
-        api_cell_kind kind = api_kind_of_cell(row->cells[i]);
+        api_cell_kind kind = kind_in_top_row(row->cells[i]);
         api_tally below = table->columns[i + top.is_short].tally;
         top.is_known |= kind >= API_CELL_GARBLED && api_is_known_name(call, row->cells[i]);
         if (below.words > below.numbers)
             continue;
-        if (kind >= API_CELL_GARBLED && top.words + top.garbled == 0)
+        if (kind >= API_CELL_GARBLED && top.words + top.garbled == 0) {
             top.odd_column = i + top.is_short;
+            top.odd_cell = api_show_text(row->cells[i]);
+        }
         top.numbers += kind == API_CELL_NUMBER || kind == API_CELL_MISSING;
         top.words += kind == API_CELL_TEXT;
         top.garbled += kind == API_CELL_GARBLED;
@@ -67,6 +92,8 @@ static top_row judge(const api_call *call, const api_table *table, const api_sha
     }
     api_text first = row->cells[0];
     top.is_prose = *row->start == '#' || (row->filled == 1 && memchr(first.bytes, ' ', first.size));
+    top.is_lone = row->filled == 1 && top.numbers + top.words + top.garbled == 0;
+    top.counts = counts_from_zero(row);
     top.has_quotes = row->has_quotes;
     top.first_cell = api_show_text(first);
     top.axis = axis_likeness(row);
@@ -141,6 +168,9 @@ static fl_status read_top(api_call *call, const api_table *table, const api_shap
         /* A broken row is left for the values to refuse, unless a header follows. */
         if (row->fault && !top->first.start)
             top->first = (top_row){.start = row->start, .line = row->line};
+        /* A spreadsheet pads a title, and the empty row below it, with empty cells. */
+        if (top->first.is_lone && !top->data[0].start && row->filled == 0 && row->count > 1)
+            top->first = (top_row){0};
         if (row->fault || row->filled == 0 || (top->data[1].start && !blank))
             continue;
         top_row judged = judge(call, table, shape, row);
@@ -148,20 +178,6 @@ static fl_status read_top(api_call *call, const api_table *table, const api_shap
         (row->is_comment ? place_comment : place_row)(top, &judged);
     }
     return api_rows_close(&rows);
-}
-
-/* pandas' own names for an index and its columns: ",0,1,2". */
-static bool is_pandas_header(const top_row *row, char separator)
-{
-    const char *at = row->start;
-    for (size_t column = 0; *at == separator; column++) {
-        char name[24];
-        size_t size = (size_t)snprintf(name, sizeof name, "%zu", column);
-        if (strncmp(at + 1, name, size) != 0)
-            return false;
-        at += size + 1;
-    }
-    return at > row->start && api_is_line_end(*at) && separator != ' ';
 }
 
 /* Whether a header that is one name short can be R's, which has none for the row names. Those are
@@ -191,6 +207,33 @@ static fl_status refuse_unclear(api_call *call, const top_row *row, const char *
                       row->line, cause);
 }
 
+static fl_status refuse_mixed_row(api_call *call, const top_row *row)
+{
+    api_short_text cause;
+    if (row->words > 0)
+        snprintf(cause.text, sizeof cause.text, "column %zu holds text, but others hold numbers",
+                 row->odd_column + 1);
+    else
+        snprintf(cause.text, sizeof cause.text, "column %zu holds \"%.20s\", not a plain number",
+                 row->odd_column + 1, row->odd_cell.text);
+    return refuse_unclear(call, row, cause.text);
+}
+
+/* Refuses a first row of numbers that is unlike the rows below, in a way that names are. */
+static fl_status check_is_data(api_call *call, const api_table *table, const top_row *data)
+{
+    if (!data[1].start || table->holds_intervals)
+        return FL_OK;
+    if (data[0].axis > data[1].axis)
+        return refuse_unclear(call, data, "its numbers run in order, as wavelengths do");
+    if (data[0].counts && table->spells_zero_out)
+        return refuse_unclear(call, data, "pandas numbers unnamed columns like this, from 0");
+    if (isalpha((unsigned char)data[0].first_cell.text[0]) &&
+        api_starts_as_date(api_text_of(data[1].first_cell.text)))
+        return refuse_unclear(call, data, "it starts with a word, above dates or times");
+    return FL_OK;
+}
+
 /* Leaves *header NULL if there is none. */
 static fl_status choose_header(api_call *call, const api_table *table, const top_rows *top,
                                const top_row **header)
@@ -207,20 +250,16 @@ static fl_status choose_header(api_call *call, const api_table *table, const top
             *header = has_names ? names : &top->first;
         return FL_OK;
     }
-    if (has_names && !names->is_known && (names->numbers > 0 || names->words == 0)) {
-        api_short_text cause;
-        snprintf(cause.text, sizeof cause.text, "column %zu holds %s", names->odd_column + 1,
-                 names->numbers > 0 ? "text, but others hold numbers" : "what is nearly a number");
-        return refuse_unclear(call, names, cause.text);
-    }
+    if (has_names && !names->is_known && (names->numbers > 0 || names->words == 0))
+        return refuse_mixed_row(call, names);
     if (has_names)
         *header = names;
-    else if (data[0].start && (data[0].is_known || is_pandas_header(data, table->separator)))
+    else if (data[0].start && (data[0].is_known || (data[0].counts && !data[0].first_cell.text[0])))
         *header = data;
     else if (top->comment.start && (top->comment.is_known || !table->holds_intervals))
         *header = &top->comment;
-    else if (data[1].start && data[0].axis > data[1].axis && !table->holds_intervals)
-        return refuse_unclear(call, data, "its numbers run in order, as wavelengths do");
+    else
+        return check_is_data(call, table, data);
     return FL_OK;
 }
 

@@ -51,6 +51,8 @@ START_TEST(every_saving_gives_the_same_signal)
 }
 END_TEST
 
+#define TWELVE_TIMES(row) row row row row row row row row row row row row
+
 static const struct {
     const char *query, *table, *reply;
 } readings[] = {
@@ -73,9 +75,19 @@ static const struct {
     {"y=1", "1,5\n2,7\n3,-1\n", "{'y': [1, 2, 3]}"},
     {"y=a", "a,b\n1,05\n2,07\n", "{'y': [1, 2]}"},
     {"", ",0\n0,1.5\n1,2.5\n", "{'y': [1.5, 2.5]}"},
+    {"", "\"\",\"0\"\n\"0\",1.5\n\"1\",2.5\n", "{'y': [1.5, 2.5]}"},
+    {"header=true", "0\n0.1257302210933933\n", "{'y': [0.1257302210933933]}"},
+    {"", "0\n0.5\n1.0\n", "{'y': [0, 0.5, 1]}"},
+    {"", "0\n-0.0125730221093393\n", "{'y': [0, -0.0125730221093393]}"},
+    {"", "0\n0.1257302210933933\n0\n", "{'y': [0, 0.1257302210933933, 0]}"},
+    {"", "0.0\n0.1257302210933933\n", "{'y': [0, 0.1257302210933933]}"},
+    {"", "0\n" TWELVE_TIMES("1.5e-10\n"), "{'n': 13}"},
+    {"", "A report,\n,\na,4\nb,5\n", "{'y': [4, 5]}"},
+    {"", "A report\t\t\t\n\t\t\t\nchr1\t0\t5\t1\nchr1\t5\t9\t2\n", "{'positions': [0, 5]}"},
     {"", "\"x\"\n\"1\" 4\n\"2\" 5\n", "{'y': [4, 5], 'columns': {'y': 'x'}}"},
     {"", "day,v\n2024-01-01 10:00,4\n02.01.2024,5\n", "{'y': [4, 5], 'numeric': [0, 1]}"},
     {"y=2", "A,\nB,5\n", "{'y': [null, 5]}"},
+    {"y=2", "A,\n\nB,5\n", "{'y': [null, 5]}"},
     {"y=2", "#1,4\n#2,5\n", "{'y': [4, 5]}"},
     {"y=v", "k,v\nmean,4\nmean,5\n", "{'y': [4, 5]}"},
     {"", "chrom,v\n1,4\n1.0,5\nX,6\n", "{'y': [4, 5, 6], 'groups': ['1', '1', 'X']}"},
@@ -147,6 +159,14 @@ static const struct {
     {"", "v\n1\n\n# note\nInf\n", "y", "line 5, column 1 (v) is \"Inf\""},
     {"", "v\r\n1\r\n1e999\r\n", "y", "line 3"},
     {"", "#DIV/0!\n1\n2\n", "header", "Line 1 could be"},
+    {"", "None\n1\n2\n", "header", "column 1 holds \"None\""},
+    {"", "log2 ratio\nn.d.\n2\n3\n", "y", "line 2, column 1 (log2 ratio) is \"n.d.\""},
+    {"", "A\t1,000,000\t1\nA\t2,000,000\t2\n", "header", "\"1,000,000\", not a plain number"},
+    {"", "0\n0.1257302210933933\n", "header", "pandas"},
+    {"", "0\n" TWELVE_TIMES("1.250\n"), "header", "pandas"},
+    {"", "gene,0\nA,0.1257302210933933\n", "header", "pandas"},
+    {"y=1", "0,1\n0.5,0.1257302210933933\n", "header", "pandas"},
+    {"", "date,0\n2024-01-01,4\n2024-01-02,5\n", "header", "above dates"},
     {"y=2", "octane,900,902\n87,0.1,0.3\n", "header", "column 1 holds text"},
     {"y=2", "id,900,902,904\na,0.1,0.3,0.2\n", "header", "wavelengths"},
     {"y=v&weights=w", "v,w\n1,1\n\n2,-1\n", "weights", "weights at line 4, column 2 (w) must be"},
