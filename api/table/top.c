@@ -6,103 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/base/number.h"
 #include "api/table/cell.h"
-#include "api/table/roles.h"
-
-/* A row near the top, judged by its cells above the columns that hold numbers. */
-typedef struct {
-    const char *start; /* NULL for no row */
-    size_t line;
-    size_t numbers, words, garbled, blanks;
-    size_t odd_column; /* the first of those that holds no number */
-    api_short_text odd_cell;
-    bool fits; /* as wide as the data, or one short as above R's row names */
-    bool is_short;
-    bool follows_blank;
-    bool is_known; /* has a name that the query or a format uses */
-    bool is_prose; /* reads as a title */
-    bool is_lone;  /* has only a first cell, and that is not above numbers */
-    bool counts;   /* see counts_from_zero */
-    bool has_quotes;
-    api_short_text first_cell;
-    int axis; /* see axis_likeness */
-} top_row;
-
-/* How much the numbers are like wavelengths or times used as names: 2 if evenly spaced, 1 if many
- * and in order, and otherwise 0. */
-static int axis_likeness(const api_row *row)
-{
-    enum { FEWEST_EVEN = 3, FEWEST_IN_ORDER = 8 };
-    double last = 0, first_step = 0, value;
-    size_t count = 0;
-    bool even = true;
-    for (size_t i = 0; i < row->filled; i++) {
-        if (api_read_cell(row->cells[i], &value) != API_CELL_NUMBER)
-            continue;
-        double step = value - last;
-        first_step = count == 1 ? step : first_step;
-        if (count > 0 && !(step * first_step > 0))
-            return 0;
-        even &= count == 0 || fabs(step - first_step) <= 1e-6 * fabs(step);
-        last = value;
-        count++;
-    }
-    return even && count >= FEWEST_EVEN ? 2 : count >= FEWEST_IN_ORDER;
-}
-
-/* pandas calls unnamed columns 0, 1, 2 and so on, after the name of its index if it writes one. */
-static bool counts_from_zero(const api_row *row)
-{
-    size_t first = api_kind_of_cell(row->cells[0]) != API_CELL_NUMBER;
-    for (size_t i = first; i < row->count; i++)
-        if (!api_text_is(row->cells[i], api_show_number((double)(i - first)).text))
-            return false;
-    return row->count > first;
-}
-
-/* What stands in for a number that was not measured must not pass for a name. */
-static api_cell_kind kind_in_top_row(api_text cell)
-{
-    static const char *const stand_ins[] = {"-",    "--",   "---",  ".",       "?",     "n.d.",
-                                            "n.a.", "<NA>", "None", "missing", "error", NULL};
-    return api_is_one_of(cell, stand_ins) ? API_CELL_GARBLED : api_kind_of_cell(cell);
-}
-
-static top_row judge(const api_call *call, const api_table *table, const api_shape *shape,
-                     const api_row *row)
-{
-    top_row top = {.start = row->start, .line = row->line};
-    top.is_short = row->count + 1 == shape->filled_width;
-    top.fits = row->count + top.is_short >= shape->filled_width && row->filled <= shape->width;
-    for (size_t i = 0; i < row->count && i + top.is_short < shape->filled_width; i++) {
-        api_cell_kind kind = kind_in_top_row(row->cells[i]);
-        api_tally below = table->columns[i + top.is_short].tally;
-        top.is_known |= kind >= API_CELL_GARBLED && api_is_known_name(call, row->cells[i]);
-        if (below.words > below.numbers)
-            continue;
-        if (kind >= API_CELL_GARBLED && top.words + top.garbled == 0) {
-            top.odd_column = i + top.is_short;
-            top.odd_cell = api_show_text(row->cells[i]);
-        }
-        top.numbers += kind == API_CELL_NUMBER || kind == API_CELL_MISSING;
-        top.words += kind == API_CELL_TEXT;
-        top.garbled += kind == API_CELL_GARBLED;
-        top.blanks += kind == API_CELL_EMPTY && i > 0;
-    }
-    api_text first = row->cells[0];
-    top.is_prose = *row->start == '#' || (row->filled == 1 && memchr(first.bytes, ' ', first.size));
-    top.is_lone = row->filled == 1 && top.numbers + top.words + top.garbled == 0;
-    top.counts = counts_from_zero(row);
-    top.has_quotes = row->has_quotes;
-    top.first_cell = api_show_text(first);
-    top.axis = axis_likeness(row);
-    return top;
-}
+#include "api/table/top_row.h"
 
 /* Of two rows with text, whether the upper is only a title. If not, the lower is a fault in the
  * data, which must not pass for a header. */
-static bool is_title_of(const top_row *upper, const top_row *lower)
+static bool is_title_of(const api_top_row *upper, const api_top_row *lower)
 {
     if (upper->is_known || lower->is_known)
         return !upper->is_known || (lower->is_known && upper->numbers > lower->numbers);
@@ -113,14 +22,14 @@ static bool is_title_of(const top_row *upper, const top_row *lower)
 }
 
 typedef struct {
-    top_row names;   /* the likeliest header */
-    top_row comment; /* the last comment that could be one, as numpy writes it */
-    top_row first;   /* the first row that could be data */
-    top_row data[2]; /* the first that have only numbers where numbers belong */
+    api_top_row names;   /* the likeliest header */
+    api_top_row comment; /* the last comment that could be one, as numpy writes it */
+    api_top_row first;   /* the first row that could be data */
+    api_top_row data[2]; /* the first that have only numbers where numbers belong */
     bool names_are_settled;
 } top_rows;
 
-static void place_row(top_rows *top, const top_row *row)
+static void place_row(top_rows *top, const api_top_row *row)
 {
     bool has_text = row->words + row->garbled > 0, is_data = row->numbers > 0 && !has_text;
     bool could_be_names = has_text && row->fits;
@@ -142,7 +51,7 @@ static void place_row(top_rows *top, const top_row *row)
         top->names = *row;
 }
 
-static void place_comment(top_rows *top, const top_row *row)
+static void place_comment(top_rows *top, const api_top_row *row)
 {
     if (!top->first.start && *row->start == '#' && row->fits && !row->is_short &&
         row->numbers == 0 && row->words > 0)
@@ -167,13 +76,13 @@ static fl_status read_top(api_call *call, const api_table *table, const api_shap
          blank = row->filled == 0) {
         /* A broken row is left for the values to refuse, unless a header follows. */
         if (row->fault && !top->first.start)
-            top->first = (top_row){.start = row->start, .line = row->line};
+            top->first = (api_top_row){.start = row->start, .line = row->line};
         /* A spreadsheet pads a title, and the empty row below it, with empty cells. */
         if (top->first.is_lone && !top->data[0].start && row->filled == 0 && row->count > 1)
-            top->first = (top_row){0};
+            top->first = (api_top_row){0};
         if (row->fault || row->filled == 0 || (top->data[1].start && !blank))
             continue;
-        top_row judged = judge(call, table, shape, row);
+        api_top_row judged = api_judge_row(call, table, shape, row);
         judged.follows_blank = blank;
         (row->is_comment ? place_comment : place_row)(top, &judged);
     }
@@ -199,7 +108,7 @@ static bool is_above_row_names(const api_table *table, const top_rows *top)
     return could_be_title ? number == 1 && strcmp(second, "2") == 0 : number == floor(number);
 }
 
-static fl_status refuse_unclear(api_call *call, const top_row *row, const char *cause)
+static fl_status refuse_unclear(api_call *call, const api_top_row *row, const char *cause)
 {
     return api_refuse(call, api_param_header.name,
                       "Line %zu could be the names of the columns or data: %s. Add header=true or "
@@ -207,7 +116,7 @@ static fl_status refuse_unclear(api_call *call, const top_row *row, const char *
                       row->line, cause);
 }
 
-static fl_status refuse_mixed_row(api_call *call, const top_row *row)
+static fl_status refuse_mixed_row(api_call *call, const api_top_row *row)
 {
     api_short_text cause;
     if (row->words > 0)
@@ -220,7 +129,7 @@ static fl_status refuse_mixed_row(api_call *call, const top_row *row)
 }
 
 /* Refuses a first row of numbers that is unlike the rows below, in a way that names are. */
-static fl_status check_is_data(api_call *call, const api_table *table, const top_row *data)
+static fl_status check_is_data(api_call *call, const api_table *table, const api_top_row *data)
 {
     if (!data[1].start || table->holds_intervals)
         return FL_OK;
@@ -236,9 +145,9 @@ static fl_status check_is_data(api_call *call, const api_table *table, const top
 
 /* Leaves *header NULL if there is none. */
 static fl_status choose_header(api_call *call, const api_table *table, const top_rows *top,
-                               const top_row **header)
+                               const api_top_row **header)
 {
-    const top_row *names = &top->names, *data = top->data;
+    const api_top_row *names = &top->names, *data = top->data;
     bool has_names = names->start && (!names->is_short || is_above_row_names(table, top));
     if (names->start && !has_names && (table->needed_width > 2 || names->is_known))
         return api_refuse(call, NULL,
@@ -268,7 +177,7 @@ fl_status api_find_first_row(api_call *call, const api_table *table, const api_s
 {
     top_rows top;
     FL_TRY(read_top(call, table, shape, &top));
-    const top_row *header = NULL;
+    const api_top_row *header = NULL;
     FL_TRY(choose_header(call, table, &top, &header));
     if (header && header->fits)
         *first = (api_first_row){header->start, header->line, true, header->is_short};
