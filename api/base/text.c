@@ -44,6 +44,12 @@ api_text api_text_trim(api_text text)
     return text;
 }
 
+const char *api_skip_bom(const char *string)
+{
+    static const char bom[] = "\xef\xbb\xbf";
+    return string + (strncmp(string, bom, strlen(bom)) == 0 ? strlen(bom) : 0);
+}
+
 api_text api_text_split(api_text *rest, char separator)
 {
     const char *found = memchr(rest->bytes, separator, rest->size);

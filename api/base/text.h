@@ -21,6 +21,9 @@ api_text api_text_trim(api_text text);
  * rest->bytes is NULL. */
 api_text api_text_split(api_text *rest, char separator);
 
+/* Past UTF-8's byte order mark, if the string starts with one. */
+const char *api_skip_bom(const char *string);
+
 /* The length of the longest prefix that is UTF-8. */
 size_t api_utf8_prefix(api_text text);
 

@@ -90,8 +90,9 @@ static void describe_signal(const api_call *call, size_t index, signal_source *s
     if (call->is_batch)
         end = stpcpy(api_format_index(stpcpy(end, "["), (uint32_t)index), "]");
     signal->name = (api_text){signal->own_name, (size_t)(end - signal->own_name)};
-    if (call->table)
-        signal->name = call->table->columns[y->columns[index]].name;
+    const api_column *column = call->table ? &call->table->columns[y->columns[index]] : NULL;
+    if (column && (column->is_named || call->is_batch))
+        signal->name = column->name;
 }
 
 /* The cells that repeat from row to row, formatted once. */

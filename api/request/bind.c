@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "api/base/converters.h"
 #include "api/base/number.h"
@@ -95,8 +96,17 @@ static double number_in(const api_token *token)
     double number = token->kind == API_TOKEN_NUMBER ? token->number : NAN;
     if (token->kind != API_TOKEN_UNTYPED)
         return number;
-    const char *end = token->text.bytes + token->text.size;
-    return api_parse_double(token->text.bytes, end, &number) == end ? number : NAN;
+    /* R writes 100000 as 1e+05, and in a query a bare + is a space. */
+    api_text text = token->text;
+    char with_plus[32];
+    const char *space = memchr(text.bytes, ' ', text.size);
+    if (space && text.size <= sizeof with_plus) {
+        memcpy(with_plus, text.bytes, text.size);
+        with_plus[space - text.bytes] = '+';
+        text.bytes = with_plus;
+    }
+    const char *end = text.bytes + text.size;
+    return api_parse_double(text.bytes, end, &number) == end ? number : NAN;
 }
 
 static fl_status read_number(api_call *call, const api_param *param, const api_token *token,

@@ -58,6 +58,7 @@ fl_status api_decode(api_call *call, const api_request *request, bool *keeps_bod
         FL_TRY(api_decode_query(call, request, true));
         FL_TRY(api_decode_table(call, request->body, request->body_size));
     } else if (*keeps_body) {
+        FL_TRY(api_check_binary_body(call, (api_text){request->body, request->body_size}));
         FL_TRY(api_decode_query(call, request, false));
         FL_TRY(decode_binary(call, request));
     } else if (is_json(type)) {

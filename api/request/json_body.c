@@ -1,7 +1,5 @@
 #include "api/request/json_body.h"
 
-#include <string.h>
-
 #include "api/base/cjson.h"
 #include "api/request/bind.h"
 #include "api/request/items.h"
@@ -47,8 +45,7 @@ static fl_status refuse_syntax(api_call *call, api_text body, size_t offset)
 
 static fl_status check_start(api_call *call, api_text body)
 {
-    bool has_bom = strncmp(body.bytes, "\xef\xbb\xbf", 3) == 0;
-    const char *start = api_skip_json_space(body.bytes + (has_bom ? 3 : 0));
+    const char *start = api_skip_json_space(api_skip_bom(body.bytes));
     if (*start == '{')
         return FL_OK;
     return api_refuse(call, NULL, "The body %s a JSON object, such as %s",

@@ -57,7 +57,7 @@ static fl_status check_is_not_a_name(api_call *call, api_text body)
 
 static const char *first_sign(api_text body)
 {
-    return api_skip_json_space(body.bytes + (starts_with(body, "\xef\xbb\xbf") ? 3 : 0));
+    return api_skip_json_space(api_skip_bom(body.bytes));
 }
 
 static bool has_line_end(api_text body)
@@ -99,6 +99,34 @@ fl_status api_check_untyped_body(api_call *call, api_text body)
                                "The body is not a JSON object. If it is a table, it needs its "
                                "type, and --data-binary in place of -d.",
                                api_text_of("FILE"));
+}
+
+/* Text is all printable bytes, where a number of ordinary size has ? or @ or a high bit in its
+ * last. A constant of another size might be printable by chance, but hardly two different ones. */
+static bool is_text_not_doubles(api_text body)
+{
+    enum { ENOUGH_BYTES = 512 };
+    if (body.size < 2 * sizeof(double) ||
+        memcmp(body.bytes, body.bytes + sizeof(double), sizeof(double)) == 0)
+        return false;
+    const char *end = body.bytes + (body.size < ENOUGH_BYTES ? body.size : ENOUGH_BYTES);
+    for (const char *at = api_skip_bom(body.bytes); at < end; at++)
+        if (!(isprint((unsigned char)*at) || isspace((unsigned char)*at)) || *at == '?' ||
+            *at == '@')
+            return false;
+    return true;
+}
+
+fl_status api_check_binary_body(api_call *call, api_text body)
+{
+    if (starts_with(body, "\x93NUMPY"))
+        return api_refuse(call, NULL,
+                          "The body is a .npy file, which starts with a header. Send the samples "
+                          "alone, as y.astype('<f8').tobytes() gives them.");
+    if (!is_text_not_doubles(body))
+        return FL_OK;
+    return refuse_with_command(call, 400, "The body is text, but its type says float64.",
+                               api_text_of(*first_sign(body) == '{' ? "FILE.json" : "FILE"));
 }
 
 fl_status api_refuse_type(api_call *call, api_text type)

@@ -11,6 +11,9 @@ fl_status api_check_table_body(api_call *call, api_text body);
 /* For a body that came as JSON: refuses one that is more likely any of those, or a table. */
 fl_status api_check_untyped_body(api_call *call, api_text body);
 
+/* For a body that came as float64: refuses text and a .npy file. */
+fl_status api_check_binary_body(api_call *call, api_text body);
+
 /* The 415 for any other type. */
 fl_status api_refuse_type(api_call *call, api_text type);
 

@@ -1,7 +1,5 @@
 #include "api/table/table.h"
 
-#include <string.h>
-
 #include "api/table/header.h"
 #include "api/table/roles.h"
 #include "api/table/separator.h"
@@ -36,9 +34,8 @@ static api_table *new_table(const fl_context *ctx, char *body, size_t size)
     api_table *table = fl_alloc(ctx, 1, sizeof *table);
     if (!api_is_line_end(body[size - 1]))
         body[size++] = '\n';
-    size_t bom = strncmp(body, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     if (table)
-        *table = (api_table){.at = body + bom, .end = body + size, .line = 1};
+        *table = (api_table){.at = api_skip_bom(body), .end = body + size, .line = 1};
     return table;
 }
 

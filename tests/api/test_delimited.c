@@ -33,7 +33,7 @@ static const struct {
     {{.target = "/v1/flsa?lambda2=9&format=seg",
       .body = "chr1\t0\t100\t1\nchr1\t100\t250\t3\n",
       .content_type = "text/tab-separated-values"},
-     SEG_HEADER "4\tchr1\t1\t250\t2\t2\n"},
+     SEG_HEADER "y\tchr1\t1\t250\t2\t2\n"},
     {{.target = "/v1/flsa?lambda2=9&format=seg&positions=start",
       .body = "chromosome,start,end,gene,log2\n7,99,200,EGFR,2\n",
       .content_type = "text/csv"},

@@ -20,6 +20,7 @@ static const struct {
     {"", "{'y': [1, null, 3], 'groups': ['a]', 'a\\u005d', 'a]'], 'lambda2': 0.5}"},
     {"", "{'y': [1, null, 3], 'groups': [1, 1.0, 1e0], 'lambda2': 0.5}"},
     {"?lambda2=0.5&refit=False&fields=n,estimate", "{'y': [1, null, 3]}"},
+    {"?lambda2=0.05e 01", "{'y': [1, null, 3]}"}, /* a bare + in a URL */
     {"?&lambda2=.5&", "{'y': [1, null, 3]}"},
 };
 

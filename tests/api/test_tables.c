@@ -88,6 +88,8 @@ static const struct {
     {"", "day,v\n2024-01-01 10:00,4\n02.01.2024,5\n", "{'y': [4, 5], 'numeric': [0, 1]}"},
     {"y=2", "A,\nB,5\n", "{'y': [null, 5]}"},
     {"y=2", "A,\n\nB,5\n", "{'y': [null, 5]}"},
+    {"", "nA\n1.5\n2.5\n", "{'y': [1.5, 2.5]}"},
+    {"y=Na", "Na,K\n1,2\nna,4\n", "{'y': [1, null]}"},
     {"y=2", "#1,4\n#2,5\n", "{'y': [4, 5]}"},
     {"y=v", "k,v\nmean,4\nmean,5\n", "{'y': [4, 5]}"},
     {"", "chrom,v\n1,4\n1.0,5\nX,6\n", "{'y': [4, 5, 6], 'groups': ['1', '1', 'X']}"},
@@ -207,6 +209,29 @@ START_TEST(a_slip_of_curl_gets_the_right_command)
                    415, NULL, command);
     assert_problem(&(test_request){"/v1/flsa", "v\0\n\0", 4, "text/csv", NULL}, 400, NULL,
                    "UTF-16");
+}
+END_TEST
+
+START_TEST(a_file_does_not_pass_for_float64)
+{
+    static const char binary[] = "application/octet-stream";
+    assert_problem(&(test_request){"/v1/flsa", "1.5\n2.5\n3.5\n4.5\n", 0, binary, NULL}, 400, NULL,
+                   "text/csv");
+    assert_problem(&(test_request){"/v1/flsa", "{\"y\":[1,2,3,44]}", 0, binary, NULL}, 400, NULL,
+                   "application/json");
+    assert_problem(&(test_request){"/v1/flsa", "\x93NUMPY\1\0", 8, binary, NULL}, 400, NULL,
+                   ".npy");
+
+    /* Every byte of these is printable. */
+    static const double samples[][2] = {{64.0 / 3, 0x1.4333333333333p+4},
+                                        {0x1.5555555555555p+20, 0x1.5555555555555p+20}};
+    for (int i = 0; i < COUNT(samples); i++) {
+        test_request request = {"/v1/flsa?lambda2=1", (const char *)samples[i], sizeof *samples,
+                                binary, NULL};
+        test_reply reply = send_request(NULL, &request);
+        ck_assert_uint_eq(reply.status, 200);
+        free(reply.body);
+    }
 }
 END_TEST
 
@@ -369,6 +394,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_table_is_read_as_meant, 0, COUNT(readings));
     tcase_add_loop_test(tests, a_doubtful_table_is_refused, 0, COUNT(refusals));
     tcase_add_test(tests, a_slip_of_curl_gets_the_right_command);
+    tcase_add_test(tests, a_file_does_not_pass_for_float64);
     tcase_add_test(tests, an_unclear_table_lists_its_columns);
     tcase_add_test(tests, several_columns_are_a_batch);
     tcase_add_test(tests, a_cnr_gives_weights_only_where_they_are_taken);
