@@ -5,7 +5,8 @@ NODE_TEST = PROGRAM=$(PROGRAM) node --test --test-concurrency=1 --test-reporter=
 .PHONY: test-browser test-contract lint-js format-js node-tools
 
 node-tools:
-	@command -v npm >/dev/null || $(INSTALL_PACKAGES) nodejs npm
+	@node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' 2>/dev/null || \
+	    { echo "This needs Node.js 20 or later, and Debian 12's is 18." >&2; exit 1; }
 
 node_modules/.package-lock.json: package-lock.json | node-tools
 	npm ci --no-audit --no-fund --ignore-scripts
