@@ -60,9 +60,10 @@ static bool is_certified(fl_solver *solver, fl_penalty penalty, const fl_dual *d
 {
     const fl_problem *problem = solver->problem;
     bool feasible = fl_dual_feasible(problem, penalty, dual);
-    if (!feasible && length_of(problem->n, dual->theta) > sqrt(DBL_EPSILON))
-        return false;
     fl_face_coefficients(&solver->face, beta);
+    /* The running residual is enough to rule out most rounds, and a fresh one costs a product. */
+    if (!feasible && !fl_objective_vanishes(problem, penalty, beta, dual->theta))
+        return false;
     fl_face_residual(&solver->face, solver->residual);
     return fl_objective_vanishes(problem, penalty, beta, solver->residual) ||
            (feasible && fl_gap_closed(problem, penalty, dual, beta, solver->residual));

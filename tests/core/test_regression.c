@@ -38,39 +38,41 @@ static void assert_optimal(const fl_regression *data, const fl_regression_fit *f
                      verdict.gap, fit->objective, verdict.objective);
 }
 
-static bool has_zero(const fl_axis *axis)
+/* Odd seeds have a grid of four, so that fits also start from unrelated ones. */
+static void solve_awkward_problem(uint64_t seed)
 {
-    return axis->values[0] == 0 || axis->values[axis->count - 1] == 0;
+    fl_random random = fl_random_stream(seed, 0);
+    test_design design = draw_awkward_design(&random, 30, 40);
+    fl_grid grid = {0};
+    ck_assert_int_eq(fl_grid_complete(NULL, &design.data, &grid), FL_OK);
+    double largest = grid.lambda1.values[0], scaled[4][40];
+    size_t side = grid.lambda1.count = grid.lambda2.count = 1 + seed % 2;
+    for (size_t i = 0; i < side; i++) {
+        grid.lambda1.values[i] = draw_penalty(&random, largest);
+        grid.lambda2.values[i] = draw_penalty(&random, largest);
+    }
+    fl_regression_fit fits[4];
+    for (size_t i = 0; i < 4; i++)
+        fits[i] = (fl_regression_fit){.scaled_coefficients = scaled[i]};
+    fl_status status = fl_regression_solve(NULL, &design.data, &grid, (fl_new_rows){0}, fits);
+    ck_assert_msg(status == FL_OK, "seed %d: status %d", (int)seed, status);
+    for (size_t i = 0; i < side * side; i++)
+        assert_optimal(&design.data, &fits[i], seed);
+    design_free(&design);
 }
 
-/* Half of the problems have a grid of four, so that fits also start from unrelated ones. With no
- * penalty, about one problem in 15,000 is singular to the last digit in a way that cannot be
- * certified. Which ones depends on the processor's BLAS kernels. */
 START_TEST(awkward_problems_are_solved)
 {
-    int uncertified = 0;
-    for (uint64_t seed = 0; seed < 3000; seed++) {
-        fl_random random = fl_random_stream(seed, 0);
-        test_design design = draw_awkward_design(&random, 30, 40);
-        fl_grid grid = {0};
-        ck_assert_int_eq(fl_grid_complete(NULL, &design.data, &grid), FL_OK);
-        double largest = grid.lambda1.values[0], scaled[4][40];
-        size_t side = grid.lambda1.count = grid.lambda2.count = 1 + seed % 2;
-        for (size_t i = 0; i < side; i++) {
-            grid.lambda1.values[i] = draw_penalty(&random, largest);
-            grid.lambda2.values[i] = draw_penalty(&random, largest);
-        }
-        fl_regression_fit fits[4];
-        for (size_t i = 0; i < 4; i++)
-            fits[i] = (fl_regression_fit){.scaled_coefficients = scaled[i]};
-        fl_status status = fl_regression_solve(NULL, &design.data, &grid, (fl_new_rows){0}, fits);
-        bool excused = status == FL_ENOCONVERGE && has_zero(&grid.lambda1) &&
-                       has_zero(&grid.lambda2) && ++uncertified <= 2;
-        ck_assert_msg(status == FL_OK || excused, "seed %d: status %d", (int)seed, status);
-        for (size_t i = 0; status == FL_OK && i < side * side; i++)
-            assert_optimal(&design.data, &fits[i], seed);
-        design_free(&design);
-    }
+    for (uint64_t seed = 0; seed < 3000; seed++)
+        solve_awkward_problem(seed);
+}
+END_TEST
+
+/* With no penalty, these interpolate by coefficients of 1e10, whose rounding is the residual. */
+START_TEST(barely_regular_problems_are_solved)
+{
+    solve_awkward_problem(11033);
+    solve_awkward_problem(29159);
 }
 END_TEST
 
@@ -79,7 +81,8 @@ START_TEST(larger_problems_are_solved)
     static const fl_penalty penalties[] = {{0.02, 0.1}, {1e-4, 1e-3}, {0, 0.01}, {0.003, 0}};
     for (size_t wide = 0; wide < 2; wide++) {
         fl_random random = fl_random_stream(1, wide);
-        test_design design = draw_design(&random, _i, wide ? 80 : 300, wide ? 300 : 160);
+        test_design design =
+            draw_design(&random, (design_kind)_i, wide ? 80 : 300, wide ? 300 : 160);
         for (int k = 0; k < COUNT(penalties); k++) {
             answer out;
             solve(&design.data, penalties[k], &out);
@@ -124,7 +127,7 @@ START_TEST(the_identity_gives_the_flsa)
     test_design design = identity_design(N);
     for (uint64_t seed = 0; seed < 100; seed++) {
         fl_random random = fl_random_stream(seed, 0);
-        draw_signal(&random, _i, N, design.y);
+        draw_signal(&random, (signal_shape)_i, N, design.y);
         double lambda1 = 0.05 * (double)(seed % 3), lambda2 = 0.05 * (double)(seed % 10), flsa[N];
         fl_series series = fl_series_of(N, design.y, NULL);
         ck_assert_int_eq(fl_chain_fit(NULL, &series, lambda2, flsa), FL_OK);
@@ -324,6 +327,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, awkward_problems_are_solved);
+    tcase_add_test(tests, barely_regular_problems_are_solved);
     tcase_add_loop_test(tests, larger_problems_are_solved, 0, DESIGN_KINDS);
     tcase_add_test(tests, the_judge_rejects_near_misses);
     tcase_add_loop_test(tests, the_identity_gives_the_flsa, 0, SHAPES);

@@ -101,7 +101,8 @@ test_design draw_awkward_design(fl_random *random, size_t most_n, size_t most_p)
 {
     size_t n = 1 + fl_random_below(random, one_in(random, 8) ? 3 : most_n);
     size_t p = 1 + fl_random_below(random, one_in(random, 8) ? 3 : most_p);
-    test_design design = draw_design(random, fl_random_below(random, DESIGN_KINDS), n, p);
+    design_kind kind = (design_kind)fl_random_below(random, DESIGN_KINDS);
+    test_design design = draw_design(random, kind, n, p);
     design.data.standardize = !one_in(random, 3);
     design.data.intercept = !one_in(random, 3);
     for (size_t left = one_in(random, 3) ? 0 : fl_random_below(random, 2 + p / 3); left > 0; left--)
