@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "core/base/select.h"
 #include "core/regression/design.h"
 #include "core/regression/solver.h"
 
@@ -49,6 +50,24 @@ static fl_status largest_penalties(const fl_context *ctx, const fl_problem *prob
     return FL_OK;
 }
 
+/* Unless they are standardised, a few columns can be so long that the rest would enter only below
+ * the deepest grid. The series then skips down by this factor, which is otherwise 1. */
+static fl_status skip_past_giants(const fl_context *ctx, const fl_problem *problem, double *skip)
+{
+    /* Any lower, and the rounding of a giant's correlation would swamp the penalties. */
+    const double giant = 1e4, least_skip = 1e-10;
+    double *lengths = fl_alloc(ctx, problem->p, sizeof *lengths);
+    if (!lengths)
+        return FL_ENOMEM;
+    size_t count = 0;
+    for (size_t j = 0; j < problem->p; j++)
+        if (problem->norms[j] > 0)
+            lengths[count++] = problem->norms[j];
+    *skip = count > 0 ? fmin(fmax(giant * fl_low_median(count, lengths), least_skip), 1) : 1;
+    fl_free(ctx, lengths);
+    return FL_OK;
+}
+
 /* A few strong directions, such as a baseline common to all spectra, can be all that enters over
  * many decades. Scores are flat there, and would not lead the grid on to the signal below. So it
  * starts out deep enough for a fit of some detail. */
@@ -72,8 +91,13 @@ static fl_status smallest_penalty(const fl_context *ctx, const fl_problem *probl
     return status;
 }
 
-/* top and bottom are in units of 2^unit. */
-static fl_status fill_axis(fl_axis *axis, double top, double bottom, int unit, double step)
+/* What the two axes have in common. Penalties are in units of 2^unit. */
+typedef struct {
+    double skip, bottom, step;
+    int unit;
+} series;
+
+static fl_status fill_axis(fl_axis *axis, double top, const series *shape)
 {
     if (axis->count > 0)
         return FL_OK;
@@ -81,10 +105,12 @@ static fl_status fill_axis(fl_axis *axis, double top, double bottom, int unit, d
         axis->values[axis->count++] = 0;
         return FL_OK;
     }
-    double depth = fmin(fmax(log10(top / bottom), 2), whole_depth);
-    axis->count = 1 + (size_t)ceil(depth / step - 1e-9);
+    double start = top * shape->skip;
+    double depth = fmin(fmax(log10(start / shape->bottom), 2), whole_depth);
+    axis->count = 1 + (size_t)ceil(depth / shape->step - 1e-9);
     for (size_t i = 0; i < axis->count; i++) {
-        axis->values[i] = ldexp(top * pow(10, -step * (double)i), unit);
+        double value = i == 0 ? top : start * pow(10, -shape->step * (double)i);
+        axis->values[i] = ldexp(value, shape->unit);
         if (!isnormal(axis->values[i]))
             return FL_ERANGE;
     }
@@ -93,14 +119,16 @@ static fl_status fill_axis(fl_axis *axis, double top, double bottom, int unit, d
 
 static fl_status fill_axes(const fl_context *ctx, const fl_design *design, fl_grid *grid)
 {
-    double step = grid->lambda1.count == 1 || grid->lambda2.count == 1 ? line_step : grid_step;
-    int unit = design->x_unit + design->y_unit;
+    const fl_problem *problem = &design->problem;
+    bool is_line = grid->lambda1.count == 1 || grid->lambda2.count == 1;
+    series shape = {.step = is_line ? line_step : grid_step,
+                    .unit = design->x_unit + design->y_unit};
     fl_penalty top;
-    double bottom = 0;
-    FL_TRY(largest_penalties(ctx, &design->problem, &top));
-    FL_TRY(smallest_penalty(ctx, &design->problem, top.lambda1, &bottom));
-    FL_TRY(fill_axis(&grid->lambda1, top.lambda1, bottom, unit, step));
-    return fill_axis(&grid->lambda2, top.lambda2, bottom, unit, step);
+    FL_TRY(largest_penalties(ctx, problem, &top));
+    FL_TRY(skip_past_giants(ctx, problem, &shape.skip));
+    FL_TRY(smallest_penalty(ctx, problem, top.lambda1 * shape.skip, &shape.bottom));
+    FL_TRY(fill_axis(&grid->lambda1, top.lambda1, &shape));
+    return fill_axis(&grid->lambda2, top.lambda2, &shape);
 }
 
 fl_status fl_grid_complete(const fl_context *ctx, const fl_regression *data, fl_grid *grid)
@@ -118,11 +146,11 @@ fl_status fl_grid_complete(const fl_context *ctx, const fl_regression *data, fl_
 void fl_axis_extend(fl_axis *axis, bool last)
 {
     double *values = axis->values, from = values[axis->count - 1];
-    if (last || from < values[0] * pow(10, -whole_depth)) {
+    if (last || from < values[1] * pow(10, -whole_depth)) {
         values[axis->count++] = 0;
         return;
     }
-    double ratio = values[1] / values[0];
+    double ratio = values[2] / values[1];
     do {
         values[axis->count] = values[axis->count - 1] * ratio;
     } while (values[axis->count++] > from * pow(10, -extension) * 1.01);

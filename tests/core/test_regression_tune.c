@@ -99,7 +99,7 @@ START_TEST(criteria_follow_their_formulas)
     double df = 1 + (double)solve(&design.data, 0.02, 0.01), squares = 0;
     for (size_t i = 0; i < N; i++)
         squares += pow(design.y[i] - fitted[i], 2);
-    tune(NULL, &design.data, _i, (fl_grid){{2, {0.02, 1}}, {1, {0.01}}});
+    tune(NULL, &design.data, (fl_regression_criterion)_i, (fl_grid){{2, {0.02, 1}}, {1, {0.01}}});
     double price = _i == FL_BY_AIC ? 2 : log(N);
     ck_assert_double_eq_tol(tuning.scores[0][0],
                             N * log(squares / N) + price * df * N / (N - df - 1), 1e-9);
@@ -113,7 +113,8 @@ START_TEST(an_interpolating_fit_never_wins)
         size_t n = 3 + seed / 2;
         fl_random random = fl_random_stream(seed, 0);
         test_design design = draw_design(&random, DESIGN_INDEPENDENT, n, 100);
-        tune(NULL, &design.data, _i, (fl_grid){{5, {99, 0.1, 1e-4, 1e-9, 0}}, {3, {0.1, 1e-7, 0}}});
+        tune(NULL, &design.data, (fl_regression_criterion)_i,
+             (fl_grid){{5, {99, 0.1, 1e-4, 1e-9, 0}}, {3, {0.1, 1e-7, 0}}});
         ck_assert_uint_le(4 * (1 + solve(&design.data, tuning.best.lambda1, tuning.best.lambda2)),
                           3 * n);
         ck_assert(isfinite(tuning.scores[4][2]));
@@ -125,7 +126,7 @@ END_TEST
 START_TEST(the_grid_starts_where_the_penalties_are_complete)
 {
     fl_random random = fl_random_stream(3, 0);
-    test_design design = draw_design(&random, _i, 30, 50);
+    test_design design = draw_design(&random, (design_kind)_i, 30, 50);
     fl_grid grid = {0};
     ck_assert_int_eq(fl_grid_complete(NULL, &design.data, &grid), FL_OK);
     ck_assert_uint_eq(solve(&design.data, grid.lambda1.values[0], 0), 0);
@@ -182,12 +183,34 @@ START_TEST(a_dominant_baseline_does_not_hide_the_signal)
             for (size_t j = 0; j < P; j++)
                 row[j] += 1e4 * baseline;
         }
-        tune(NULL, &design.data, _i, (fl_grid){0});
+        tune(NULL, &design.data, (fl_regression_criterion)_i, (fl_grid){0});
         solve(&design.data, tuning.best.lambda1, tuning.best.lambda2);
         ck_assert_double_gt(tuning.best.lambda1, 0);
         ck_assert_double_eq_tol(scaled[10] / 1e4, 1, 0.3);
         design_free(&design);
     }
+}
+END_TEST
+
+/* An idle column, in units of its own, is not standardised. */
+START_TEST(a_giant_column_does_not_hide_the_others)
+{
+    enum { N = 40, P = 8 };
+    static const double scales[] = {1e5, 1e9, 1e13, 1e16};
+    fl_random random = fl_random_stream(7, 0);
+    test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
+    design.data.standardize = false;
+    for (size_t i = 0; i < N; i++) {
+        double *row = design.x + i * P;
+        design.y[i] = row[1] + row[2] + 0.05 * fl_random_normal(&random);
+        row[5] *= scales[_i];
+    }
+    tune(NULL, &design.data, FL_BY_CV, (fl_grid){0});
+    solve(&design.data, tuning.best.lambda1, tuning.best.lambda2);
+    ck_assert_double_eq_tol(scaled[1], 1, 0.1);
+    ck_assert_double_eq_tol(scaled[2], 1, 0.1);
+    ck_assert_uint_eq(solve(&design.data, 1.001 * tuning.grid.lambda1.values[0], 0), 0);
+    design_free(&design);
 }
 END_TEST
 
@@ -251,6 +274,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_grid_starts_where_the_penalties_are_complete, 0, DESIGN_KINDS);
     tcase_add_loop_test(tests, the_grid_grows_past_its_best_point, 0, 4);
     tcase_add_loop_test(tests, a_dominant_baseline_does_not_hide_the_signal, 0, 3);
+    tcase_add_loop_test(tests, a_giant_column_does_not_hide_the_others, 0, 4);
     tcase_add_test(tests, the_choice_ignores_threads_and_units);
     tcase_add_test(tests, awkward_problems_are_tuned);
     tcase_add_test(tests, faults_are_survived);
