@@ -1,6 +1,5 @@
 # FILE CELLS N LAMBDA1 LAMBDA2: follows genlasso's path down to these penalties, for the columns of
-# A and then b in the file. A lambda2 of 0 asks for the whole path, with lambda1 as its gamma.
-# Prints CPU seconds and the objective.
+# A and then b in the file. Prints CPU seconds and the objective.
 suppressMessages(library(genlasso))
 
 arguments <- commandArgs(trailingOnly = TRUE)
@@ -13,10 +12,9 @@ a <- columns[, -ncol(columns)]
 b <- columns[, ncol(columns)]
 
 # Columns of variance 1, which its tolerances and its ridge for p > n expect.
-gamma <- if (lambda2 > 0) lambda1 / lambda2 else lambda1
 time <- system.time(path <- suppressWarnings(
-  fusedlasso1d(sqrt(n) * b, X = sqrt(n) * a, gamma = gamma, minlam = n * lambda2,
-               maxsteps = if (lambda2 > 0) 1e6 else 2000)
+  fusedlasso1d(sqrt(n) * b, X = sqrt(n) * a, gamma = lambda1 / lambda2, minlam = n * lambda2,
+               maxsteps = 1e6)
 ))
 beta <- coef(path, lambda = max(n * lambda2, min(path$lambda)))$beta
 objective <- sum((b - a %*% beta)^2) / 2 + lambda1 * sum(abs(beta)) + lambda2 * sum(abs(diff(beta)))
