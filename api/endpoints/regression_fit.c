@@ -79,6 +79,7 @@ static fl_status new_fits(api_call *call, const api_design *design, const api_ob
         fit->coefficients = take(&room, coefficients);
         fit->fitted = take(&room, fitted);
         fit->predictions = take(&room, predictions);
+        fit->wants_kkt_residual = api_wants(result, &api_member_kkt_residual);
     }
     return FL_OK;
 }

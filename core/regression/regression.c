@@ -46,7 +46,8 @@ static fl_status write_fit(void *state, const fl_stop *stop)
     fit->penalty = stop->penalty;
     fit->intercept = out->data->intercept ? fl_design_predict(design, stop->beta, NULL) : 0;
     fit->objective = ldexp(objective, 2 * design->y_unit);
-    fit->kkt_residual = fl_solver_kkt_residual(stop->solver, penalty, stop->beta);
+    fit->kkt_residual =
+        fit->wants_kkt_residual ? fl_solver_kkt_residual(stop->solver, penalty, stop->beta) : NAN;
     return FL_OK;
 }
 

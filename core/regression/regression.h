@@ -61,6 +61,7 @@ typedef struct {
     double *coefficients;        /* p: for the columns as given */
     double *fitted;              /* n, rows left out included */
     double *predictions;         /* one for each new row */
+    bool wants_kkt_residual;     /* it costs two products with X; NaN if not */
     fl_penalty penalty;
     double intercept, objective;
     /* |beta - prox(beta - gradient)| / (|y| + |beta| + |gradient|), in units where y and the

@@ -19,7 +19,7 @@ static const test_answer answers[] = {
      "{'lambda1': 1, 'lambda2': 1, 'scaled_coefficients': [2, 2, 0], 'coefficients': [1, 2, 0],"
      " 'intercept': 7, 'jump_signs': [0, -1], 'objective': 8.5, 'fitted': [6, 10, 10, 14],"
      " 'segments': [{'start': 0, 'end': 2, 'value': 2}, {'start': 2, 'end': 3, 'value': 0}],"
-     " 'predictions': [10, 13]}"},
+     " 'predictions': [10, 13], 'kkt_residual': 0}"},
     {FIT, "{" SQUARE ", 'lambda1': 0, 'lambda2': 0}",
      "{'coefficients': [2, 3, 0], 'intercept': 4}"},
     {FIT "?standardize=false&lambda1=2", "{" SQUARE ", 'lambda2': [0]}",

@@ -24,7 +24,8 @@ static void solve(const fl_regression *data, fl_penalty penalty, answer *out)
     fl_grid grid = fl_grid_of(penalty);
     out->fit = (fl_regression_fit){.scaled_coefficients = out->scaled,
                                    .coefficients = out->coefficients,
-                                   .fitted = out->fitted};
+                                   .fitted = out->fitted,
+                                   .wants_kkt_residual = true};
     ck_assert_int_eq(fl_regression_solve(NULL, data, &grid, (fl_new_rows){0}, &out->fit), FL_OK);
 }
 
