@@ -102,7 +102,7 @@ static fl_status put_fit(api_call *call, const api_signal *signal, double lambda
     if (refit)
         fl_preconditioned_refit(series, lambda, x);
     if (lambda1 > 0)
-        fl_levels_shrink(series->n, lambda1, x);
+        fl_levels_shrink_fit(series, lambda1, x);
 
     api_put_number(fit, &lambda1_member, lambda1);
     api_put_number(fit, &refit_member, refit);

@@ -8,7 +8,7 @@ fl_status fl_flsa_fit(const fl_context *ctx, const fl_series *series, fl_flsa_pe
 {
     FL_TRY(fl_chain_fit(ctx, series, penalties.lambda2, x));
     if (penalties.lambda1 > 0)
-        fl_levels_shrink(series->n, penalties.lambda1, x);
+        fl_levels_shrink_fit(series, penalties.lambda1, x);
     if (refit)
         fl_levels_refit(series, penalties.lambda1 > 0, x);
     return FL_OK;

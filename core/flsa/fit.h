@@ -1,7 +1,6 @@
 /* The FLSA with both its penalties:
  *
- *     minimise 1/2 sum w[i] (y[i] - x[i])^2 + lambda1 sum w[i] |x[i]| + lambda2 sum |x[i+1] -
- * x[i]|.
+ *     minimise 1/2 sum w (y - x)^2 + lambda1 sum w |x| + lambda2 sum |x[i+1] - x[i]|.
  */
 #ifndef FL_FLSA_FIT_H
 #define FL_FLSA_FIT_H

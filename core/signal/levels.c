@@ -1,6 +1,7 @@
 #include "core/signal/levels.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/base/sum.h"
 
@@ -73,6 +74,33 @@ void fl_levels_shrink(size_t n, double threshold, double *x)
     double rounding = threshold * 0x1p-51;
     for (size_t i = 0; i < n; i++)
         x[i] = fabs(x[i]) - threshold > rounding ? x[i] - copysign(threshold, x[i]) : 0;
+}
+
+/* The weighted mean of |y|, which sets the rounding of a segment's level. */
+static double mean_size(const fl_series *series, size_t start, size_t end)
+{
+    double mean = 0, weight = 0;
+    for (size_t i = start; i < end; i++) {
+        weight += weight_of(series, i);
+        mean += (fabs(series->y[i]) - mean) * (weight_of(series, i) / weight);
+    }
+    return mean;
+}
+
+void fl_levels_shrink_fit(const fl_series *series, double threshold, double *x)
+{
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t limit = fl_group_start(series, g + 1);
+        for (size_t start = fl_group_start(series, g), end; start < limit; start = end) {
+            double excess = fabs(x[start]) - threshold;
+            /* Only near the threshold, as wild samples that cancel would excuse any level. */
+            bool near = fabs(excess) < 0x1p-20 * threshold;
+            end = near ? fl_run_end(x, start, limit) : start + 1;
+            if (near && excess <= 0x1p-49 * mean_size(series, start, end))
+                memset(x + start, 0, (end - start) * sizeof *x);
+        }
+    }
+    fl_levels_shrink(series->n, threshold, x);
 }
 
 double fl_levels_rss(const fl_series *series, const double *x)
