@@ -1,0 +1,13 @@
+/* Tuning and fitting the FLSA in a test, which fails if they do. */
+#ifndef TESTS_PENALTIES_H
+#define TESTS_PENALTIES_H
+
+#include "core/flsa/tune.h"
+
+/* Chooses each penalty that is NaN. */
+fl_flsa_penalties tuned_penalties(const fl_series *series, int criterion, double sigma,
+                                  double lambda1, double lambda2);
+
+void fit_flsa(const fl_series *series, fl_flsa_penalties penalties, double *x);
+
+#endif
