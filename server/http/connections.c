@@ -142,14 +142,14 @@ void connections_remove(connection_table *table, connection *client)
     free(client);
 }
 
-void connection_linger(connection *client)
+void connection_linger(int socket)
 {
     double deadline = fl_seconds() + longest_linger;
     char unwanted[1 << 16]; /* MSG_TRUNC leaves it untouched */
-    shutdown(client->socket, SHUT_WR);
+    shutdown(socket, SHUT_WR);
     while (fl_seconds() < deadline) {
-        poll(&(struct pollfd){.fd = client->socket, .events = POLLIN}, 1, 1000);
-        ssize_t size = recv(client->socket, unwanted, sizeof unwanted, MSG_TRUNC | MSG_DONTWAIT);
+        poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, 1000);
+        ssize_t size = recv(socket, unwanted, sizeof unwanted, MSG_TRUNC | MSG_DONTWAIT);
         if (size == 0 || (size < 0 && errno != EAGAIN))
             return;
     }

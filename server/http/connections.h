@@ -62,6 +62,6 @@ void connection_enter(connection *client, connection_phase phase);
 
 /* After a reply that came before the end of the upload, discards the rest. Closing with bytes
  * unread would reset the connection, and the client would never read the reply. */
-void connection_linger(connection *client);
+void connection_linger(int socket);
 
 #endif

@@ -27,8 +27,7 @@ static enum MHD_Result on_body_part(exchange *x, const char *bytes, size_t size)
     if (x->response.status)
         return MHD_YES;
     work_receive(x, bytes, size);
-    x->cut_short = x->response.status && is_worth_cutting_short(x);
-    if (!x->cut_short)
+    if (!x->response.status || !is_worth_cutting_short(x))
         return MHD_YES;
     reply_interrupt(x);
     return MHD_NO;
@@ -41,6 +40,11 @@ static enum MHD_Result on_body_end(exchange *x)
     return reply_queue(x);
 }
 
+static int socket_of(struct MHD_Connection *http)
+{
+    return MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 static enum MHD_Result on_request(void *server, struct MHD_Connection *http, const char *path,
                                   const char *method, const char *version, const char *bytes,
                                   size_t *size, void **state)
@@ -50,7 +54,10 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *http, con
         connection *client =
             MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         *state = client ? exchange_open(server, http, client, method, path) : NULL;
-        return *state ? on_headers(*state) : MHD_NO;
+        if (*state)
+            return on_headers(*state);
+        reply_without_exchange(socket_of(http));
+        return MHD_NO;
     }
     size_t part_size = *size;
     *size = 0;
@@ -74,9 +81,8 @@ static void on_connection(void *table, struct MHD_Connection *http, void **clien
         connections_remove(table, *client);
         return;
     }
-    int socket = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     *client = connections_add(
-        table, socket,
+        table, socket_of(http),
         MHD_get_connection_info(http, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
 }
 

@@ -31,6 +31,12 @@ static void refuse_while_draining(exchange *x)
                          "The service is shutting down. Try again shortly.");
 }
 
+void dispatch_refuse_without_memory(api_response *response)
+{
+    api_response_problem(response, MHD_HTTP_SERVICE_UNAVAILABLE, NULL,
+                         "The machine is out of memory. Try again shortly.");
+}
+
 /* Outside the budget, as metrics matter most when it is spent. */
 static void answer_metrics(exchange *x)
 {
@@ -41,8 +47,7 @@ static void answer_metrics(exchange *x)
     if (out && fclose(out) == 0 && x->own_text)
         answer(x, "text/plain; version=0.0.4; charset=utf-8", x->own_text, size);
     else
-        api_response_problem(&x->response, MHD_HTTP_SERVICE_UNAVAILABLE, NULL,
-                             "The machine is out of memory. Try again shortly.");
+        dispatch_refuse_without_memory(&x->response);
 }
 
 static void answer_get(exchange *x)

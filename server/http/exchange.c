@@ -95,7 +95,7 @@ void exchange_close(exchange *x, bool completed)
     if (x->accepted)
         server->accepted--;
     if (x->cut_short && completed)
-        connection_linger(x->client);
+        connection_linger(x->client->socket);
     if (x->last || !completed)
         connections_retire(&server->connections, x->client);
     connection_enter(x->client, CONNECTION_IDLE);

@@ -86,7 +86,7 @@ static_assert(sizeof(api_piece) == sizeof(struct MHD_IoVec) &&
                   offsetof(api_piece, size) == offsetof(struct MHD_IoVec, iov_len),
               "pieces are passed as they are");
 
-enum MHD_Result reply_queue(exchange *x)
+static enum MHD_Result queue(exchange *x)
 {
     const api_response *response = &x->response;
     struct MHD_Response *reply = MHD_create_response_from_iovec(
@@ -108,24 +108,48 @@ enum MHD_Result reply_queue(exchange *x)
     return result;
 }
 
+/* Past libmicrohttpd, and with no allocation. */
+static bool send_problem(int socket, const header_list *headers, const api_response *response)
+{
+    enum { LONGEST_VALUE = 512 };
+    const api_piece *problem = &response->pieces[0];
+    char text[MOST_HEADERS * (LONGEST_VALUE + 64) + API_PROBLEM_BYTES];
+    char *out = text + sprintf(text, "HTTP/1.1 %u %s\r\n", response->status,
+                               MHD_get_reason_phrase_for(response->status));
+    for (size_t i = 0; i < headers->count; i++)
+        out += sprintf(out, "%s: %.*s\r\n", headers->items[i].name, LONGEST_VALUE,
+                       headers->items[i].value);
+    out += sprintf(out, "Content-Length: %zu\r\n\r\n%.*s", problem->size, (int)problem->size,
+                   problem->bytes);
+    return send(socket, text, (size_t)(out - text), MSG_NOSIGNAL) == out - text;
+}
+
 void reply_interrupt(exchange *x)
 {
-    const api_piece *problem = &x->response.pieces[0];
-    unsigned status = x->response.status;
     header_list headers;
+    x->cut_short = true;
     list_headers(&headers, x);
+    x->sent = send_problem(x->client->socket, &headers, &x->response);
+    x->record.bytes_out = x->response.pieces[0].size;
+}
 
-    char text[API_PROBLEM_BYTES + 2048];
-    FILE *out = fmemopen(text, sizeof text, "w");
-    if (!out)
-        return;
-    fprintf(out, "HTTP/1.1 %u %s\r\n", status, MHD_get_reason_phrase_for(status));
-    for (size_t i = 0; i < headers.count; i++)
-        fprintf(out, "%s: %s\r\n", headers.items[i].name, headers.items[i].value);
-    fprintf(out, "Content-Length: %zu\r\n\r\n%.*s", problem->size, (int)problem->size,
-            problem->bytes);
-    fclose(out);
-    size_t size = strnlen(text, sizeof text);
-    x->sent = send(x->client->socket, text, size, MSG_NOSIGNAL) == (ssize_t)size;
-    x->record.bytes_out = problem->size;
+enum MHD_Result reply_queue(exchange *x)
+{
+    if (queue(x) == MHD_YES)
+        return MHD_YES;
+    dispatch_refuse_without_memory(&x->response);
+    reply_interrupt(x);
+    return MHD_NO;
+}
+
+void reply_without_exchange(int socket)
+{
+    api_response response = {0};
+    dispatch_refuse_without_memory(&response);
+    header_list headers = {0};
+    add(&headers, "Content-Type", response.content_type);
+    add(&headers, "Retry-After", "1");
+    add(&headers, "Connection", "close");
+    if (send_problem(socket, &headers, &response))
+        connection_linger(socket);
 }

@@ -4,11 +4,15 @@
 
 #include "server/http/exchange.h"
 
-/* Before the upload or after it. The body is not copied. */
+/* Before the upload or after it. The body is not copied. If libmicrohttpd has no memory for
+ * the reply, a 503 is sent in its place and the result says to close. */
 enum MHD_Result reply_queue(exchange *x);
 
 /* During the upload, when libmicrohttpd takes no reply: writes the problem to the socket itself.
  * The connection must then be closed. */
 void reply_interrupt(exchange *x);
+
+/* A 503, for when there is no memory even for an exchange. The connection must then be closed. */
+void reply_without_exchange(int socket);
 
 #endif
