@@ -34,6 +34,12 @@ static char *put_line(char *out, const request_record *record)
     return stpcpy(out, "}\n");
 }
 
+/* Waits up to so many milliseconds for it to become so, or for ever if negative. */
+static bool is_writable(int patience)
+{
+    return poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, patience) > 0;
+}
+
 static bool write_all(const char *text, size_t size)
 {
     while (size > 0) {
@@ -41,7 +47,7 @@ static bool write_all(const char *text, size_t size)
         if (written < 0 && errno != EAGAIN && errno != EINTR)
             return false;
         if (written < 0) {
-            poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, -1);
+            is_writable(-1);
             continue;
         }
         text += written;
@@ -107,7 +113,10 @@ void log_close(request_log *log)
     log->closing = true;
     pthread_cond_signal(&log->work);
     pthread_mutex_unlock(&log->lock);
-    struct timespec until = time_after(1);
-    if (pthread_timedjoin_np(log->writer, NULL, &until) != 0)
-        pthread_detach(log->writer);
+    do {
+        struct timespec until = time_after(1);
+        if (pthread_timedjoin_np(log->writer, NULL, &until) == 0)
+            return;
+    } while (is_writable(0));
+    pthread_detach(log->writer);
 }

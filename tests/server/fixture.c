@@ -56,6 +56,15 @@ void send_endless_job(http_client *caller)
     ck_assert(http_send(caller, &(http_request){.target = "/v1/simulate", .body = body}));
 }
 
+void start_upload(http_client *caller, http_request request)
+{
+    request.asks_to_start = true;
+    do
+        http_send(caller, &request);
+    while (http_receive(caller) == 0);
+    ck_assert_uint_eq(caller->status, 100);
+}
+
 void await_metric(const char *name, double least, double most)
 {
     char full_name[200];

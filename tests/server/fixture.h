@@ -35,6 +35,10 @@ http_request fit_of_zeros(size_t n);
 /* Sends a small request that would compute for a minute or so, and does not wait for the reply. */
 void send_endless_job(http_client *caller);
 
+/* Sends the headers with Expect, until the server asks for the body. A short --client-timeout may
+ * rightly drop a client that a busy machine has held up. */
+void start_upload(http_client *caller, http_request request);
+
 /* Waits until fused_lasso_NAME is within the bounds, and fails if that takes a minute. */
 void await_metric(const char *name, double least, double most);
 

@@ -19,15 +19,14 @@ START_TEST(finishes_what_it_accepted_and_refuses_the_rest)
     start_server("");
     http_client idle = {.port = server.port}, early = {.port = server.port};
     assert_serves_a_fit(&idle);
-    http_send(&early,
-              &(http_request){.target = "/v1/flsa", .body = SMALL_FIT, .asks_to_start = true});
-    ck_assert_uint_eq(http_receive(&early), 100);
+    start_upload(&early, (http_request){.target = "/v1/flsa", .body = SMALL_FIT});
+    http_send_text(&early, "%.10s", SMALL_FIT);
 
     signal_and_await_effect(stop_signals[_i]);
     http_post(&client, "/v1/flsa", SMALL_FIT);
     assert_problem(503, "shutting down");
 
-    http_send_text(&early, SMALL_FIT);
+    http_send_text(&early, "%s", &SMALL_FIT[10]);
     ck_assert_uint_eq(http_receive(&early), 200);
     assert_contains(early.body, SMALL_ESTIMATE);
     ck_assert_str_eq(http_header(&early, "Connection"), "close");
@@ -66,9 +65,7 @@ END_TEST
 START_TEST(a_stalled_client_does_not_hold_up_the_exit)
 {
     start_server("--client-timeout 0.5");
-    http_send(&client,
-              &(http_request){.target = "/v1/flsa", .body = SMALL_FIT, .asks_to_start = true});
-    ck_assert_uint_eq(http_receive(&client), 100);
+    start_upload(&client, (http_request){.target = "/v1/flsa", .body = SMALL_FIT});
     ck_assert_int_eq(program_stop(&server), 0);
 }
 END_TEST

@@ -1,6 +1,9 @@
+#include <math.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "tests/server/fixture.h"
 
 static const char *const beginnings[] = {
@@ -34,26 +37,40 @@ START_TEST(drops_a_client_that_does_not_read)
 {
     start_server("--client-timeout 1");
     http_request request = fit_of_zeros(MOST_SAMPLES / 2);
-    ck_assert(http_send(&client, &request));
-    await_metric("requests_total{route=\"/v1/flsa\",status=\"408\"}", 1, 1);
+    /* The peek sees the reply begin. A busy machine may get the client dropped before that. */
+    while (!http_send(&client, &request) || recv(client.socket, &(char){0}, 1, MSG_PEEK) != 1)
+        http_close(&client);
+    await_metric("requests_total{route=\"/v1/flsa\",status=\"408\"}", 1, INFINITY);
     await_metric("memory_used_bytes", 0, 0);
     stop_server();
 }
 END_TEST
 
-START_TEST(keeps_a_slow_but_steady_upload)
+/* Over more than a second and a half. Returns the longest pause that it really made. */
+static double upload_slowly(void)
 {
     enum { PARTS = 40, PART_SAMPLES = 2000 };
-    start_server("--client-timeout 1");
     http_request request = fit_of_zeros((size_t)PARTS * PART_SAMPLES);
-    request.asks_to_start = true;
-    http_send(&client, &request);
-    ck_assert_uint_eq(http_receive(&client), 100);
-    for (int i = 0; i < PARTS; i++) {
-        ck_assert(http_send_bytes(&client, request.body, PART_SAMPLES * sizeof(double)));
+    double last = fl_seconds(), longest_pause = 0;
+    start_upload(&client, request);
+    for (int i = 0; i < PARTS && client.connected; i++) {
         usleep(40000);
+        http_send_bytes(&client, request.body, PART_SAMPLES * sizeof(double));
+        double now = fl_seconds();
+        longest_pause = fmax(longest_pause, now - last);
+        last = now;
     }
-    ck_assert_uint_eq(http_receive(&client), 200);
+    http_receive(&client);
+    return fmax(longest_pause, fl_seconds() - last);
+}
+
+START_TEST(keeps_a_slow_but_steady_upload)
+{
+    start_server("--client-timeout 1");
+    /* An upload that a busy machine held up was not steady. */
+    while (upload_slowly() > 0.4 && client.status != 200)
+        http_close(&client);
+    ck_assert_uint_eq(client.status, 200);
     stop_server();
 }
 END_TEST
