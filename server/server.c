@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "server/process/complain.h"
+#include "server/process/machine.h"
 
 /* A connection's buffer, stack and thread-local storage. The first few hundred are part of the
  * program's fixed size; more take a sixteenth of --max-memory. */
@@ -22,6 +23,15 @@ static size_t connection_limit(size_t max_memory)
     return limit < files.rlim_max / 2 ? limit : files.rlim_max / 2;
 }
 
+/* If --threads leaves CPUs for other programs, brief work keeps to it as well. Otherwise the lanes
+ * only bound the callers of OpenBLAS. */
+static unsigned quick_lane_count(size_t threads)
+{
+    enum { MOST_LANES = 32 };
+    bool leaves_cpus = threads < machine_limits_read("").cpus;
+    return leaves_cpus && threads < MOST_LANES ? (unsigned)threads : MOST_LANES;
+}
+
 static void share_out_resources(http_server *server)
 {
     const server_options *options = &server->options;
@@ -30,7 +40,8 @@ static void share_out_resources(http_server *server)
     connections_init(&server->connections, connections);
     budget_init(&server->resources.memory, options->max_memory - charged * CONNECTION_BYTES);
     /* Waiting jobs must leave connections for everyone else. */
-    slots_init(&server->resources.slots, options->threads, connections / 2);
+    slots_init(&server->resources.slots, options->threads, quick_lane_count(options->threads),
+               connections / 2);
     server->resources.timeout = options->timeout;
 }
 

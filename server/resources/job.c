@@ -6,8 +6,10 @@
 
 /* In seconds. */
 static const double check_interval = 0.001, client_check_interval = 0.05;
-static const double quick_allowance = 0.005, longest_in_quick_lane = 0.1;
+static const double quick_allowance = 0.005;
 static const double turn_length = 0.2, longest_wait = 30;
+
+enum { MOST_CHECKS_IN_QUICK_LANE = 10 };
 
 static void stop(request_job *job, job_state why)
 {
@@ -36,7 +38,8 @@ static bool gives_up(void *argument)
     request_job *job = visit->job;
     double now = fl_seconds();
     check_client(job, now);
-    if (now - visit->since > longest_wait)
+    /* One that has had a turn is sure of another, and its work should not be lost. */
+    if (!job->has_slot && now - visit->since > longest_wait)
         stop(job, JOB_CROWDED_OUT);
     if (budget_wants_back(&job->resources->memory, &job->account))
         stop(job, JOB_DISPLACED);
@@ -85,8 +88,9 @@ static bool must_wait(request_job *job, double now)
 {
     if (job->has_slot)
         return job->resources->slots.queued > 0 && now - job->turn_started > turn_length;
-    /* A job that waits for another's SVD uses no processor, but must not keep its lane. */
-    return has_outrun_allowance(job) || now - job->started > longest_in_quick_lane;
+    /* A job that waits for another's SVD uses no processor, but must not keep its lane. Unlike one
+     * that the kernel has merely set aside, it goes on checking. */
+    return has_outrun_allowance(job) || ++job->checks_in_quick_lane > MOST_CHECKS_IN_QUICK_LANE;
 }
 
 static bool should_stop(void *host)

@@ -36,6 +36,7 @@ typedef struct {
     int socket;
     pthread_t owner;
     bool has_slot, in_quick_lane;
+    unsigned checks_in_quick_lane;
     double started, cpu_when_first_seen;
     _Atomic double turn_started, next_check, next_client_check;
 } request_job;

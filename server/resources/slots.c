@@ -2,23 +2,19 @@
 
 #include "server/resources/wait.h"
 
-/* The lanes bound the callers of OpenBLAS, and what brief work can take from the rest. */
-enum { QUEUED_PER_SLOT = 16, LEAST_QUEUE = 64, QUICK_LANES = 32 };
-
 struct slot_waiter {
     TAILQ_ENTRY(slot_waiter) link;
     pthread_cond_t called;
     bool granted;
 };
 
-void slots_init(compute_slots *slots, size_t count, size_t most_queued)
+void slots_init(compute_slots *slots, size_t count, unsigned quick_lanes, size_t queue_limit)
 {
     pthread_mutex_init(&slots->lock, NULL);
     TAILQ_INIT(&slots->queue);
-    sem_init(&slots->quick_lanes, 0, QUICK_LANES);
+    sem_init(&slots->quick_lanes, 0, quick_lanes);
     slots->count = count;
-    size_t wanted = QUEUED_PER_SLOT * count > LEAST_QUEUE ? QUEUED_PER_SLOT * count : LEAST_QUEUE;
-    slots->queue_limit = wanted < most_queued ? wanted : most_queued;
+    slots->queue_limit = queue_limit;
 }
 
 void slots_enter_quick_lane(compute_slots *slots)
@@ -61,8 +57,9 @@ static bool wait_in_queue(compute_slots *slots, slots_give_up *give_up, void *ar
     TAILQ_INSERT_TAIL(&slots->queue, &waiter, link);
     slots->queued++;
     grant_idle_slots(slots);
+    /* The longer the queue, the less often each looks up, so that waiting stays cheap. */
     while (!waiter.granted && !give_up(argument))
-        wait_at_most(&waiter.called, &slots->lock, 0.01);
+        wait_at_most(&waiter.called, &slots->lock, 0.01 + 0.0005 * (double)slots->queued);
     if (!waiter.granted)
         leave_queue(slots, &waiter);
     pthread_cond_destroy(&waiter.called);

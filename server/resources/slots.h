@@ -1,6 +1,5 @@
 /* Permission to compute: one slot for each of --threads, and a first-come queue for them. Brief
- * work needs no slot, only one of the more numerous quick lanes, so it never waits for long work.
- */
+ * work needs no slot, only a quick lane, so it never waits for long work. */
 #ifndef SERVER_SLOTS_H
 #define SERVER_SLOTS_H
 
@@ -19,8 +18,8 @@ typedef struct {
     sem_t quick_lanes;
 } compute_slots;
 
-/* The slots start zeroed. The queue grows with their count, up to `most_queued`. */
-void slots_init(compute_slots *slots, size_t count, size_t most_queued);
+/* The slots start zeroed. */
+void slots_init(compute_slots *slots, size_t count, unsigned quick_lanes, size_t queue_limit);
 
 void slots_enter_quick_lane(compute_slots *slots);
 void slots_leave_quick_lane(compute_slots *slots);

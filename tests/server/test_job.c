@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "server/resources/job.h"
 #include "tests/support/suite.h"
 
@@ -8,7 +9,7 @@ static job_resources resources;
 static void provide(size_t threads, double timeout)
 {
     budget_init(&resources.memory, 64 << 20);
-    slots_init(&resources.slots, threads, 100);
+    slots_init(&resources.slots, threads, 8, 100);
     resources.timeout = timeout;
 }
 
@@ -39,9 +40,23 @@ START_TEST(leaves_the_quick_lane_even_if_it_only_waits)
     request_job job;
     provide(2, 100);
     const fl_context *ctx = begin(&job);
+    for (int checks = 0; checks < 20; checks++) {
+        usleep(2000);
+        ck_assert(!fl_should_stop(ctx));
+    }
+    ck_assert_uint_eq(resources.slots.busy, 1);
+    job_end(&job);
+}
+END_TEST
+
+START_TEST(stays_brief_if_the_machine_sets_it_aside)
+{
+    request_job job;
+    provide(2, 1000);
+    const fl_context *ctx = begin(&job);
     usleep(150000);
     ck_assert(!fl_should_stop(ctx));
-    ck_assert_uint_eq(resources.slots.busy, 1);
+    ck_assert_uint_eq(resources.slots.busy, 0);
     job_end(&job);
 }
 END_TEST
@@ -58,9 +73,11 @@ START_TEST(borrows_only_idle_threads)
 }
 END_TEST
 
-static void *release_after_a_second(void *unused)
+static void *release_after_a_wait(void *unused)
 {
-    sleep(1);
+    while (resources.slots.queued == 0)
+        usleep(1000);
+    usleep(300000);
     slots_release(&resources.slots, 1);
     return unused;
 }
@@ -69,14 +86,18 @@ START_TEST(time_in_the_queue_is_not_computing)
 {
     request_job job;
     pthread_t holder;
-    provide(1, 0.7);
+    provide(1, 0.2);
+    double start = fl_seconds();
     slots_take_idle(&resources.slots, 1);
-    pthread_create(&holder, NULL, release_after_a_second, NULL);
+    pthread_create(&holder, NULL, release_after_a_wait, NULL);
     const fl_context *ctx = begin(&job);
     fl_free(ctx, fl_alloc(ctx, 2, LARGE_ACCOUNT));
     pthread_join(holder, NULL);
-    ck_assert(!fl_should_stop(ctx));
-    usleep(750000);
+    ck_assert_double_ge(job.seconds_queued, 0.3);
+    bool stopped = fl_should_stop(ctx);
+    /* A busy machine may really have held it up for that long outside the queue. */
+    ck_assert(!stopped || fl_seconds() - start - job.seconds_queued > resources.timeout);
+    usleep(250000);
     ck_assert(fl_should_stop(ctx));
     ck_assert_int_eq(job.state, JOB_TIMED_OUT);
 }
@@ -86,6 +107,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, takes_a_slot_only_to_grow_large);
     tcase_add_test(tests, leaves_the_quick_lane_even_if_it_only_waits);
+    tcase_add_test(tests, stays_brief_if_the_machine_sets_it_aside);
     tcase_add_test(tests, borrows_only_idle_threads);
     tcase_add_test(tests, time_in_the_queue_is_not_computing);
 }

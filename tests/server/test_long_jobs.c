@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "tests/server/fixture.h"
 
 START_TEST(stops_a_job_at_the_timeout)
@@ -45,8 +47,10 @@ END_TEST
 
 START_TEST(a_full_queue_refuses_all_but_brief_work)
 {
-    enum { QUEUE = 64 };
+    /* The queue is half of the connections, which are half of the descriptors. */
+    enum { QUEUE = 16, DESCRIPTORS = 4 * QUEUE };
     static http_client hogs[1 + QUEUE];
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, DESCRIPTORS});
     start_server("--timeout 1000 --threads 1");
     for (int i = 0; i < COUNT(hogs); i++) {
         hogs[i].port = server.port;
@@ -69,10 +73,27 @@ START_TEST(a_full_queue_refuses_all_but_brief_work)
 }
 END_TEST
 
+START_TEST(a_burst_queues_while_there_is_memory)
+{
+    enum { BURST = 100 };
+    static http_client crowd[BURST];
+    start_server("--timeout 1000 --threads 1 --max-memory 1G");
+    for (int i = 0; i < BURST; i++) {
+        crowd[i].port = server.port;
+        send_endless_job(&crowd[i]);
+    }
+    await_metric("queue_length", BURST - 1, BURST);
+    for (int i = 0; i < BURST; i++)
+        http_close(&crowd[i]);
+    stop_server();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, stops_a_job_at_the_timeout);
     tcase_add_test(tests, stops_a_job_whose_client_left);
     tcase_add_test(tests, other_requests_pass_endless_ones);
     tcase_add_test(tests, a_full_queue_refuses_all_but_brief_work);
+    tcase_add_test(tests, a_burst_queues_while_there_is_memory);
 }
