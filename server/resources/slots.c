@@ -78,6 +78,7 @@ void slots_yield(compute_slots *slots, slots_give_up *give_up, void *argument)
 {
     pthread_mutex_lock(&slots->lock);
     slots->busy--;
+    grant_idle_slots(slots);
     if (!wait_in_queue(slots, give_up, argument))
         slots->busy++;
     pthread_mutex_unlock(&slots->lock);
