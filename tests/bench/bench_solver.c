@@ -130,10 +130,10 @@ static double sawtooth(double i)
     return 0.1 * fmod(i, 50);
 }
 
-/* At lambda 1 the string grazes a long line of peaks, and the pieces split lopsidedly. */
-static double swelling(double i)
+/* At lambda 1 the string grazes a long line of almost equal peaks. */
+static double ripple(double i)
 {
-    return (fmod(i, 20) < 10 ? 0.1 : -0.1) * (1 + i / MILLION);
+    return 0.1 * sin(i / 10);
 }
 
 /* Its steps are too small for the running sums to tell from rounding. */
@@ -147,8 +147,8 @@ static void bench_worst(const settings *s)
     static const struct {
         const char *name;
         double (*at)(double i);
-    } shapes[] = {{"ramp", ramp},         {"wave", wave},         {"staircase", staircase},
-                  {"sawtooth", sawtooth}, {"swelling", swelling}, {"creep", creep}};
+    } shapes[] = {{"ramp", ramp},         {"wave", wave},     {"staircase", staircase},
+                  {"sawtooth", sawtooth}, {"ripple", ripple}, {"creep", creep}};
     peer_list peers = load_peers("WORST_CASE_PEERS");
     ratio_summary summaries[MOST_KERNELS] = {0};
     signal_pool pool = empty_pool(MILLION);
