@@ -29,8 +29,9 @@ serves() {
 
 mkdir "$work/source"
 cp -r Makefile ./*.md api core docs server "$work/source"
+# Unoptimised, as only the installing is under test.
 make_copy() {
-    env -u MAKEFLAGS make -s -C "$work/source" -j"$(nproc)" BUILD=build CFLAGS=-O0 "$@"
+    env -u MAKEFLAGS make -s -C "$work/source" -j"$(nproc)" BUILD=build CFLAGS=-O0 WARNINGS= "$@"
 }
 make_copy install PREFIX="$work/prefix"
 make_copy install PREFIX=/usr DESTDIR="$work/image"

@@ -16,8 +16,7 @@ test-package:
 prove-replicas: export THOROUGH := yes
 test-balancer prove-replicas:
 	@$(INSTALL_PACKAGES) $(PACKAGES) check $(BALANCER_PACKAGES)
-	@$(MAKE) -s $(REMAKE) $(addprefix $(BUILD)/tests/,$(SHIPPING_TESTS))
-	@$(MAKE) -s -j1 $(addprefix test-,$(SHIPPING_TESTS))
+	@$(MAKE) -s $(REMAKE) --output-sync $(addprefix test-,$(SHIPPING_TESTS))
 
 # Debian 12 has neither Compose 2 nor a Kubernetes API server.
 $(MANIFEST_TOOLS)/bin/kubectl:
