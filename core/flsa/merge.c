@@ -52,10 +52,13 @@ static inline uint64_t due_time(const tournament *t, uint32_t i)
                   (1 - left->sign * right->sign) * right_speed;
 
     /* In tied data several jumps close at once, and the first merge may bring the others to a halt
-     * with a gap of rounding size. They are closed too, if they can have moved that far. */
+     * with a gap of rounding size. They are closed too, if they can have moved that far. The
+     * rounding of that move counts only for a jump that was due now, as it is vast beside a sample
+     * of little weight, which may never have moved at all. */
     double reach = t->now * (left_speed + right_speed);
+    bool was_due = left->due <= bits_of(t->now * (1 + 0x1p-30));
     double rounding = 0x1p-53 * fabs(left->pool.mean.high) + 0x1p-53 * fabs(right->pool.mean.high) +
-                      0x1p-50 * reach;
+                      (was_due ? 0x1p-50 * reach : 0);
     if (!(gap > rounding) && !(gap > reach))
         return bits_of(t->now);
 

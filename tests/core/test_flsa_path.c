@@ -90,6 +90,34 @@ START_TEST(jumps_that_close_together_share_a_knot)
 }
 END_TEST
 
+/* They stand still on the staircase until the ends reach them. */
+START_TEST(samples_of_little_weight_keep_the_jump_between_them)
+{
+    const double y[] = {10, 9, 3, 0}, w[] = {1, 1e-30, 1e-30, 1}, knots[] = {1, 5, 3};
+    fl_series series = fl_series_of(COUNT(y), y, w);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+    for (int i = 0; i < COUNT(knots); i++)
+        ck_assert_double_eq_tol(fuse_lambda[i], knots[i], 1e-14);
+}
+END_TEST
+
+START_TEST(knots_hold_beside_wild_weights)
+{
+    const double weights[] = {1e-30, 1e-15, 1, 1, 1e15};
+    fl_random random = fl_random_stream(20, 0);
+    double y[30], w[COUNT(y)];
+    fl_series series = fl_series_of(COUNT(y), y, w);
+    for (int trial = 0; trial < 200; trial++) {
+        draw_signal(&random, SHAPE_WALK, series.n, y);
+        for (size_t i = 0; i < series.n; i++)
+            w[i] = weights[fl_random_below(&random, COUNT(weights))];
+        ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+        for (size_t i = 0; i + 1 < series.n; i++)
+            assert_same_jumps_as_fit(&series, fuse_lambda[i] * 1.001);
+    }
+}
+END_TEST
+
 START_TEST(solutions_from_the_path_are_optimal)
 {
     fl_random random = fl_random_stream(1, (uint64_t)_i);
@@ -221,6 +249,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, knots_worked_by_hand);
     tcase_add_test(tests, jumps_that_close_together_share_a_knot);
+    tcase_add_test(tests, samples_of_little_weight_keep_the_jump_between_them);
+    tcase_add_test(tests, knots_hold_beside_wild_weights);
     tcase_add_loop_test(tests, solutions_from_the_path_are_optimal, 0, TRAITS);
     tcase_add_loop_test(tests, fit_has_the_jumps_of_the_path_at_and_between_knots, 0, TRAITS);
     tcase_add_test(tests, curvatures_give_the_sum_of_squares);
