@@ -8,7 +8,7 @@
     return fast_float::from_chars(begin, end, *value).ptr;
 }
 
-api_decimal api_shortest_decimal(double value)
+[[gnu::flatten]] api_decimal api_shortest_decimal(double value)
 {
     auto decimal = jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
     return {decimal.significand, decimal.exponent};

@@ -12,7 +12,7 @@
 
 /* The eight digits of a value below 10^8, one to a byte and the first in the lowest. All lanes of
  * the word are divided at once: by 10^4, by 100, by 10. */
-static uint64_t spread_digits(uint64_t value)
+static inline uint64_t spread_digits(uint64_t value)
 {
     uint64_t fours = value / 10000 | (value % 10000) << 32;
     uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
@@ -27,13 +27,13 @@ static void store_digits(char *out, uint64_t spread)
     memcpy(out, &word, sizeof word);
 }
 
-static char *format_eight(char *out, uint64_t value)
+static inline char *format_eight(char *out, uint64_t value)
 {
     store_digits(out, spread_digits(value));
     return out + 8;
 }
 
-static char *format_up_to_eight(char *out, uint64_t value)
+static inline char *format_up_to_eight(char *out, uint64_t value)
 {
     uint64_t spread = spread_digits(value);
     int leading_zeros = __builtin_ctzll(spread | UINT64_C(1) << 56) / 8;
@@ -42,7 +42,7 @@ static char *format_up_to_eight(char *out, uint64_t value)
 }
 
 /* Below 10^17. The seventeenth digit comes and goes at random, so it takes no branch. */
-static char *format_integer(char *out, uint64_t value)
+static inline char *format_integer(char *out, uint64_t value)
 {
     uint64_t high = value / EIGHT_DIGITS;
     if (high == 0)

@@ -184,7 +184,7 @@ static size_t read_samples(const api_item_run *run, double *values, bool *any_mi
 {
     const char *at = run->begin;
     for (size_t i = 0; i < run->count; i++) {
-        at += *at == ' ';
+        at = api_skip_json_space(at);
         const char *after = api_parse_double(at, run->end, &values[i]);
         if (*after == ',' && after > at && isfinite(values[i])) {
             at = after + 1;
