@@ -55,7 +55,7 @@ static fl_status largest_penalties(const fl_context *ctx, const fl_problem *prob
 static fl_status skip_past_giants(const fl_context *ctx, const fl_problem *problem, double *skip)
 {
     /* Any lower, and the rounding of a giant's correlation would swamp the penalties. */
-    const double giant = 1e4, least_skip = 1e-10;
+    const double giant = 1e4, least_skip = 1e-6;
     double *lengths = fl_alloc(ctx, problem->p, sizeof *lengths);
     if (!lengths)
         return FL_ENOMEM;

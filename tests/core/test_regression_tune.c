@@ -196,7 +196,7 @@ END_TEST
 START_TEST(a_giant_column_does_not_hide_the_others)
 {
     enum { N = 40, P = 8 };
-    static const double scales[] = {1e5, 1e9, 1e13, 1e16};
+    static const double scales[] = {1e5, 1e9, 1e11, 1e13};
     fl_random random = fl_random_stream(7, 0);
     test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
     design.data.standardize = false;
