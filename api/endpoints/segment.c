@@ -130,7 +130,14 @@ static fl_status segment_signal(api_call *call, const api_signal *signal, api_ob
     fl_segment_options options = options_of(call);
     fl_segmentation fit;
     FL_TRY(check_room(call, &signal->samples.series, &options));
-    FL_TRY(fl_segment(call->ctx, &signal->samples.series, &options, signal->x, &fit));
+    fl_status status = fl_segment(call->ctx, &signal->samples.series, &options, signal->x, &fit);
+    if (status == FL_ETOOSLOW)
+        return api_refuse_as(
+            call, 413, "min_length",
+            "A min_length of %zu on so many samples is past the limit of the robust loss. Lower "
+            "it, or use the squared loss, which has no such limit.",
+            options.min_length);
+    FL_TRY(status);
     FL_TRY(index_as_sent(call, &signal->samples, fit.outliers, fit.n_outliers));
 
     api_put_number(result, &penalty_member, fit.penalty);
@@ -164,8 +171,8 @@ const api_endpoint api_segment = {
     .description =
         "Minimises sum w min((y - x)^2, outlier_threshold^2) + penalty * jumps exactly. Omitted "
         "values are chosen from the noise, allowing for correlation, waves and uneven size; a "
-        "given "
-        "sigma states instead that the noise is independent and of that size. Groups are segmented "
+        "given sigma states instead that the noise is independent and of that size. Groups are "
+        "segmented "
         "independently but share the noise estimate.",
     .params = (const api_param *const[]){API_SIGNAL_PARAMS, &penalty_param, &n_segments_param,
                                          &min_length_param, &loss_param, &threshold_param,

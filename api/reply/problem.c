@@ -82,6 +82,7 @@ void api_problem_from_status(api_response *response, fl_status status)
         [FL_EINVAL] = {400, "The solver cannot take this input. Check it against /openapi.json."},
         [FL_ENOMEM] = {503, "There is not enough memory for this request now. Try again."},
         [FL_ESTOPPED] = {422, "The request was not solved in the time allowed. Send less at once."},
+        [FL_ETOOSLOW] = {413, "The request is too much work. Send less data."},
         [FL_ERANGE] = {422, "The answer does not fit in double precision. Rescale the data and "
                             "the penalties."},
         [FL_ENOCONVERGE] = {422, "The fit did not converge to the optimum. Raise the penalties, "

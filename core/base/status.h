@@ -9,6 +9,7 @@ typedef enum {
     FL_ENOMEM,     /* the context refused an allocation */
     FL_ESTOPPED,   /* the context asked the work to stop */
     FL_ERANGE,     /* the answer does not fit in doubles */
+    FL_ETOOSLOW,   /* the work would pass the function's stated limit */
     FL_ENOCONVERGE /* an iteration ended short of its tolerance */
 } fl_status;
 

@@ -13,6 +13,9 @@ enum { WORK_PER_POLL = 1 << 16 };
  * levels are independent, so past this share the higher ones wait for another pass. */
 enum { SAMPLES_PER_PIECE = 2 };
 
+/* Samples times min_length under a capped loss: about a minute. */
+static const double MOST_WINDOW_WORK = 2e9;
+
 /* Costs this many times the scale of the present choices would round them away. */
 static const double DWARFING = 0x1p32;
 
@@ -149,6 +152,10 @@ fl_status fl_sweep_run(const fl_context *ctx, const fl_problem *problem, const f
         high = problem->y[i] > high ? problem->y[i] : high;
     }
     high = fl_next_up(high);
+    double length = (double)problem->min_length;
+    if (problem->threshold < high - low &&
+        ((double)problem->n - length) * length > MOST_WINDOW_WORK)
+        return FL_ETOOSLOW;
 
     for (size_t t = 1; sweep->cost && t <= problem->n; t++)
         sweep->cost[t] = INFINITY;

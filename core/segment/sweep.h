@@ -20,7 +20,8 @@ typedef struct {
     double *level;   /* n items: the best level for t is item t - 1 */
 } fl_sweep;
 
-/* About O(n log n) time, and O(n min_length) where the losses are capped. */
+/* About O(n log n) time, and O(n min_length) where the losses are capped. FL_ETOOSLOW if that
+ * product passes 2 * 10^9. */
 fl_status fl_sweep_run(const fl_context *ctx, const fl_problem *problem, const fl_sweep *sweep);
 
 #endif

@@ -80,6 +80,17 @@ START_TEST(too_large_a_table_is_refused)
 }
 END_TEST
 
+START_TEST(too_slow_a_min_length_is_refused)
+{
+    static double y[200000];
+    for (size_t i = 1000; i < 100000; i++)
+        y[i] = 1;
+    test_request request = {"/v1/segment?min_length=50000", (const char *)y, sizeof y,
+                            .content_type = "application/octet-stream"};
+    assert_problem(&request, 413, "min_length", "squared");
+}
+END_TEST
+
 /* A gain from 35 to 60 of 90, with one bin far below, in any unit. */
 START_TEST(a_wild_bin_neither_hides_a_gain_nor_makes_a_segment)
 {
@@ -110,5 +121,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, small_requests_get_their_answers, 0, COUNT(answers));
     tcase_add_loop_test(tests, impossible_requests_are_refused, 0, COUNT(refusals));
     tcase_add_test(tests, too_large_a_table_is_refused);
+    tcase_add_test(tests, too_slow_a_min_length_is_refused);
     tcase_add_loop_test(tests, a_wild_bin_neither_hides_a_gain_nor_makes_a_segment, 0, 3);
 }
