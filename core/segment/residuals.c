@@ -7,57 +7,62 @@
 /* Correlation counts only this many standard errors from none. */
 static const double SIGNIFICANT = 2;
 
-/* Correlation is judged on residuals clipped at this share of the threshold, about 2 sigma at
- * first, so that a few missed events do not pass for it. */
+/* Correlation is judged on residuals clipped at this share of the bulk, about 2 sigma at first, so
+ * that a few small missed events do not pass for it. */
 static const double CLIP = 0.4;
 
 /* Waves are measured on blocks this many times shorter than a typical segment. On longer ones,
  * small steps that the fit missed would pass for waves. */
 enum { BLOCKS_PER_SEGMENT = 12 };
 
-/* The noisier parts are the top eighth of up to STRETCHES equal stretches. In even noise, chance
- * alone can put those UNEVEN times above the mean. */
-enum { STRETCHES = 32, SHORTEST_STRETCH = 30 };
-static const double UNEVEN = 4.0 / 3;
+/* The noisier parts are the top one in NOISY_SHARE of up to STRETCHES equal stretches. In even
+ * noise, chance alone can put those UNEVEN times above the mean. */
+enum { STRETCHES = 32, SHORTEST_STRETCH = 30, NOISY_SHARE = 24 };
+static const double UNEVEN = 1.6;
 
 /* Sums of squares of residuals, and of their differences between neighbours in one segment. */
 typedef struct {
     double previous, squares, differences;
+    size_t count, pairs;
+    bool paired; /* whether the next sample has `previous` as a neighbour */
 } spread;
 
 typedef struct {
     spread plain, clipped;
-    size_t inliers, pairs;
-    bool paired; /* whether the next sample has `previous` as a neighbour */
+    double threshold, bulk; /* the largest residual in each of the two */
     size_t block_length, blocks, in_block;
     double block, block_squares;
 } moments;
 
-static inline void add_to_spread(spread *sums, double residual, bool paired)
+static inline void add_to_spread(spread *sums, double residual, bool last)
 {
-    double difference = paired ? residual - sums->previous : 0;
+    double difference = sums->paired ? residual - sums->previous : 0;
     sums->squares += residual * residual;
     sums->differences += difference * difference;
     sums->previous = residual;
+    sums->count++;
+    sums->pairs += sums->paired;
+    sums->paired = !last;
 }
 
-static moments add_samples(moments sums, const fl_series *series, double threshold, fl_steps steps,
-                           size_t start, size_t end)
+static moments add_samples(moments sums, const fl_series *series, fl_steps steps, size_t start,
+                           size_t end)
 {
-    double limit = CLIP * threshold;
+    double limit = CLIP * sums.bulk;
     for (size_t i = start; i < end; i++) {
         double residual = series->y[i] - steps.x[i], size = fabs(residual);
-        if (size > threshold) {
-            sums.paired = false;
+        if (size > sums.threshold) {
+            sums.plain.paired = sums.clipped.paired = false;
             continue;
         }
         double root = series->w ? sqrt(series->w[i]) : 1;
-        add_to_spread(&sums.plain, root * residual, sums.paired);
+        add_to_spread(&sums.plain, root * residual, steps.last[i]);
+        if (size > sums.bulk) {
+            sums.clipped.paired = false;
+            continue;
+        }
         add_to_spread(&sums.clipped, root * copysign(size < limit ? size : limit, residual),
-                      sums.paired);
-        sums.inliers++;
-        sums.pairs += sums.paired;
-        sums.paired = !steps.last[i];
+                      steps.last[i]);
         sums.block += root * residual;
         if (++sums.in_block == sums.block_length) {
             sums.block_squares += sums.block * sums.block;
@@ -75,12 +80,19 @@ static double local_variance(double differences, size_t pairs)
     return pairs > 0 ? differences / (2 * (double)pairs) : 0;
 }
 
+/* Each level takes a degree of freedom. Without that, short segments would hide correlation. */
+static double freedom_of(const spread *sums, size_t segments)
+{
+    return fmax((double)sums->count - (double)segments, 1);
+}
+
 /* Autoregressive noise has variance v = local / (1 - rho) and long-run variance v (1 + rho) /
  * (1 - rho). No sum of n samples can exceed n v. */
-static double from_neighbours(const moments *sums, double freedom)
+static double from_neighbours(const moments *sums, size_t segments)
 {
-    double local = local_variance(sums->plain.differences, sums->pairs);
-    double rho = 1 - local_variance(sums->clipped.differences, sums->pairs) /
+    double freedom = freedom_of(&sums->clipped, segments);
+    double local = local_variance(sums->plain.differences, sums->plain.pairs);
+    double rho = 1 - local_variance(sums->clipped.differences, sums->clipped.pairs) /
                          (sums->clipped.squares / freedom);
     if (!(rho > SIGNIFICANT / sqrt(freedom)))
         return local;
@@ -88,13 +100,14 @@ static double from_neighbours(const moments *sums, double freedom)
 }
 
 /* Slow waves under white noise hardly correlate neighbours, but they show in the sums of blocks. */
-static double from_blocks(const moments *sums, double freedom)
+static double from_blocks(const moments *sums, size_t segments)
 {
     if (sums->block_length < 2 || sums->blocks == 0)
         return 0;
     double variance = sums->block_squares / (double)(sums->blocks * sums->block_length);
     double chance = 1 + SIGNIFICANT * sqrt(2 / (double)sums->blocks);
-    return variance > chance * sums->plain.squares / freedom ? variance : 0;
+    return variance > chance * sums->plain.squares / freedom_of(&sums->plain, segments) ? variance
+                                                                                        : 0;
 }
 
 /* The length of the segment that a sample is in, on average. */
@@ -108,26 +121,27 @@ static size_t typical_length(fl_steps steps)
     return (size_t)(total / (double)steps.n);
 }
 
-fl_noise_variance fl_residual_variance(const fl_series *series, double threshold, fl_steps steps)
+fl_noise_variance fl_residual_variance(const fl_series *series, double threshold, double bulk,
+                                       fl_steps steps)
 {
     size_t n = series->n, stretches = n < SHORTEST_STRETCH ? 1 : n / SHORTEST_STRETCH;
     stretches = stretches < STRETCHES ? stretches : STRETCHES;
     double locals[STRETCHES];
-    moments sums = {.block_length = typical_length(steps) / BLOCKS_PER_SEGMENT};
+    moments sums = {.threshold = threshold,
+                    .bulk = bulk,
+                    .block_length = typical_length(steps) / BLOCKS_PER_SEGMENT};
     for (size_t k = 0; k < stretches; k++) {
         moments before = sums;
-        sums =
-            add_samples(sums, series, threshold, steps, n * k / stretches, n * (k + 1) / stretches);
+        sums = add_samples(sums, series, steps, n * k / stretches, n * (k + 1) / stretches);
         locals[k] = local_variance(sums.plain.differences - before.plain.differences,
-                                   sums.pairs - before.pairs);
+                                   sums.plain.pairs - before.plain.pairs);
     }
-    if (sums.pairs == 0)
+    if (sums.clipped.pairs == 0)
         return (fl_noise_variance){0};
 
-    /* Each level takes a degree of freedom. Without that, short segments would hide correlation. */
-    double freedom = fmax((double)sums.inliers - (double)fl_steps_count(steps), 1);
-    double long_run = fmax(from_neighbours(&sums, freedom), from_blocks(&sums, freedom));
-    double noisy = fl_select(stretches, locals, stretches - 1 - stretches / 8);
-    double usual = UNEVEN * local_variance(sums.plain.differences, sums.pairs);
+    size_t segments = fl_steps_count(steps);
+    double long_run = fmax(from_neighbours(&sums, segments), from_blocks(&sums, segments));
+    double noisy = fl_select(stretches, locals, stretches - 1 - stretches / NOISY_SHARE);
+    double usual = UNEVEN * local_variance(sums.plain.differences, sums.plain.pairs);
     return (fl_noise_variance){long_run, noisy > usual ? long_run * (noisy / usual) : long_run};
 }

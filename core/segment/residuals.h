@@ -10,7 +10,9 @@ typedef struct {
     double noisiest; /* the same in the noisier parts of the series; at least long_run */
 } fl_noise_variance;
 
-/* Leaves out the samples further than the threshold from their level. One pass, no allocation. */
-fl_noise_variance fl_residual_variance(const fl_series *series, double threshold, fl_steps steps);
+/* Leaves out the samples further than the threshold from their level, and judges correlation only
+ * on those within `bulk`, which is no larger. One pass, no allocation. */
+fl_noise_variance fl_residual_variance(const fl_series *series, double threshold, double bulk,
+                                       fl_steps steps);
 
 #endif

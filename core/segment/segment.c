@@ -132,13 +132,15 @@ static double report_tuning(const fl_scaled *scaled, const fl_segment_options *o
         result->outlier_threshold = ldexp(setting->threshold, scaled->y_exponent);
     if (!isnan(options->sigma))
         return options->sigma;
-    double long_run = fl_residual_variance(&scaled->series, setting->threshold, steps).long_run;
+    double long_run =
+        fl_residual_variance(&scaled->series, setting->threshold, setting->threshold, steps)
+            .long_run;
     return fmax(result->sigma, ldexp(sqrt(long_run), fl_noise_exponent(scaled)));
 }
 
-static fl_status segment_scaled(const fl_context *ctx, const fl_series *series,
-                                const fl_scaled *scaled, const fl_segment_options *options,
-                                double sigma, fl_steps steps, fl_segmentation *result)
+static fl_status segment_scaled(const fl_context *ctx, const fl_series *series, fl_scaled *scaled,
+                                const fl_segment_options *options, double sigma, fl_steps steps,
+                                fl_segmentation *result)
 {
     fl_setting setting = scale_options(scaled, options);
     fl_noise noise = {ldexp(sigma, -fl_noise_exponent(scaled)), .known = !isnan(options->sigma)};

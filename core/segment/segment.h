@@ -29,8 +29,9 @@ static inline fl_segment_options fl_segment_defaults(void)
 }
 
 typedef struct {
-    /* As options, these give the same fit again. The penalty and the objective are in the square
-     * of the data's unit, and NAN if that is beyond doubles. So is the penalty with n_segments. */
+    /* As options, these give the same fit again, but for heavy wild samples (see tuning.h). The
+     * penalty and the objective are in the square of the data's unit, and NAN if that is beyond
+     * doubles. So is the penalty with n_segments. */
     double penalty, outlier_threshold, sigma;
     double objective;
     size_t n_segments;
@@ -42,7 +43,8 @@ typedef struct {
 
 /* Writes the n levels to x and, unless it is NULL, the rest to *result. Near linear time, which
  * n_segments multiplies, as does min_length under a capped loss. FL_EINVAL if an option breaks its
- * rule or a group has no room for two or more n_segments of min_length. */
+ * rule or a group has no room for two or more n_segments of min_length. FL_ETOOSLOW if a min_length
+ * that changes a capped fit, times the samples of a group, passes 2 * 10^9. */
 fl_status fl_segment(const fl_context *ctx, const fl_series *series,
                      const fl_segment_options *options, double *x, fl_segmentation *result);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/base/select.h"
 #include "core/segment/coarsen.h"
 #include "core/segment/residuals.h"
 
@@ -19,8 +20,16 @@ static const double LEAST_THRESHOLD = 3;
  * round. */
 static const double CLEAR_RISE = 1.4;
 
+/* Nor must tall events that a risen penalty misses, or it would rise until no step was left. So
+ * only residuals up to BULK times their median size (3 standard deviations) count towards
+ * correlation. */
+static const double BULK = 4.5;
+enum { MEDIAN_PROBES = 1023 };
+
 /* A variance can span 500 powers of ten, and a signal that climbs them all has no noise to find. */
 enum { MOST_ROUNDS = 64 };
+/* Lightening one sample seldom leaves another alone. */
+enum { MOST_REFITS = 4 };
 
 typedef struct {
     const fl_context *ctx;
@@ -48,10 +57,24 @@ static fl_setting pilot_setting(const tuner *tuning, double variance)
                      variance);
 }
 
+/* At least sigma, as most residuals of quantised data can be 0. */
+static double typical_residual(const tuner *tuning)
+{
+    const fl_series *series = &tuning->scaled->series;
+    double sizes[MEDIAN_PROBES];
+    size_t count = series->n < MEDIAN_PROBES ? series->n : MEDIAN_PROBES;
+    for (size_t k = 0; k < count; k++) {
+        size_t i = series->n * k / count;
+        sizes[k] = fabs(series->y[i] - tuning->steps.x[i]);
+    }
+    return fmax(fl_low_median(count, sizes), tuning->sigma / sqrt(tuning->scaled->median_weight));
+}
+
 static double variance_seen(const tuner *tuning, double variance)
 {
     double threshold = pilot_setting(tuning, variance).threshold;
-    return fl_residual_variance(&tuning->scaled->series, threshold, tuning->steps).noisiest;
+    double bulk = fmin(BULK * typical_residual(tuning), threshold);
+    return fl_residual_variance(&tuning->scaled->series, threshold, bulk, tuning->steps).noisiest;
 }
 
 static fl_status merge_segments(const tuner *tuning, double variance)
@@ -99,7 +122,44 @@ static fl_status raise_to_count(const tuner *tuning, size_t segments, double *va
     return FL_OK;
 }
 
-fl_status fl_fit_tuned(const fl_context *ctx, const fl_scaled *scaled, fl_noise noise,
+/* The only inlier of a segment, if it would be an outlier in those beside it. Otherwise `end`. */
+static size_t lone_wild_sample(const double *y, double threshold, fl_steps steps, size_t start,
+                               size_t end)
+{
+    size_t inliers = 0, lone = end;
+    for (size_t i = start; i < end && inliers < 2; i++)
+        if (fabs(y[i] - steps.x[i]) <= threshold) {
+            inliers++;
+            lone = i;
+        }
+    if (inliers != 1 || (start > 0 && fabs(y[lone] - steps.x[start - 1]) <= threshold) ||
+        (end < steps.n && fabs(y[lone] - steps.x[end]) <= threshold))
+        return end;
+    return lone;
+}
+
+/* The cap grows with the weight, so a heavy wild sample can pay for a segment of its own. Gives
+ * each that did the median weight, and says whether there was one. */
+static bool lighten_wild_samples(fl_scaled *scaled, double threshold, fl_steps all_steps)
+{
+    const fl_series *series = &scaled->series;
+    bool found = false;
+    for (size_t g = 0; series->w && g < series->n_groups; g++) {
+        fl_steps steps = fl_steps_of_group(all_steps, series, g);
+        double *w = scaled->weights + fl_group_start(series, g);
+        for (size_t start = 0, end; start < steps.n; start = end) {
+            end = fl_steps_end(steps, start);
+            size_t wild = lone_wild_sample(fl_group(series, g).y, threshold, steps, start, end);
+            if (wild < end && end - start < steps.n && w[wild] > scaled->median_weight) {
+                w[wild] = scaled->median_weight;
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+fl_status fl_fit_tuned(const fl_context *ctx, fl_scaled *scaled, fl_noise noise,
                        fl_setting *setting, fl_steps steps)
 {
     tuner tuning = {ctx, scaled, noise.sigma, steps};
@@ -117,6 +177,13 @@ fl_status fl_fit_tuned(const fl_context *ctx, const fl_scaled *scaled, fl_noise 
     }
     bool is_the_pilot = needs_pilot && variance == white && !counted && isnan(setting->threshold) &&
                         setting->min_length == 1;
+    bool untuned = !counted && isnan(setting->penalty) && isnan(setting->threshold);
     *setting = completed(&tuning, *setting, variance);
-    return is_the_pilot ? FL_OK : fl_fit_groups(ctx, &scaled->series, setting, steps);
+    if (!is_the_pilot)
+        FL_TRY(fl_fit_groups(ctx, &scaled->series, setting, steps));
+    for (int refit = 0;
+         untuned && refit < MOST_REFITS && lighten_wild_samples(scaled, setting->threshold, steps);
+         refit++)
+        FL_TRY(fl_fit_groups(ctx, &scaled->series, setting, steps));
+    return FL_OK;
 }

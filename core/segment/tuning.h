@@ -11,8 +11,10 @@ typedef struct {
 } fl_noise;
 
 /* Chooses whichever of the setting's penalty and threshold are NAN, and fits. Choosing costs at
- * most one more fit of the whole series, and a few passes over it. */
-fl_status fl_fit_tuned(const fl_context *ctx, const fl_scaled *scaled, fl_noise noise,
+ * most one more fit of the whole series, and a few passes over it. If both are chosen, a heavy wild
+ * sample that would be a segment by itself has its scaled weight lowered, which takes another fit.
+ */
+fl_status fl_fit_tuned(const fl_context *ctx, fl_scaled *scaled, fl_noise noise,
                        fl_setting *setting, fl_steps steps);
 
 #endif

@@ -28,7 +28,7 @@ static void scale_weights(size_t n, const double *w, double *out, fl_scaled *sca
         out[i] = weight < LIGHTEST ? LIGHTEST : weight < HEAVIEST ? weight : HEAVIEST;
     }
     scaled->median_weight = median * scale;
-    scaled->series.w = out;
+    scaled->series.w = scaled->weights = out;
 }
 
 static void scale_samples(size_t n, const double *y, int exponent, double *out)

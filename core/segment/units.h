@@ -11,10 +11,10 @@
 
 typedef struct {
     fl_series series;
-    int y_exponent;       /* y = scaled y * 2^y_exponent */
-    int w_exponent;       /* even; a cost scales by 2^(2 y_exponent + w_exponent) */
-    double median_weight; /* scaled */
-    double *storage;
+    int y_exponent;            /* y = scaled y * 2^y_exponent */
+    int w_exponent;            /* even; a cost scales by 2^(2 y_exponent + w_exponent) */
+    double median_weight;      /* scaled */
+    double *storage, *weights; /* the latter is series.w, to write to */
 } fl_scaled;
 
 /* `unit` is positive and finite: the size of the noise of a sample of weight 1. Samples more than

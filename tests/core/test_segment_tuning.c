@@ -2,6 +2,7 @@
 #include <float.h>
 #include <string.h>
 
+#include "core/base/select.h"
 #include "core/segment/segment.h"
 #include "tests/support/awkward.h"
 #include "tests/support/faults.h"
@@ -63,6 +64,24 @@ START_TEST(three_samples_are_an_event_and_one_is_an_outlier)
 }
 END_TEST
 
+START_TEST(a_wild_sample_of_any_weight_is_an_outlier)
+{
+    const double heavy[] = {1.5, 3, 100, 1e30};
+    size_t n = 400, event = n / 2;
+    fl_random random = fl_random_stream(11, (uint64_t)_i);
+    for (size_t i = 0; i < n; i++) {
+        w[i] = 1;
+        y[i] = fl_random_normal(&random) + (i >= event && i < event + 3 ? 20 : 0);
+    }
+    w[0] = w[n / 4] = w[n - 1] = heavy[_i];
+    y[0] = -30, y[n / 4] = 9.9e37, y[n - 1] = 15;
+    fl_segmentation fit = fit_of(NULL, fl_series_of(n, y, w), fl_segment_defaults(), x);
+    ck_assert(fit.n_segments == 3 && fit.ends[0] == event && fit.ends[1] == event + 3);
+    ck_assert(fit.n_outliers == 3 && fit.outliers[1] == n / 4);
+    fl_segmentation_free(NULL, &fit);
+}
+END_TEST
+
 /* Short dwells that the fit misses must not pass for correlated noise and erase the rest. */
 START_TEST(fast_switching_is_kept)
 {
@@ -75,6 +94,42 @@ START_TEST(fast_switching_is_kept)
     fl_segmentation fit = fit_of(NULL, fl_series_of(n, y, NULL), fl_segment_defaults(), x);
     ck_assert_uint_gt(fit.n_segments, switches * 2 / 3);
     fl_segmentation_free(NULL, &fit);
+}
+END_TEST
+
+/* The same after a low-pass filter, which does correlate the noise. */
+START_TEST(filtered_switching_is_kept)
+{
+    fl_random random = fl_random_stream(9, (uint64_t)_i);
+    size_t n = 6000, taps = 4, switches = 0;
+    for (size_t i = 0; i < n + taps; i++) {
+        switches += fl_random_below(&random, 70) == 0;
+        y[i] = 6 * (double)(switches % 2) + 2 * fl_random_normal(&random);
+    }
+    for (size_t i = 0; i < n; i++)
+        for (size_t k = 1; k < taps; k++)
+            y[i] += y[i + k];
+    fl_segmentation fit = fit_of(NULL, fl_series_of(n, y, NULL), fl_segment_defaults(), x);
+    ck_assert(fit.n_segments > switches / 2 && fit.n_segments <= switches + 1);
+    fl_segmentation_free(NULL, &fit);
+}
+END_TEST
+
+/* Photobleaching: the noise is many times larger in the first fifteenth, where the steps are. */
+START_TEST(a_short_noisy_part_seldom_gets_false_steps)
+{
+    fl_random random = fl_random_stream(10, 0);
+    size_t n = 1800, draws = 100, right = 0;
+    for (size_t draw = 0; draw < draws; draw++) {
+        for (size_t i = 0; i < n; i++) {
+            double level = i < 120 ? 3 - floor((double)i / 40) : 0;
+            y[i] = level + (0.04 + 0.08 * sqrt(level)) * fl_random_normal(&random);
+        }
+        fl_segmentation fit = fit_of(NULL, fl_series_of(n, y, NULL), fl_segment_defaults(), x);
+        right += fit.n_segments == 4;
+        fl_segmentation_free(NULL, &fit);
+    }
+    ck_assert_uint_ge(right, draws * 2 / 3);
 }
 END_TEST
 
@@ -94,6 +149,26 @@ START_TEST(standard_errors_cover_the_level)
 }
 END_TEST
 
+/* Whether the only inlier of some segment has more than the median weight. */
+static bool has_heavy_loner(fl_series series, const fl_segmentation *fit, const double *levels)
+{
+    if (!series.w)
+        return false;
+    double median = fl_low_median(series.n, memcpy(w, series.w, series.n * sizeof *w));
+    for (size_t segment = 0, i = 0; segment < fit->n_segments; segment++) {
+        size_t inliers = 0, heavy = 0;
+        for (; i < fit->ends[segment]; i++) {
+            bool inlier = fabs(series.y[i] - levels[i]) <= fit->outlier_threshold;
+            inliers += inlier;
+            heavy += inlier && series.w[i] > median;
+        }
+        if (inliers == 1 && heavy == 1)
+            return true;
+    }
+    return false;
+}
+
+/* Given values are minimised exactly, so they alone may leave a heavy sample as a segment. */
 START_TEST(the_chosen_values_give_the_same_fit)
 {
     fl_random random = fl_random_stream(4, (uint64_t)_i);
@@ -106,8 +181,15 @@ START_TEST(the_chosen_values_give_the_same_fit)
         ck_assert(isnan(fit.penalty) == (_i == TRAIT_TINY || _i == TRAIT_HUGE) || fit.sigma == 0);
         options.penalty = fit.penalty;
         options.outlier_threshold = fit.outlier_threshold;
-        assert_same_segments(fit, fit_of(NULL, drawn.series, options, again));
-        ck_assert_mem_eq(x, again, n * sizeof *x);
+        fl_segmentation given = fit_of(NULL, drawn.series, options, again);
+        if (has_heavy_loner(drawn.series, &given, again)) {
+            ck_assert(isnan(fit.penalty) || given.objective <= fit.objective * (1 + 1e-9));
+            fl_segmentation_free(NULL, &fit);
+            fl_segmentation_free(NULL, &given);
+        } else {
+            assert_same_segments(fit, given);
+            ck_assert_mem_eq(x, again, n * sizeof *x);
+        }
         free_awkward(&drawn);
     }
 }
@@ -214,6 +296,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, each_scenario_meets_its_target, 0, (int)scenario_count);
     tcase_add_loop_test(tests, three_samples_are_an_event_and_one_is_an_outlier, 0, 4);
     tcase_add_loop_test(tests, fast_switching_is_kept, 0, 10);
+    tcase_add_loop_test(tests, filtered_switching_is_kept, 0, 10);
+    tcase_add_test(tests, a_short_noisy_part_seldom_gets_false_steps);
+    tcase_add_loop_test(tests, a_wild_sample_of_any_weight_is_an_outlier, 0, 4);
     tcase_add_loop_test(tests, standard_errors_cover_the_level, 0, 3);
     tcase_add_loop_test(tests, the_chosen_values_give_the_same_fit, 0, TRAITS);
     tcase_add_loop_test(tests, units_and_offsets_do_not_matter, 0, 5);
