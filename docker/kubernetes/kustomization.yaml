@@ -8,6 +8,6 @@ resources:
   - disruption-budget.yaml
 images:
   - name: fused-lasso
-    # Where you have pushed the image.
+    # The name and the tag under which you have pushed the image.
     newName: registry.example/fused-lasso
-    newTag: 0.1.0
+    newTag: your-tag

@@ -31,13 +31,21 @@ if [ "$(id -u)" != 0 ]; then
     command -v sudo >/dev/null || { echo "That needs root, and there is no sudo." >&2; exit 1; }
     as_root=sudo
 fi
+
+# The tests want only the programs of packages such as nginx, which Debian also starts as a service.
+# A service of that name that is here already, perhaps installed by hand, is the user's own.
+unwanted=
+for package in $missing; do
+    [ -e "/etc/init.d/$package" ] || systemctl cat "$package.service" >/dev/null 2>&1 ||
+        unwanted="$unwanted $package"
+done
+
 apt="$as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600"
 # One broken source fails the update, but need not stop the install.
 $apt update || true
 $apt install -y --no-install-recommends $missing >/dev/null
 
-# The tests want only the programs of packages such as nginx, which Debian also starts as a service.
-for package in $missing; do
+for package in $unwanted; do
     if [ -x "/etc/init.d/$package" ]; then
         $as_root invoke-rc.d --quiet "$package" stop
         $as_root update-rc.d "$package" disable
