@@ -41,6 +41,12 @@ test("the downloads hold the fit that is shown", async (t) => {
   assert.ok(bytes.readUInt32BE(16) > 2000 && bytes.length > 20_000, "it is wide, and not blank");
 });
 
+test("SEG counts the starts of a bedGraph from 1", async (t) => {
+  const page = await openView(t, "signal");
+  await openFile(page, "cover.bedGraph", "chr1\t0\t100\t2\nchr1\t100\t200\t2\n");
+  assert.match((await downloadBy(page, "SEG")).bytes.toString(), /\tchr1\t1\t200\t2\t2\n/);
+});
+
 test("the command for each example works, and is on the clipboard", async (t) => {
   const page = await openView(t, "signal", { permissions: ["clipboard-read", "clipboard-write"] });
   const folder = scratchFolder(t);

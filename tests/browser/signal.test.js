@@ -158,6 +158,17 @@ test("a file that could be read in two ways gets a button for each", async (t) =
   await settled(page);
   assert.equal(await page.locator("#role-y").inputValue(), "2");
   assert.equal((await factsOf(page)).Samples, "4");
+
+  await openFile(page, "wells.txt", "well 1,5\nwell 2,5\nwell 3,5\n");
+  await press(page, "Spaces separate columns");
+  await settled(page);
+  assert.equal((await rowsOf(page))[0][3], "2.500");
+});
+
+test("a column of uncertainties is not guessed to be the signal", async (t) => {
+  const page = await openView(t, "signal");
+  await openFile(page, "trace.csv", "time,current,current_sd\n1,5,0.1\n2,5,0.2\n");
+  assert.equal(await page.locator("#role-y").inputValue(), "current");
 });
 
 test("columns that share a name are offered by number", async (t) => {
@@ -206,7 +217,10 @@ test("the mouse zooms and pans, and a new fit keeps the view", async (t) => {
 test("the keyboard alone zooms, changes the method and moves the slider", async (t) => {
   const page = await openView(t, "signal");
   const whole = await ticksOf(page);
-  while (!(await page.locator("#signal-plot:focus").count())) await page.keyboard.press("Tab");
+  for (let tabs = 0; !(await page.locator("#signal-plot:focus").count()); tabs++) {
+    assert.ok(tabs < 50, "Tab reaches the plot");
+    await page.keyboard.press("Tab");
+  }
   await page.keyboard.press("+");
   assert.notDeepEqual(await ticksOf(page), whole);
   await page.keyboard.press("0");

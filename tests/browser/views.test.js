@@ -52,6 +52,22 @@ test("regression finds a file's band, and fits the penalties that are clicked", 
   assert.match(await noticeOf(page), /first before the last/);
 });
 
+test("regression passes over a row index, and fits a grid that ends in 0", async (t) => {
+  const page = await openView(t, "regression");
+  const noise = gaussian(4);
+  const rows = Array.from({ length: 30 }, (_, i) => {
+    const x = Array.from({ length: 3 }, noise);
+    return [i, x[0] - 2 * x[1] + 3 * x[2] + 0.1 * noise(), ...x];
+  });
+  await openFile(page, "oils.csv", [",melting,C14:0,C16:0,C18:1", ...rows].join("\n"));
+  const chosen = (role) => page.locator(`#regression-${role}`).inputValue();
+  const roles = await Promise.all(["response", "first", "last"].map(chosen));
+  assert.deepEqual(roles, ["melting", "C14:0", "C18:1"]);
+  const ticks = await page.locator("#surface-plot .dygraph-axis-label-y").allTextContents();
+  assert.equal(ticks[0], "0");
+  assert.equal(await chosen("lambda1"), "0");
+});
+
 test("recovery repeats the paper's result, and takes a group of the current fit", async (t) => {
   const page = await openView(t, "signal");
   await openFile(page, "array.csv", genomeCsv());
@@ -68,6 +84,10 @@ test("recovery repeats the paper's result, and takes a group of the current fit"
   assert.match(await findings.textContent(), /FLSA can recover.*Simulated/);
   const { results } = JSON.parse(await runWithCurl(await curlOf(page), service, scratchFolder(t)));
   assert.ok(results.length >= 3 * 16);
+
+  await goTo(page, "Signal");
+  await goTo(page, "Recovery");
+  assert.match(await page.locator("#recovery-truth :checked").textContent(), /chr2/);
 });
 
 test("cancelling a real simulation frees the service", async (t) => {

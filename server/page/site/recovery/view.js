@@ -23,6 +23,8 @@ const pattern = new Chart(find("truth-plot", HTMLElement));
 
 /** @type {import("./truths.js").Truth[]} */
 let truths = [];
+/** The fit that they were taken from. @type {import("../signal/fit.js").Fit | undefined} */
+let truthsFit;
 /** @type {{call: import("../base/client.js").Call, outcomes: Outcome[]} | undefined} */
 let experiment;
 
@@ -98,6 +100,8 @@ function outcomesCsv(outcomes) {
  * @param {import("../signal/fit.js").Fit | undefined} fit
  */
 export function offerTruths(fit) {
+  if (truths.length > 0 && fit === truthsFit) return;
+  truthsFit = fit;
   const keepsPaper = truthChoice.selectedIndex === 0 && experiment;
   truths = listTruths(fit);
   truthChoice.replaceChildren(...truths.map(({ name }) => new Option(name)));

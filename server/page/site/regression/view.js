@@ -30,8 +30,12 @@ let table;
  * @param {import("../base/source.js").Outline} outline
  */
 function offerRoles(outline) {
-  const names = numericNames(outline);
-  const stem = (/** @type {string} */ name) => name.replace(/[\d.]+/, "");
+  // A column without a name goes by its number. Before named ones, it numbers the rows.
+  const hasIndex = outline.names[0] === "1" && outline.names[1] !== "2";
+  const names = numericNames(outline).filter(
+    (name) => !(hasIndex && name === "1") && !/^(id|index|sample)$/i.test(name),
+  );
+  const stem = (/** @type {string} */ name) => name.replace(/[\d.]+/g, "");
   const common = stem(names[names.length >> 1] ?? "");
   const y = names.find((name) => stem(name) !== common) ?? names[0];
   const alike = names.filter((name) => name !== y && stem(name) === common);

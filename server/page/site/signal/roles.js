@@ -7,6 +7,8 @@ import { offerColumns } from "../widgets/picker.js";
 /** @typedef {import("./track.js").Roles} Roles */
 
 const ROLES = /** @type {const} */ (["y", "groups", "positions", "end_positions", "weights"]);
+const PLACE = /^(pos|start|time|frame|year|t$|x$)/i;
+const UNCERTAINTY = /(^|[\W_])(sd|se|sem|std|stdev|stderr|sigma|err|error|weights?)$/i;
 
 /** @param {keyof Roles} role */
 const selectOf = (role) => find(`role-${role}`, HTMLSelectElement);
@@ -20,8 +22,9 @@ const selectOf = (role) => find(`role-${role}`, HTMLSelectElement);
 function guessRoles(outline) {
   if (outline.columns.y) return outline.columns;
   const free = numericNames(outline).filter((name) => name !== outline.columns.groups);
-  const positions = free.find((name) => /^(pos|start|time|frame|year|t$|x$)/i.test(name));
-  const y = free.filter((name) => name !== positions).at(-1);
+  const positions = free.find((name) => PLACE.test(name));
+  const others = free.filter((name) => name !== positions);
+  const y = others.filter((name) => !UNCERTAINTY.test(name)).at(-1) ?? others.at(-1);
   return { y, positions, ...outline.columns };
 }
 

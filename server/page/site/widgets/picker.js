@@ -46,11 +46,12 @@ function listenOnPage(view, openFile, openText) {
   });
 }
 
-/** Where a table could be read in two ways, the service's message proposes two of these. */
+/** Where a table could be read in two ways, the service's message proposes some of these. */
 const DIALECTS = [
   ["header", "true", "The first row has names"],
   ["header", "false", "The first row has data"],
   ["separator", "comma", "Commas separate columns"],
+  ["separator", "space", "Spaces separate columns"],
   ["decimal", "comma", "Commas are decimal marks"],
   ["decimal", "point", "Points are decimal marks"],
 ];
