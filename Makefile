@@ -19,9 +19,9 @@ REMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 CODEGEN := -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd \
     $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 INCLUDES := -I. -I$(BUILD) -D_GNU_SOURCE -DFL_VERSION='"$(VERSION)"' \
-    $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags-only-I $(LIBRARIES))) \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) 2>/dev/null)) \
     $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-*))
-LDLIBS := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -lcsv -lm
+LDLIBS := -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
 
 # The objects of every source file in the given folders and one level below.
 objects_in = $(patsubst %,$(BUILD)/%.o,$(basename $(wildcard \
@@ -39,8 +39,9 @@ LINK = $(CC) $(CODEGEN) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a
 all: $(PROGRAM)
 
 run: install-packages
+	@echo Building $(PROGRAM)
 	@$(MAKE) -s $(REMAKE) all
-	exec $(PROGRAM) $(ARGS)
+	@exec $(PROGRAM) $(ARGS)
 
 install-packages:
 	@$(INSTALL_PACKAGES) $(PACKAGES)
