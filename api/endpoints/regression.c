@@ -103,6 +103,27 @@ static void read_axis(const api_call *call, const api_param *param, fl_axis *axi
         axis->values[axis->count] = given->values[axis->count];
 }
 
+/* An automatic grid would never let the small columns in, and might choose the empty model. */
+static fl_status check_grid_reaches(api_call *call, const api_design *design, const fl_grid *grid)
+{
+    if (design->data.standardize || (grid->lambda1.count > 0 && grid->lambda2.count > 0))
+        return FL_OK;
+    fl_column_spread spread;
+    FL_TRY(api_explain_regression(call, fl_grid_column_spread(call->ctx, &design->data, &spread)));
+    if (spread.ratio <= FL_GRID_MAX_RATIO)
+        return FL_OK;
+    size_t large = spread.longest, small = spread.shortest;
+    if (design->layout.order) {
+        large = design->layout.order[large];
+        small = design->layout.order[small];
+    }
+    return api_refuse_as(call, 422, "X",
+                         "Column %zu of X, counting from 1, is %.2g times the size of column %zu, "
+                         "and an automatic grid spans at most %g. Remove any value that stands for "
+                         "a missing one, set standardize=true, or give lambda1 and lambda2.",
+                         large + 1, spread.ratio, small + 1, FL_GRID_MAX_RATIO);
+}
+
 static fl_status read_request(api_call *call, api_design *design, fl_grid *grid)
 {
     FL_TRY(api_read_design(call, design));
@@ -110,7 +131,7 @@ static fl_status read_request(api_call *call, api_design *design, fl_grid *grid)
         api_put_items(call->results, &order_member, design->layout.order, design->data.p);
     read_axis(call, &lambda1_param, &grid->lambda1);
     read_axis(call, &lambda2_param, &grid->lambda2);
-    return FL_OK;
+    return check_grid_reaches(call, design, grid);
 }
 
 /* The grid must last as long as the call. NULL if the memory is refused. */

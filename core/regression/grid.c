@@ -50,6 +50,17 @@ static fl_status largest_penalties(const fl_context *ctx, const fl_problem *prob
     return FL_OK;
 }
 
+static fl_column_spread spread_of(const fl_problem *problem)
+{
+    const double *norms = problem->norms;
+    size_t longest = cblas_idamax((int)problem->p, norms, 1), shortest = longest;
+    for (size_t j = 0; j < problem->p; j++)
+        if (norms[j] > 0 && norms[j] < norms[shortest])
+            shortest = j;
+    return (fl_column_spread){longest, shortest,
+                              longest == shortest ? 1 : norms[longest] / norms[shortest]};
+}
+
 /* Unless they are standardised, a few columns can be so long that the rest would enter only below
  * the deepest grid. The series then skips down by this factor, which is otherwise 1. */
 static fl_status skip_past_giants(const fl_context *ctx, const fl_problem *problem, double *skip)
@@ -117,6 +128,16 @@ static fl_status fill_axis(fl_axis *axis, double top, const series *shape)
     return FL_OK;
 }
 
+/* Scores are flat between the scales of long and short columns, so they would not lead the grid
+ * down to the short ones. Only for a tall problem, whose fits stay cheap and distinct down there.
+ */
+static void reach_shortest_column(const fl_problem *problem, double top, series *shape)
+{
+    double depth = 1e-2 / fmin(spread_of(problem).ratio, FL_GRID_MAX_RATIO);
+    shape->bottom = fmin(shape->bottom, top * depth);
+    shape->skip = fmin(shape->skip, depth * pow(10, whole_depth));
+}
+
 static fl_status fill_axes(const fl_context *ctx, const fl_design *design, fl_grid *grid)
 {
     const fl_problem *problem = &design->problem;
@@ -127,6 +148,8 @@ static fl_status fill_axes(const fl_context *ctx, const fl_design *design, fl_gr
     FL_TRY(largest_penalties(ctx, problem, &top));
     FL_TRY(skip_past_giants(ctx, problem, &shape.skip));
     FL_TRY(smallest_penalty(ctx, problem, top.lambda1 * shape.skip, &shape.bottom));
+    if (problem->p < problem->n)
+        reach_shortest_column(problem, top.lambda1, &shape);
     FL_TRY(fill_axis(&grid->lambda1, top.lambda1, &shape));
     return fill_axis(&grid->lambda2, top.lambda2, &shape);
 }
@@ -139,6 +162,17 @@ fl_status fl_grid_complete(const fl_context *ctx, const fl_regression *data, fl_
     fl_status status = fl_design_init(ctx, data, (fl_holdout){0}, &design);
     if (status == FL_OK)
         status = fill_axes(ctx, &design, grid);
+    fl_design_release(ctx, &design);
+    return status;
+}
+
+fl_status fl_grid_column_spread(const fl_context *ctx, const fl_regression *data,
+                                fl_column_spread *spread)
+{
+    fl_design design;
+    fl_status status = fl_design_init(ctx, data, (fl_holdout){0}, &design);
+    if (status == FL_OK)
+        *spread = spread_of(&design.problem);
     fl_design_release(ctx, &design);
     return status;
 }

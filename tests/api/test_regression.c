@@ -13,6 +13,7 @@
 /* Orthogonal columns with means 3, 0 and 0, deviations 2, 1 and 1, and covariances with y of 4, 3
  * and 0 once standardised. So the fit is the FLSA of (4, 3, 0). */
 #define SQUARE "'X': [[1, -1, 1], [5, -1, -1], [1, 1, -1], [5, 1, 1]], 'y': [3, 11, 9, 17]"
+#define SENTINEL "'X': [[1, 9.9e37, 7], [2, 1, 7], [3, 0, 7], [4, 1, 7]], 'y': [2, 4, 6, 8]"
 
 static const test_answer answers[] = {
     {FIT, "{" SQUARE ", 'lambda1': 1, 'lambda2': 1, 'X_new': [[3, 0, 9], [4, 1, 0]]}",
@@ -24,6 +25,11 @@ static const test_answer answers[] = {
      "{'coefficients': [2, 3, 0], 'intercept': 4}"},
     {FIT "?standardize=false&lambda1=2", "{" SQUARE ", 'lambda2': [0]}",
      "{'coefficients': [1.5, 1, 0], 'scaled_coefficients': [1.5, 1, 0]}"},
+    {FIT "?standardize=false", "{" SENTINEL ", 'lambda1': 1e39, 'lambda2': 0}", "{'intercept': 5}"},
+    /* A constant column has no size to compare. */
+    {FIT "?standardize=false&folds=4",
+     "{'X': [[1, 1e12, 7], [2, 0, 7], [3, 0, 7], [4, 1e12, 7]], 'y': [2, 4, 6, 8]}",
+     "{'select': 'cv'}"},
     /* Sorted, the covariances are 3, 0 and 4. */
     {FIT, "{" SQUARE ", 'lambda1': 0, 'lambda2': 1, 'positions': [9, 2, 5], 'X_new': [[5, 0, 0]]}",
      "{'order': [1, 2, 0], 'scaled_coefficients': [3, 2, 2], 'coefficients': [1.5, 2, 2],"
@@ -93,6 +99,9 @@ static const test_refusal refusals[] = {
     {FIT "?standardize=false&intercept=false",
      "{'X': [[1e300, 0], [0, 1e-300]], 'y': [1, 1], 'lambda1': 0, 'lambda2': 0}", 422, NULL,
      "ratios"},
+    {FIT "?standardize=false&folds=2", "{" SENTINEL "}", 422, "X", "Column 2 of X"},
+    {FIT "?standardize=false&select=bic&lambda2=0", "{" SENTINEL "}", 422, "X", "standardize=true"},
+    {PATH "?standardize=false", "{" SENTINEL ", 'positions': [3, 1, 2]}", 422, "X", "of column 1,"},
     /* The square of the second column underflows, so the solver cannot move its coefficient. */
     {FIT "?standardize=false&intercept=false",
      "{'X': [[1, 0], [0, 1e-200]], 'y': [1, 1], 'lambda1': 0, 'lambda2': 0}", 422, NULL,

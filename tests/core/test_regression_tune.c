@@ -193,7 +193,7 @@ START_TEST(a_dominant_baseline_does_not_hide_the_signal)
 END_TEST
 
 /* An idle column, in units of its own, is not standardised. */
-START_TEST(a_giant_column_does_not_hide_the_others)
+START_TEST(giant_columns_do_not_hide_the_others)
 {
     enum { N = 40, P = 8 };
     static const double scales[] = {1e5, 1e9, 1e11, 1e13};
@@ -203,7 +203,8 @@ START_TEST(a_giant_column_does_not_hide_the_others)
     for (size_t i = 0; i < N; i++) {
         double *row = design.x + i * P;
         design.y[i] = row[1] + row[2] + 0.05 * fl_random_normal(&random);
-        row[5] *= scales[_i];
+        for (size_t j = 3; j < P; j++)
+            row[j] *= j == 5 || _i >= COUNT(scales) ? scales[_i % COUNT(scales)] : 1;
     }
     tune(NULL, &design.data, FL_BY_CV, (fl_grid){0});
     solve(&design.data, tuning.best.lambda1, tuning.best.lambda2);
@@ -274,7 +275,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_grid_starts_where_the_penalties_are_complete, 0, DESIGN_KINDS);
     tcase_add_loop_test(tests, the_grid_grows_past_its_best_point, 0, 4);
     tcase_add_loop_test(tests, a_dominant_baseline_does_not_hide_the_signal, 0, 3);
-    tcase_add_loop_test(tests, a_giant_column_does_not_hide_the_others, 0, 4);
+    tcase_add_loop_test(tests, giant_columns_do_not_hide_the_others, 0, 8);
     tcase_add_test(tests, the_choice_ignores_threads_and_units);
     tcase_add_test(tests, awkward_problems_are_tuned);
     tcase_add_test(tests, faults_are_survived);
