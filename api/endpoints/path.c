@@ -23,7 +23,7 @@ const api_member api_member_path_signs = {
     .type = API_OUT_SIGNS,
     .doc = "The direction of each jump while the penalty is below its fuse_lambda."};
 
-static fl_status put_knots(const api_call *call, const api_signal *signal, const api_lasso *lasso,
+static fl_status put_knots(api_call *call, const api_signal *signal, const api_lasso *lasso,
                            api_object *result)
 {
     const fl_signal *samples = &signal->samples;
@@ -31,7 +31,13 @@ static fl_status put_knots(const api_call *call, const api_signal *signal, const
     fl_path path = {signal->x, fl_alloc(call->ctx, boundaries, sizeof(int8_t))};
     if (!path.jump_signs)
         return FL_ENOMEM;
-    FL_TRY(lasso->find_path(call->ctx, &samples->series, path));
+    fl_status status = lasso->find_path(call->ctx, &samples->series, path);
+    if (status == FL_ERANGE && samples->series.w)
+        return api_refuse_as(call, 422, "weights",
+                             "With these weights, the knots cannot be found in double precision. "
+                             "Rescale y or the weights, and give a sample that should not count "
+                             "weight 0 rather than a tiny one.");
+    FL_TRY(status);
     api_put_number(result, &api_member_lambda_max, fl_path_lambda_max(samples->series.n, path));
     fl_signal_spread_boundaries(samples, path.fuse_lambda, sizeof *path.fuse_lambda);
     fl_signal_spread_boundaries(samples, path.jump_signs, sizeof *path.jump_signs);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MERGES_PER_POLL = 1 << 14, TIED_ROUNDINGS = 16 };
+enum { MERGES_PER_POLL = 1 << 14, NODES_PER_POLL = 1 << 15, TIED_ROUNDINGS = 16 };
 
 /* A segment and the boundary after it. Node 0 stands for what lies before the run. */
 typedef struct fl_merge_node {
@@ -26,6 +26,7 @@ typedef struct {
     size_t leaves;     /* a power of two; leaf `leaves + i - 1` is node i */
     uint32_t last;
     double now, ceiling;
+    bool has_guessed;
 } tournament;
 
 static uint64_t bits_of(double value)
@@ -53,12 +54,14 @@ static inline uint64_t due_time(const tournament *t, uint32_t i)
 
     /* In tied data several jumps close at once, and the first merge may bring the others to a halt
      * with a gap of rounding size. They are closed too, if they can have moved that far. The
-     * rounding of that move counts only for a jump that was due now, as it is vast beside a sample
-     * of little weight, which may never have moved at all. */
+     * rounding of that move counts only for a jump that was due now, and is capped by the heavier
+     * side's, as it is vast for a sample of little weight, which may never have moved at all. */
     double reach = t->now * (left_speed + right_speed);
     bool was_due = left->due <= bits_of(t->now * (1 + 0x1p-30));
-    double rounding = 0x1p-53 * fabs(left->pool.mean.high) + 0x1p-53 * fabs(right->pool.mean.high) +
-                      (was_due ? 0x1p-50 * reach : 0);
+    double rounding = 0x1p-53 * fabs(left->pool.mean.high) + 0x1p-53 * fabs(right->pool.mean.high);
+    double slower = left_speed < right_speed ? left_speed : right_speed;
+    double move = reach < 0x1p10 * t->now * slower ? reach : 0x1p10 * t->now * slower;
+    rounding += was_due ? 0x1p-50 * move : 0;
     if (!(gap > rounding) && !(gap > reach))
         return bits_of(t->now);
 
@@ -103,13 +106,21 @@ static int sign_before(const fl_merger *merger, const fl_stage *stage, size_t i)
     return inside ? merger->path.jump_signs[fl_stage_boundary(stage, i - 1)] : 0;
 }
 
-/* Equal samples share a node from the start. Returns the last node. */
-static uint32_t load_nodes(const fl_merger *merger, const fl_stage *stage, size_t start, size_t end)
+static bool stops_at(const fl_merger *merger, size_t step)
+{
+    return step % NODES_PER_POLL == 0 && fl_should_stop(merger->ctx);
+}
+
+/* Equal samples share a node from the start. */
+static fl_status load_nodes(const fl_merger *merger, const fl_stage *stage, size_t start,
+                            size_t end, uint32_t *last)
 {
     node *nodes = merger->nodes;
     nodes[0] = (node){.due = NEVER, .sign = sign_before(merger, stage, start)};
     uint32_t count = 0;
     for (size_t i = start; i < end; i++) {
+        if (stops_at(merger, i + 1))
+            return FL_ESTOPPED;
         fl_pool pool = fl_pool_of(&stage->segments, i);
         pool.mean.low = stage->residue ? stage->residue[i] : 0;
         if (count > 0 && nodes[count].sign == 0)
@@ -123,20 +134,27 @@ static uint32_t load_nodes(const fl_merger *merger, const fl_stage *stage, size_
                               .boundary = (uint32_t)fl_stage_boundary(stage, i),
                               .sign = sign_before(merger, stage, i + 1)};
     }
-    return count;
+    *last = count;
+    return FL_OK;
 }
 
-static void seed_tournament(tournament *t)
+static fl_status seed_tournament(const fl_merger *merger, tournament *t)
 {
     t->leaves = leaves_for(t->last - 1);
-    for (uint32_t i = 1; i < t->last; i++)
+    for (uint32_t i = 1; i < t->last; i++) {
+        if (stops_at(merger, i))
+            return FL_ESTOPPED;
         t->nodes[i].due = due_time(t, i);
+    }
     for (uint32_t i = 1; i <= t->leaves; i++)
         t->winners[t->leaves + i - 1] = i < t->last ? i : 0;
     for (size_t place = t->leaves - 1; place > 0; place--) {
+        if (stops_at(merger, place))
+            return FL_ESTOPPED;
         const uint32_t *pair = &t->winners[2 * place];
         t->winners[place] = pair[t->nodes[pair[1]].due < t->nodes[pair[0]].due];
     }
+    return FL_OK;
 }
 
 /* The sum of squares is continuous at a knot, which fixes the curvature that ends there. */
@@ -156,30 +174,53 @@ static double drift(const tournament *t, const node *segment)
     return t->now * (segment->sign - t->nodes[segment->previous].sign) / segment->pool.weight;
 }
 
+/* Whether one segment is so light, and has come so far, that its rounding hides the other. */
+static bool hides(const tournament *t, const node *light, const node *heavy, double rise)
+{
+    double blur = 0x1p-50 * (fabs(light->pool.mean.high) + fabs(drift(t, light)));
+    return light->pool.weight < 0x1p-30 * heavy->pool.weight && fabs(rise) <= blur &&
+           blur > 0x1p-20 * (fabs(heavy->pool.mean.high) + fabs(drift(t, heavy)));
+}
+
 /* The boundary that closes first of the two around a peak or valley, judged by the levels of its
  * neighbours. Seen from a wild sample of little weight, they are too alike for the times to tell.
  */
-static uint32_t nearer_side(const tournament *t, uint32_t middle)
+static uint32_t nearer_side(tournament *t, uint32_t middle)
 {
     const node *extreme = &t->nodes[middle];
     const node *before = &t->nodes[extreme->previous], *after = &t->nodes[extreme->next];
     double rise = fl_pool_gap(&before->pool, &after->pool) + (drift(t, after) - drift(t, before));
+    t->has_guessed |= hides(t, before, after, rise) || hides(t, after, before, rise);
     return before->sign * rise < 0 ? extreme->previous : middle;
 }
 
-static bool due_together(const node *first, const node *other)
+static bool due_together(const tournament *t, uint32_t left, uint32_t right)
 {
-    return other->due - first->due <= TIED_ROUNDINGS && other->sign != first->sign;
+    const node *first = &t->nodes[left], *second = &t->nodes[right];
+    uint64_t latest = bits_of(t->now) + TIED_ROUNDINGS;
+    return first->due <= latest && second->due <= latest && first->sign != second->sign;
 }
 
+/* Of several peaks and valleys in a row that are due together, the lightest moves fastest and so
+ * decides. This walks from the winner to a boundary whose lighter side agrees that it is first. */
 static uint32_t advance(tournament *t)
 {
-    uint32_t winner = t->winners[1];
-    const node *first = &t->nodes[winner];
-    t->now = value_of(first->due);
-    if (due_together(first, &t->nodes[first->previous]))
-        return nearer_side(t, winner);
-    return due_together(first, &t->nodes[first->next]) ? nearer_side(t, first->next) : winner;
+    uint32_t closing = t->winners[1];
+    t->now = value_of(t->nodes[closing].due);
+    for (double lightest = INFINITY;;) {
+        const node *left = &t->nodes[closing], *right = &t->nodes[left->next];
+        bool left_ties = due_together(t, left->previous, closing);
+        bool right_ties = due_together(t, closing, left->next);
+        if (!left_ties && !right_ties) /* as is usual, and quicker to see than the rest */
+            return closing;
+        double excess = left->pool.weight - right->pool.weight;
+        bool is_left = excess == 0 ? left_ties : excess < 0;
+        uint32_t middle = is_left ? closing : left->next;
+        if (!(is_left ? left_ties : right_ties) || t->nodes[middle].pool.weight >= lightest)
+            return closing;
+        lightest = t->nodes[middle].pool.weight;
+        closing = nearer_side(t, middle);
+    }
 }
 
 static void merge_next(const fl_merger *merger, tournament *t)
@@ -204,15 +245,16 @@ fl_status fl_merge_run(fl_merger *merger, const fl_stage *stage, size_t start, s
     FL_TRY(reserve(merger, end - start));
     tournament t = {.nodes = merger->nodes,
                     .winners = merger->winners,
-                    .last = load_nodes(merger, stage, start, end),
                     .now = stage->lambda,
                     .ceiling = ceiling};
-    seed_tournament(&t);
+    FL_TRY(load_nodes(merger, stage, start, end, &t.last));
+    FL_TRY(seed_tournament(merger, &t));
     for (uint32_t left = t.last; left > 1; left--) {
         merge_next(merger, &t);
         if (++merger->merges % MERGES_PER_POLL == 0 && fl_should_stop(merger->ctx))
             return FL_ESTOPPED;
     }
+    merger->has_guessed |= t.has_guessed;
     *merged = t.nodes[t.last].pool;
     return FL_OK;
 }

@@ -26,6 +26,7 @@ typedef struct {
     const fl_context *ctx;
     fl_path path;      /* of the group, with its signs already set */
     double *curvature; /* of the group, or NULL */
+    bool has_guessed;  /* at an order of merges that doubles cannot tell, and that matters */
 
     /* Scratch, which grows to fit the longest run: at most 64 bytes a segment. */
     struct fl_merge_node *nodes;

@@ -105,8 +105,8 @@ static fl_status merge_group(fl_merger *merger, fl_series group)
     return status;
 }
 
-fl_status fl_flsa_path_with_curvature(const fl_context *ctx, const fl_series *series, fl_path path,
-                                      double *curvature)
+static fl_status merge_groups(const fl_context *ctx, const fl_series *series, fl_path path,
+                              double *curvature, bool *has_guessed)
 {
     fl_path_start(series, path);
     if (curvature)
@@ -120,11 +120,36 @@ fl_status fl_flsa_path_with_curvature(const fl_context *ctx, const fl_series *se
         status = merge_group(&merger, fl_group(series, g));
     }
     fl_merger_release(&merger);
+    *has_guessed = merger.has_guessed;
     return status;
+}
+
+fl_status fl_flsa_path_with_curvature(const fl_context *ctx, const fl_series *series, fl_path path,
+                                      double *curvature)
+{
+    bool has_guessed;
+    return merge_groups(ctx, series, path, curvature, &has_guessed);
+}
+
+/* Light samples can have knots too small to keep nine digits, or speeds too large for a double.
+ * Their merges then come out of order, which spoils later knots too. A step that is itself
+ * subnormal is too small to do that harm. */
+static bool has_underflowed(const fl_series *series, fl_path path)
+{
+    for (size_t i = 0; series->w && i + 1 < series->n; i++) {
+        bool is_lost =
+            path.fuse_lambda[i] < 0x1p-1044 && fabs(series->y[i + 1] - series->y[i]) >= DBL_MIN;
+        if (path.jump_signs[i] != 0 &&
+            (is_lost || series->w[i] < DBL_MIN || series->w[i + 1] < DBL_MIN))
+            return true;
+    }
+    return false;
 }
 
 fl_status fl_flsa_path(const fl_context *ctx, const fl_series *series, fl_path path)
 {
-    fl_status status = fl_flsa_path_with_curvature(ctx, series, path, NULL);
-    return status == FL_OK && fl_path_lambda_max(series->n, path) == DBL_MAX ? FL_ERANGE : status;
+    bool has_guessed;
+    FL_TRY(merge_groups(ctx, series, path, NULL, &has_guessed));
+    bool has_overflowed = fl_path_lambda_max(series->n, path) == DBL_MAX;
+    return has_guessed || has_overflowed || has_underflowed(series, path) ? FL_ERANGE : FL_OK;
 }

@@ -6,14 +6,15 @@
 #include "core/signal/path.h"
 
 /* O(n log n) time at worst. Scratch is about 15 bytes a sample on noisy data, and at most 80.
- * FL_ERANGE if a knot is beyond the largest double. */
+ * FL_ERANGE if a knot is beyond the largest double, if weights make one underflow, or if it hangs
+ * on a tie between wild samples of little weight that doubles cannot settle. */
 fl_status fl_flsa_path(const fl_context *ctx, const fl_series *series, fl_path path);
 
 /* Also fills n - 1 curvatures, with which the residual sum of squares of the fit at any lambda is
  *
  *     sum curvature[i] min(fuse_lambda[i], lambda)^2.
  *
- * Here a knot beyond the largest double is no failure, and is given as that double. */
+ * Here none of those is a failure: a knot out of range is given as the nearest positive double. */
 fl_status fl_flsa_path_with_curvature(const fl_context *ctx, const fl_series *series, fl_path path,
                                       double *curvature);
 

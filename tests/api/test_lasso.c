@@ -107,6 +107,8 @@ static const test_refusal refusals[] = {
     {"/v1/flsa/path", "{" STEP ", 'lambda2': 1}", 400, "lambda2", "lambda"},
     {"/v1/flsa/path", "{" STEP ", 'lambdas': [1, -2]}", 400, "lambdas", "-2"},
     {"/v1/flsa/path", "{'y': [0, 0, 0, 1.7e308, 1.7e308, 1.7e308]}", 422, NULL, "double"},
+    {"/v1/flsa/path", "{'y': [0, 3e-300, 0], 'weights': [1, 1e-30, 1]}", 422, "weights",
+     "weight 0"},
     {"/v1/preconditioned", "{'y': [1, 2], 'weights': [1, 2]}", 400, "weights", "weights"},
     {"/v1/preconditioned", "{" STEP ", 'replicates': 0}", 400, "replicates", "1"},
     {"/v1/puffer", "{'y': [1, null, 3]}", 400, "y", "y[1]"},

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/chain/chain.h"
+#include "core/flsa/merge.h"
 #include "core/flsa/path.h"
 #include "core/signal/levels.h"
 #include "tests/support/awkward.h"
@@ -227,6 +228,72 @@ START_TEST(a_knot_beyond_doubles_is_reported)
 }
 END_TEST
 
+/* The second sample stands still while the sentinel beside it falls to the last and joins it. */
+START_TEST(a_light_sentinel_does_not_take_its_light_neighbour_along)
+{
+    const double y[] = {-9.9e37, -2, 9.9e37, 5}, w[] = {1e-30, 1e-30, 1e-30, 1};
+    const double knots[] = {9.9e7, 9.9e7, 4.95e7};
+    fl_series series = fl_series_of(COUNT(y), y, w);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+    for (int i = 0; i < COUNT(knots); i++)
+        ck_assert_double_eq_tol(fuse_lambda[i], knots[i], 1e-6);
+}
+END_TEST
+
+START_TEST(sentinels_that_land_together_each_join_their_nearer_side)
+{
+    const double y[] = {9.9e37, -2, 0, 9.9e37, 9.9e37, 2}, w[] = {1e-30, 1, 1, 1e-30, 1e-30, 1};
+    const double knots[] = {9.9e7, 1, 9.9e7 + 2, 0, 9.9e7};
+    fl_series series = fl_series_of(COUNT(y), y, w);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+    for (int i = 0; i < COUNT(knots); i++)
+        ck_assert_double_eq_tol(fuse_lambda[i], knots[i], 1e-6);
+}
+END_TEST
+
+/* Whether they meet each other or their neighbours first lies in the 30th digit. */
+START_TEST(a_race_of_light_sentinels_is_reported)
+{
+    const double y[] = {-3, -9.9e37, 9.9e37, -6}, w[] = {1, 1e-30, 1e-30, 1};
+    fl_series series = fl_series_of(COUNT(y), y, w);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_ERANGE);
+    series.w = NULL;
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+}
+END_TEST
+
+START_TEST(a_knot_that_weights_make_underflow_is_reported)
+{
+    static const struct {
+        double y[3], w[3];
+        fl_status status;
+    } cases[] = {{{0, 3e-300, 1e-300}, {1, 1e-30, 1}, FL_ERANGE},
+                 {{0, 1, 2}, {1, 1e-310, 1}, FL_ERANGE},
+                 {{0, 3e-300, 1e-300}, {1, 1e-6, 1}, FL_OK},
+                 {{0, 1e-320, 1}, {1, 2, 1}, FL_OK}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        fl_series series = fl_series_of(3, cases[i].y, cases[i].w);
+        ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), cases[i].status);
+    }
+}
+END_TEST
+
+START_TEST(a_long_run_can_be_stopped_before_its_first_merge)
+{
+    for (size_t i = 0; i < LONGEST; i++)
+        x[i] = (double)i;
+    fl_stage stage = {.segments = fl_series_of(LONGEST, x, NULL)};
+    fl_path_start(&stage.segments, PATH);
+    test_host host;
+    fl_merger merger = {.ctx = test_host_init(&host, 1), .path = PATH};
+    host.stopping_poll = (size_t)_i;
+    fl_pool whole;
+    ck_assert_int_eq(fl_merge_run(&merger, &stage, 0, LONGEST, DBL_MAX, &whole), FL_ESTOPPED);
+    ck_assert_uint_eq(merger.merges, 0);
+    fl_merger_release(&merger);
+}
+END_TEST
+
 static fl_status find_path(const fl_context *ctx, void *series)
 {
     return fl_flsa_path(ctx, series, PATH);
@@ -258,5 +325,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_wild_sample_of_little_weight_blurs_nothing);
     tcase_add_loop_test(tests, solutions_are_optimal_under_wild_weights, 0, 3);
     tcase_add_test(tests, a_knot_beyond_doubles_is_reported);
+    tcase_add_test(tests, a_light_sentinel_does_not_take_its_light_neighbour_along);
+    tcase_add_test(tests, sentinels_that_land_together_each_join_their_nearer_side);
+    tcase_add_test(tests, a_race_of_light_sentinels_is_reported);
+    tcase_add_test(tests, a_knot_that_weights_make_underflow_is_reported);
+    tcase_add_loop_test(tests, a_long_run_can_be_stopped_before_its_first_merge, 1, 4);
     tcase_add_loop_test(tests, scratch_is_bounded_and_faults_are_survived, 0, SHAPES);
 }
