@@ -10,6 +10,7 @@ import {
   curlOf,
   downloadBy,
   factsOf,
+  hold,
   openFile,
   openView,
   press,
@@ -39,6 +40,19 @@ test("the downloads hold the fit that is shown", async (t) => {
   const { bytes } = await downloadBy(page, "PNG");
   assert.equal(bytes.toString("latin1", 1, 4), "PNG");
   assert.ok(bytes.readUInt32BE(16) > 2000 && bytes.length > 20_000, "it is wide, and not blank");
+});
+
+test("a change of penalty waits for a download that is being prepared", async (t) => {
+  const page = await openView(t, "signal");
+  const release = await hold(page, /format=seg/);
+  const saved = downloadBy(page, "SEG");
+  await page.waitForRequest(/format=seg/);
+  await page.getByLabel("Value of the penalty").fill("1e9");
+  await page.keyboard.press("Enter");
+  release();
+  assert.equal((await saved).bytes.toString().trim().split("\n").length, 1 + 7);
+  await settled(page);
+  assert.equal((await factsOf(page)).Segments, "1");
 });
 
 test("SEG counts the starts of a bedGraph from 1", async (t) => {

@@ -165,6 +165,17 @@ test("a file that could be read in two ways gets a button for each", async (t) =
   assert.equal((await rowsOf(page))[0][3], "2.500");
 });
 
+test("of two columns that could be the chromosome, either can be chosen", async (t) => {
+  const page = await openView(t, "signal", { expected: /status of 400/ });
+  await openFile(page, "merged.csv", "chr,chrom,log2\n1,a,0\n1,b,0\n2,c,1\n2,c,1\n");
+  const groups = async () => (await rowsOf(page)).map(([group]) => group);
+  assert.equal(await page.getByLabel("Groups").inputValue(), "chr");
+  assert.deepEqual(await groups(), ["1", "2"]);
+  await page.getByLabel("Groups").selectOption("chrom");
+  await settled(page);
+  assert.deepEqual(await groups(), ["a", "b", "c"]);
+});
+
 test("a column of uncertainties is not guessed to be the signal", async (t) => {
   const page = await openView(t, "signal");
   await openFile(page, "trace.csv", "time,current,current_sd\n1,5,0.1\n2,5,0.2\n");

@@ -1,6 +1,6 @@
 // A user's table. The page never parses one: the service reads it and says what it holds.
 
-import { postForJson } from "./client.js";
+import { Problem, postForJson } from "./client.js";
 
 /** @typedef {import("./client.js").Call} Call */
 
@@ -18,6 +18,8 @@ import { postForJson } from "./client.js";
  * @property {number[]} numeric 1 for a column of numbers
  * @property {Record<string, string>} columns the roles that the service fills by itself
  */
+
+const RIVALS = /^Columns \d+ and \d+ could both be \w+\. Choose one, as in (\w+)=(\d+)/;
 
 /**
  * @param {string} name
@@ -58,17 +60,30 @@ export function readTable(source, query, signal) {
 }
 
 /**
+ * Where two columns could have one role, as `chr` and `chrom` could, this takes the one that the
+ * service proposes. The page shows that choice, and offers the others.
  * @param {Source} source
  * @param {AbortSignal} signal
+ * @param {Record<string, string>} [chosen] the numbers of the columns taken so far
  * @returns {Promise<Outline>}
  */
-export async function readOutline(source, signal) {
+export async function readOutline(source, signal, chosen = {}) {
   /** @type {Outline} */
-  const outline = await readTable(source, { fields: "names,numeric,columns" }, signal);
+  let outline;
+  try {
+    outline = await readTable(source, { ...chosen, fields: "names,numeric,columns" }, signal);
+  } catch (error) {
+    const [, role, column] = RIVALS.exec(error instanceof Problem ? error.message : "") ?? [];
+    if (!role || role in chosen) throw error;
+    return readOutline(source, signal, { ...chosen, [role]: column });
+  }
   // Columns that share a name can only be chosen by their numbers.
   const uses = new Map();
   for (const name of outline.names) uses.set(name, (uses.get(name) ?? 0) + 1);
   const names = outline.names.map((name, i) => (uses.get(name) > 1 ? String(i + 1) : name));
+  for (const [role, column] of Object.entries(chosen)) {
+    outline.columns[role] = names[Number(column) - 1];
+  }
   return { ...outline, names };
 }
 

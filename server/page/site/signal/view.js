@@ -33,6 +33,8 @@ let wanted = { method: METHODS.segment };
 let prepared = false;
 /** The signal of the job that is fitting, if one is. @type {AbortSignal | undefined} */
 let fitting;
+/** The same for a job that is preparing a download. @type {AbortSignal | undefined} */
+let saving;
 
 /**
  * Fits with the service's own penalty, which sets the slider's range, and draws the path.
@@ -75,11 +77,16 @@ async function catchUp({ signal }) {
   }
 }
 
+/** A new job would end a download, which catches up by itself when it is done. */
+function startFitting() {
+  if (!saving || saving.aborted) activity.run("Fitting", catchUp);
+}
+
 /** @param {Partial<Settings>} change */
 function adjust(change) {
   wanted = { ...wanted, ...change };
   if (wanted.penalty !== undefined) penaltyControl.show(wanted.penalty, false);
-  if (!fitting || fitting.aborted) activity.run("Fitting", catchUp);
+  if (!fitting || fitting.aborted) startFitting();
 }
 
 function takeMethod() {
@@ -112,8 +119,13 @@ function onShare(id, action) {
  */
 function save({ track, settings }, format) {
   activity.run("Preparing the download", async (job) => {
-    const reply = await post(withQuery(tableCall(track, settings), { format }), job.signal);
-    download(await reply.blob(), track.source.name, `-fit.${format}`);
+    saving = job.signal;
+    try {
+      const reply = await post(withQuery(tableCall(track, settings), { format }), job.signal);
+      download(await reply.blob(), track.source.name, `-fit.${format}`);
+    } finally {
+      if (saving === job.signal) saving = undefined;
+    }
     await catchUp(job);
   });
 }
@@ -126,11 +138,11 @@ export function currentFit() {
 export function startSignalView() {
   methods.onchange = () => {
     takeMethod();
-    activity.run("Fitting", catchUp);
+    startFitting();
   };
   find("roles", HTMLElement).onchange = () => {
     forgetTrack();
-    activity.run("Fitting", catchUp);
+    startFitting();
   };
   refitBox.onchange = () => adjust({ refit: refitBox.checked });
   onShare("signal-csv", (fit) => save(fit, "csv"));
