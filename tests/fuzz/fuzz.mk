@@ -1,5 +1,6 @@
 # Each tests/fuzz/fuzz_NAME.c is a libFuzzer target, seeded with the lines of seeds/NAME.txt.
 # `make fuzz` is a short run with a fixed seed; `make fuzz-NAME FUZZ=-max_total_time=900` a long one.
+# Instrumented loops cannot be vectorised, so clang is told not to warn of that.
 
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ ?= -seed=1 -runs=50000
@@ -8,7 +9,7 @@ FUZZ ?= -seed=1 -runs=50000
 fuzz $(addprefix fuzz-,$(FUZZERS)):
 	@$(INSTALL_PACKAGES) $(PACKAGES) check clang libclang-rt-dev
 	@$(MAKE) -s $(REMAKE) CC=clang CXX=clang++ BUILD=build/fuzz \
-	    SANITIZE=fuzzer-no-link,address,undefined \
+	    SANITIZE=fuzzer-no-link,address,undefined WERROR='$(WERROR) -Wno-pass-failed' \
 	    $(addprefix run-fuzzer-,$(if $(filter fuzz,$@),$(FUZZERS),$(@:fuzz-%=%)))
 
 $(BUILD)/fuzzers/%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/fuzz/harness.o \
