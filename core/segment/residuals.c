@@ -142,6 +142,7 @@ fl_noise_variance fl_residual_variance(const fl_series *series, double threshold
     size_t segments = fl_steps_count(steps);
     double long_run = fmax(from_neighbours(&sums, segments), from_blocks(&sums, segments));
     double noisy = fl_select(stretches, locals, stretches - 1 - stretches / NOISY_SHARE);
-    double usual = UNEVEN * local_variance(sums.plain.differences, sums.plain.pairs);
-    return (fl_noise_variance){long_run, noisy > usual ? long_run * (noisy / usual) : long_run};
+    double local = local_variance(sums.plain.differences, sums.plain.pairs);
+    double excess = noisy > UNEVEN * local ? noisy / (UNEVEN * local) : 1;
+    return (fl_noise_variance){long_run, long_run * excess, local * excess};
 }

@@ -4,10 +4,11 @@
 
 #include "core/segment/fit.h"
 
-/* Both are for a sample of weight 1. A mean of W such samples has variance long_run / W. */
+/* All are for a sample of weight 1. A mean of W such samples has variance long_run / W. */
 typedef struct {
-    double long_run; /* the variance of a long sum, for each sample in it */
-    double noisiest; /* the same in the noisier parts of the series; at least long_run */
+    double long_run;    /* the variance of a long sum, for each sample in it */
+    double noisiest;    /* the same in the noisier parts of the series; at least long_run */
+    double independent; /* what `noisiest` would be if no correlation were counted */
 } fl_noise_variance;
 
 /* Leaves out the samples further than the threshold from their level, and judges correlation only

@@ -1,10 +1,12 @@
 #include "core/segment/tuning.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/base/select.h"
 #include "core/segment/coarsen.h"
 #include "core/segment/residuals.h"
+#include "core/segment/switching.h"
 
 /* The penalty is 3 ln n variances. Short series know their noise poorly, so it has a floor. */
 static const double PENALTY_PER_LOG = 3, LEAST_PENALTY = 15;
@@ -25,6 +27,11 @@ static const double CLEAR_RISE = 1.4;
  * correlation. */
 static const double BULK = 4.5;
 enum { MEDIAN_PROBES = 1023 };
+
+/* A rise that leaves one jump in RUNAWAY, or fewer, is undone if the evidence for switching is
+ * worth CLEAR_EVIDENCE penalties. With less, short stretches of correlated noise would pass. */
+enum { RUNAWAY = 8 };
+static const double CLEAR_EVIDENCE = 2;
 
 /* A variance can span 500 powers of ten, and a signal that climbs them all has no noise to find. */
 enum { MOST_ROUNDS = 64 };
@@ -70,11 +77,11 @@ static double typical_residual(const tuner *tuning)
     return fmax(fl_low_median(count, sizes), tuning->sigma / sqrt(tuning->scaled->median_weight));
 }
 
-static double variance_seen(const tuner *tuning, double variance)
+static fl_noise_variance variance_seen(const tuner *tuning, double variance)
 {
     double threshold = pilot_setting(tuning, variance).threshold;
     double bulk = fmin(BULK * typical_residual(tuning), threshold);
-    return fl_residual_variance(&tuning->scaled->series, threshold, bulk, tuning->steps).noisiest;
+    return fl_residual_variance(&tuning->scaled->series, threshold, bulk, tuning->steps);
 }
 
 static fl_status merge_segments(const tuner *tuning, double variance)
@@ -86,19 +93,67 @@ static fl_status merge_segments(const tuner *tuning, double variance)
 }
 
 /* Raises the variance to what the residuals show, and merges the pilot's segments to match, until
- * the two agree. Changes neither if they do from the start. */
-static fl_status raise_to_residuals(const tuner *tuning, double *variance)
+ * the two agree. */
+static fl_status raise_until_settled(const tuner *tuning, double seen, double *variance)
 {
-    double seen = variance_seen(tuning, *variance);
-    if (seen <= CLEAR_RISE * *variance)
-        return FL_OK;
     for (int round = 0; round < MOST_ROUNDS && seen > CLEAR_RISE * *variance; round++) {
         *variance = seen;
         FL_TRY(merge_segments(tuning, seen));
-        seen = variance_seen(tuning, seen);
+        seen = variance_seen(tuning, seen).noisiest;
     }
     *variance = fmax(*variance, seen);
     return FL_OK;
+}
+
+/* Whether the rise from `white` erased jumps that explain the series better than correlation. */
+static bool erased_switching(const tuner *tuning, fl_steps pilot, double white, double risen)
+{
+    const fl_series *series = &tuning->scaled->series;
+    size_t jumps_left = fl_steps_count(tuning->steps) - series->n_groups;
+    if (RUNAWAY * jumps_left > fl_steps_count(pilot) - series->n_groups)
+        return false;
+    fl_setting fine = pilot_setting(tuning, white), coarse = pilot_setting(tuning, risen);
+    return fl_switching_evidence(series, pilot, fine.threshold, tuning->steps, coarse.threshold) >
+           CLEAR_EVIDENCE * fine.penalty / white;
+}
+
+static void copy_steps(fl_steps to, fl_steps from)
+{
+    memcpy(to.x, from.x, from.n * sizeof *to.x);
+    memcpy(to.last, from.last, from.n * sizeof *to.last);
+}
+
+static fl_status raise_unless_switching(const tuner *tuning, double seen, double *variance)
+{
+    size_t n = tuning->steps.n;
+    fl_steps pilot = {n, fl_alloc(tuning->ctx, n, sizeof *pilot.x),
+                      fl_alloc(tuning->ctx, n, sizeof *pilot.last)};
+    double white = *variance;
+    fl_status status = FL_ENOMEM;
+    if (pilot.x && pilot.last) {
+        copy_steps(pilot, tuning->steps);
+        status = raise_until_settled(tuning, seen, variance);
+    }
+    if (status == FL_OK && erased_switching(tuning, pilot, white, *variance)) {
+        copy_steps(tuning->steps, pilot);
+        *variance = white;
+    }
+    fl_free(tuning->ctx, pilot.x);
+    fl_free(tuning->ctx, pilot.last);
+    return status;
+}
+
+/* Changes neither the variance nor the pilot if the residuals agree with them. */
+static fl_status raise_to_residuals(const tuner *tuning, double *variance)
+{
+    fl_noise_variance seen = variance_seen(tuning, *variance);
+    if (seen.noisiest <= CLEAR_RISE * *variance)
+        return FL_OK;
+    /* Missed dwells can explain correlation, but not noise that is larger in places. */
+    if (seen.independent <= CLEAR_RISE * *variance &&
+        fl_jumps_turn_back(&tuning->scaled->series, tuning->steps))
+        return raise_unless_switching(tuning, seen.noisiest, variance);
+    return raise_until_settled(tuning, seen.noisiest, variance);
 }
 
 static size_t most_segments_in_a_group(const fl_series *series, fl_steps steps)

@@ -97,6 +97,26 @@ START_TEST(fast_switching_is_kept)
 }
 END_TEST
 
+/* At 3 sigma about half of the dwells are too short to find, which does correlate the residuals. */
+START_TEST(faint_switching_seldom_collapses)
+{
+    fl_random random = fl_random_stream(12, (uint64_t)_i);
+    size_t n = 3000, draws = 40, kept = 0;
+    for (size_t draw = 0; draw < draws; draw++) {
+        size_t switches = 0;
+        for (size_t i = 0; i < n; i++) {
+            switches += fl_random_below(&random, 15) == 0;
+            y[i] = (3 + 0.5 * _i) * (double)(switches % 2) + fl_random_normal(&random);
+        }
+        y[n / 2] = 9.9e37;
+        fl_segmentation fit = fit_of(NULL, fl_series_of(n, y, NULL), fl_segment_defaults(), x);
+        kept += fit.n_segments > switches / 4 && fit.n_segments <= switches + 1;
+        fl_segmentation_free(NULL, &fit);
+    }
+    ck_assert_uint_ge(kept, draws * 4 / 5);
+}
+END_TEST
+
 /* The same after a low-pass filter, which does correlate the noise. */
 START_TEST(filtered_switching_is_kept)
 {
@@ -269,7 +289,7 @@ START_TEST(a_long_ramp_is_cut_evenly_in_little_memory)
 }
 END_TEST
 
-static fl_status segment_a_walk(const fl_context *ctx, void *options)
+static fl_status segment_400(const fl_context *ctx, void *options)
 {
     fl_series series = fl_series_of(400, y, w);
     fl_segmentation fit;
@@ -287,7 +307,20 @@ START_TEST(faults_are_survived)
     fl_random random = fl_random_stream(8, 0);
     draw_signal(&random, SHAPE_WALK, 400, y);
     draw_weights(&random, 400, w);
-    assert_survives_faults(segment_a_walk, &options[_i]);
+    assert_survives_faults(segment_400, &options[_i]);
+}
+END_TEST
+
+START_TEST(faults_are_survived_while_switching_is_judged)
+{
+    fl_random random = fl_random_stream(13, 0);
+    for (size_t i = 0; i < 400; i++) {
+        w[i] = 1;
+        y[i] = (i % 40 < 20) != (i % 20 / 3 == 3) ? 3 : 0;
+        y[i] += fl_random_normal(&random);
+    }
+    fl_segment_options options = fl_segment_defaults();
+    assert_survives_faults(segment_400, &options);
 }
 END_TEST
 
@@ -296,6 +329,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, each_scenario_meets_its_target, 0, (int)scenario_count);
     tcase_add_loop_test(tests, three_samples_are_an_event_and_one_is_an_outlier, 0, 4);
     tcase_add_loop_test(tests, fast_switching_is_kept, 0, 10);
+    tcase_add_loop_test(tests, faint_switching_seldom_collapses, 0, 3);
     tcase_add_loop_test(tests, filtered_switching_is_kept, 0, 10);
     tcase_add_test(tests, a_short_noisy_part_seldom_gets_false_steps);
     tcase_add_loop_test(tests, a_wild_sample_of_any_weight_is_an_outlier, 0, 4);
@@ -306,4 +340,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, threads_change_nothing, 0, 2);
     tcase_add_test(tests, a_long_ramp_is_cut_evenly_in_little_memory);
     tcase_add_loop_test(tests, faults_are_survived, 0, 3);
+    tcase_add_test(tests, faults_are_survived_while_switching_is_judged);
 }
