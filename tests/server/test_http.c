@@ -93,7 +93,8 @@ END_TEST
 
 START_TEST(takes_a_chunked_body)
 {
-    http_send_text(&client, "POST /v1/flsa HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n");
+    http_send_text(&client,
+                   "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n");
     for (const char *letter = SMALL_FIT; *letter; letter++)
         http_send_text(&client, "1\r\n%c\r\n", *letter);
     http_send_text(&client, "0\r\n\r\n");
@@ -104,7 +105,9 @@ END_TEST
 
 START_TEST(answers_pipelined_requests_in_order)
 {
-    http_send_text(&client, "GET /nowhere HTTP/1.1\r\n\r\nGET /healthz HTTP/1.1\r\n\r\n");
+    http_send_text(
+        &client,
+        "GET /nowhere HTTP/1.1\r\nHost: x\r\n\r\nGET /healthz HTTP/1.1\r\nHost: x\r\n\r\n");
     ck_assert_uint_eq(http_receive(&client), 404);
     ck_assert_uint_eq(http_receive(&client), 200);
 }
@@ -112,10 +115,11 @@ END_TEST
 
 START_TEST(survives_what_is_not_http)
 {
-    http_send_text(&client, "POST /v1/flsa HTTP/1.1\r\nContent-Length: -1\r\n\r\n");
+    http_send_text(&client, "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nContent-Length: -1\r\n\r\n");
     ck_assert_uint_eq(http_receive(&client), 400);
-    http_send_text(&client, "POST /v1/flsa HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
-                            "1\r\n{\r\nnonsense\r\n");
+    http_send_text(&client,
+                   "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n"
+                   "1\r\n{\r\nnonsense\r\n");
     ck_assert_uint_eq(http_receive(&client), 400);
     assert_serves_a_fit(&client);
 }
