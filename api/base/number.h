@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
+
+#include "core/base/bits.h"
 
 /* A number takes at most API_NUMBER_LENGTH bytes, but is written in whole words, which may spoil
  * the rest of API_NUMBER_ROOM. */
@@ -17,10 +18,7 @@ char *api_format_index(char *out, uint32_t value);
 /* Whether two values have the same text. Unlike ==, it tells 0 from -0 and matches NaN. */
 static inline bool api_same_bits(double a, double b)
 {
-    uint64_t a_bits, b_bits;
-    memcpy(&a_bits, &a, sizeof a);
-    memcpy(&b_bits, &b, sizeof b);
-    return a_bits == b_bits;
+    return fl_bits_of(a) == fl_bits_of(b);
 }
 
 /* For messages: printf("%s", api_show_number(x).text). Accepts any value. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/bits.h"
+
 enum { DIGIT_BITS = 11, BUCKETS = 1 << DIGIT_BITS };
 
 typedef struct {
@@ -12,8 +14,7 @@ typedef struct {
 /* An integer that orders as the double does, with both zeros alike. */
 static uint64_t rank_of(double key)
 {
-    uint64_t bits;
-    memcpy(&bits, &key, sizeof bits);
+    uint64_t bits = fl_bits_of(key);
     const uint64_t sign = UINT64_C(1) << 63;
     return bits & sign ? -bits : bits | sign;
 }

@@ -5,7 +5,8 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
+
+#include "core/base/bits.h"
 
 enum { MERGES_PER_POLL = 1 << 14, NODES_PER_POLL = 1 << 15, TIED_ROUNDINGS = 16 };
 
@@ -29,20 +30,6 @@ typedef struct {
     bool has_guessed;
 } tournament;
 
-static uint64_t bits_of(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static double value_of(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 /* When the boundary after node i closes, unless a neighbour does first. */
 static inline uint64_t due_time(const tournament *t, uint32_t i)
 {
@@ -57,15 +44,16 @@ static inline uint64_t due_time(const tournament *t, uint32_t i)
      * rounding of that move counts only for a jump that was due now, and is capped by the heavier
      * side's, as it is vast for a sample of little weight, which may never have moved at all. */
     double reach = t->now * (left_speed + right_speed);
-    bool was_due = left->due <= bits_of(t->now * (1 + 0x1p-30));
+    bool was_due = left->due <= fl_bits_of(t->now * (1 + 0x1p-30));
     double rounding = 0x1p-53 * fabs(left->pool.mean.high) + 0x1p-53 * fabs(right->pool.mean.high);
     double slower = left_speed < right_speed ? left_speed : right_speed;
     double move = reach < 0x1p10 * t->now * slower ? reach : 0x1p10 * t->now * slower;
     rounding += was_due ? 0x1p-50 * move : 0;
     if (!(gap > rounding) && !(gap > reach))
-        return bits_of(t->now);
+        return fl_bits_of(t->now);
 
-    uint64_t due = bits_of(gap / rate), now = bits_of(t->now), ceiling = bits_of(t->ceiling);
+    uint64_t due = fl_bits_of(gap / rate), now = fl_bits_of(t->now),
+             ceiling = fl_bits_of(t->ceiling);
     due = due > now ? due : now;
     return due < ceiling ? due : ceiling;
 }
@@ -197,7 +185,7 @@ static uint32_t nearer_side(tournament *t, uint32_t middle)
 static bool due_together(const tournament *t, uint32_t left, uint32_t right)
 {
     const node *first = &t->nodes[left], *second = &t->nodes[right];
-    uint64_t latest = bits_of(t->now) + TIED_ROUNDINGS;
+    uint64_t latest = fl_bits_of(t->now) + TIED_ROUNDINGS;
     return first->due <= latest && second->due <= latest && first->sign != second->sign;
 }
 
@@ -206,7 +194,7 @@ static bool due_together(const tournament *t, uint32_t left, uint32_t right)
 static uint32_t advance(tournament *t)
 {
     uint32_t closing = t->winners[1];
-    t->now = value_of(t->nodes[closing].due);
+    t->now = fl_double_of(t->nodes[closing].due);
     for (double lightest = INFINITY;;) {
         const node *left = &t->nodes[closing], *right = &t->nodes[left->next];
         bool left_ties = due_together(t, left->previous, closing);
