@@ -49,7 +49,7 @@ static void restore_levels(const fl_series *series, const fl_series *scaled, dou
         size_t count = 0;
         for (size_t i = start; i < end; i++) {
             bool inlier = fabs(scaled->y[i] - steps.x[i]) <= threshold;
-            steps.x[i] = !inlier ? 0 : series->w ? series->w[i] : 1;
+            steps.x[i] = !inlier ? 0 : fl_series_weight(series, i);
             count += inlier;
         }
         /* With a threshold too small to square, all levels tie, and one may have no inlier. */
@@ -90,7 +90,7 @@ static fl_status describe(const fl_context *ctx, const fl_series *series, fl_ste
     fl_sum loss = {0};
     double weight = 0;
     for (size_t i = 0, segment = 0, outlier = 0; i < series->n; i++) {
-        double w = series->w ? series->w[i] : 1, distance = series->y[i] - steps.x[i];
+        double w = fl_series_weight(series, i), distance = series->y[i] - steps.x[i];
         if (is_outlier(series, steps.x, threshold, i)) {
             result->outliers[outlier++] = (uint32_t)i;
             distance = threshold;

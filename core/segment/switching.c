@@ -47,7 +47,7 @@ double fl_switching_evidence(const fl_series *series, fl_steps fine, double fine
         double near = series->y[i] - fine.x[i], far = series->y[i] - coarse.x[i];
         if (fabs(near) > fine_threshold || fabs(far) > coarse_threshold)
             continue;
-        double w = series->w ? series->w[i] : 1;
+        double w = fl_series_weight(series, i);
         count++;
         fine_squares += w * near * near;
         coarse_squares += w * far * far;

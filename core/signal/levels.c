@@ -5,11 +5,6 @@
 
 #include "core/base/sum.h"
 
-static double weight_of(const fl_series *series, size_t i)
-{
-    return series->w ? series->w[i] : 1;
-}
-
 /* Deviations from the heaviest sample are summed, so that an offset cancels before it can round.
  * `scale` is a power of two. */
 static double scaled_mean(const fl_series *series, size_t start, size_t end, double scale)
@@ -81,8 +76,8 @@ static double mean_size(const fl_series *series, size_t start, size_t end)
 {
     double mean = 0, weight = 0;
     for (size_t i = start; i < end; i++) {
-        weight += weight_of(series, i);
-        mean += (fabs(series->y[i]) - mean) * (weight_of(series, i) / weight);
+        weight += fl_series_weight(series, i);
+        mean += (fabs(series->y[i]) - mean) * (fl_series_weight(series, i) / weight);
     }
     return mean;
 }
@@ -108,7 +103,7 @@ double fl_levels_rss(const fl_series *series, const double *x)
     double total = 0;
     for (size_t i = 0; i < series->n; i++) {
         double residual = series->y[i] - x[i];
-        total += weight_of(series, i) * residual * residual;
+        total += fl_series_weight(series, i) * residual * residual;
     }
     return total;
 }
@@ -128,6 +123,6 @@ double fl_levels_magnitude(const fl_series *series, const double *x)
 {
     double total = 0;
     for (size_t i = 0; i < series->n; i++)
-        total += weight_of(series, i) * fabs(x[i]);
+        total += fl_series_weight(series, i) * fabs(x[i]);
     return total;
 }

@@ -13,7 +13,7 @@ typedef struct {
 
 static inline fl_pool fl_pool_of(const fl_series *series, size_t i)
 {
-    return (fl_pool){.mean = {series->y[i], 0}, .weight = series->w ? series->w[i] : 1};
+    return (fl_pool){.mean = {series->y[i], 0}, .weight = fl_series_weight(series, i)};
 }
 
 /* The mean of b less that of a. */

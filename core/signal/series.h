@@ -24,6 +24,11 @@ static inline fl_series fl_series_of(size_t n, const double *y, const double *w)
     return (fl_series){.n = n, .y = y, .w = w, .n_groups = 1};
 }
 
+static inline double fl_series_weight(const fl_series *series, size_t i)
+{
+    return series->w ? series->w[i] : 1;
+}
+
 /* For g up to n_groups, where it gives n. */
 static inline size_t fl_group_start(const fl_series *series, size_t g)
 {
