@@ -11,6 +11,13 @@ const api_member api_member_estimate = {
     .doc = "The fitted value of each sample, in the order of y. Null in a group with no observed "
            "sample."};
 
+const api_member api_member_baseline = {
+    .name = "baseline",
+    .type = API_OUT_NUMBERS,
+    .nullable = true,
+    .doc = "What moves beneath the steps at each sample, in the order of y: the fit is estimate "
+           "plus baseline. Absent if it is flat."};
+
 const api_member api_member_jump_signs = {
     .name = "jump_signs",
     .type = API_OUT_SIGNS,
@@ -18,31 +25,11 @@ const api_member api_member_jump_signs = {
         "The direction of the jump after each sorted sample but the last: 0 where there is none, "
         "and between groups."};
 
-const api_member api_member_segments = {
-    .name = "segments", .type = API_OUT_SEGMENTS, .doc = "The constant pieces, in sorted order."};
-
 const api_member api_member_objective = {
     .name = "objective",
     .type = API_OUT_NUMBER,
     .nullable = true,
     .doc = "The objective at the estimate returned. Null if it is too large for a double."};
-
-static fl_status put_segments(const api_call *call, const api_signal *signal, const api_fit *fit,
-                              api_object *result)
-{
-    const fl_signal *samples = &signal->samples;
-    size_t count =
-        fit->segment_ends ? fit->segment_count : fl_levels_count(&samples->series, fit->x);
-    api_segments *segments = fl_alloc(call->ctx, sizeof *segments + count * sizeof(fl_span), 1);
-    if (!segments)
-        return FL_ENOMEM;
-    fl_span *spans = (fl_span *)(segments + 1);
-    fl_signal_spans(samples, fit->x, fit->segment_ends, spans);
-    *segments =
-        (api_segments){count, spans, fit->std_errors, samples->layout->order, signal->coordinates};
-    api_put_items(result, &api_member_segments, segments, 1);
-    return FL_OK;
-}
 
 static fl_status put_jump_signs(const api_call *call, const fl_layout *layout, const double *sorted,
                                 api_object *result)
@@ -69,17 +56,27 @@ static fl_status restore_sent_order(const api_call *call, const fl_layout *layou
     return FL_OK;
 }
 
+static fl_status put_in_sent_order(const api_call *call, const fl_layout *layout,
+                                   const api_member *member, double *x, api_object *result)
+{
+    if (layout->order && api_wants(result, member))
+        FL_TRY(restore_sent_order(call, layout, x));
+    api_put_items(result, member, x, layout->n);
+    return FL_OK;
+}
+
 fl_status api_put_fit(const api_call *call, const api_signal *signal, const api_fit *fit,
                       api_object *result)
 {
     const fl_layout *layout = signal->samples.layout;
-    if (api_wants(result, &api_member_segments))
-        FL_TRY(put_segments(call, signal, fit, result));
+    FL_TRY(
+        api_put_segments(call->ctx, signal, fit->x, fit->segment_ends, fit->segment_count, result));
     fl_signal_spread(&signal->samples, fit->x);
     if (api_wants(result, &api_member_jump_signs))
         FL_TRY(put_jump_signs(call, layout, fit->x, result));
-    if (layout->order && api_wants(result, &api_member_estimate))
-        FL_TRY(restore_sent_order(call, layout, fit->x));
-    api_put_items(result, &api_member_estimate, fit->x, layout->n);
-    return FL_OK;
+    if (fit->baseline && api_wants(result, &api_member_baseline)) {
+        fl_signal_spread(&signal->samples, fit->baseline);
+        FL_TRY(put_in_sent_order(call, layout, &api_member_baseline, fit->baseline, result));
+    }
+    return put_in_sent_order(call, layout, &api_member_estimate, fit->x, result);
 }

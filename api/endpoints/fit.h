@@ -2,9 +2,9 @@
 #ifndef API_FIT_H
 #define API_FIT_H
 
-#include "api/endpoints/signal.h"
+#include "api/endpoints/segments.h"
 
-extern const api_member api_member_estimate, api_member_jump_signs, api_member_segments,
+extern const api_member api_member_estimate, api_member_baseline, api_member_jump_signs,
     api_member_objective;
 
 #define API_FIT_MEMBERS                                                                            \
@@ -13,15 +13,16 @@ extern const api_member api_member_estimate, api_member_jump_signs, api_member_s
 typedef struct {
     /* An estimate of the series, with room for every sample, that lasts as long as the call. */
     double *x;
-    /* Optional: the observed index at which each segment ends, if they are not just the runs of x,
-     * and a standard error for each, which lasts as long as the call. */
+    /* Optional: the observed index at which each segment ends, if they are not just the runs of x.
+     */
     size_t segment_count;
     const uint32_t *segment_ends;
-    const double *std_errors;
+    /* Optional, and held as x is: what moves beneath the steps. */
+    double *baseline;
 } api_fit;
 
-/* Puts `estimate`, `jump_signs` and `segments`, as far as they are wanted. It rearranges x, so work
- * out the objective first. */
+/* Puts `estimate`, `baseline`, `jump_signs` and `segments`, as far as they are wanted. It
+ * rearranges x and the baseline, so work out the objective first. */
 fl_status api_put_fit(const api_call *call, const api_signal *signal, const api_fit *fit,
                       api_object *result);
 

@@ -65,6 +65,11 @@ static const api_member outliers_member = {
     .doc = "The index in y of each sample that is further than outlier_threshold from its level, "
            "ascending."};
 
+static const api_member std_error_column = {
+    .name = "std_error", .type = API_OUT_NUMBERS, .doc = "The standard error of its level."};
+static const api_member segments_member =
+    API_SEGMENTS("Segment", &api_segment_value, &std_error_column);
+
 static fl_segment_options options_of(const api_call *call)
 {
     bool squared = api_integer(call, &loss_param) == LOSS_SQUARED;
@@ -149,8 +154,10 @@ static fl_status segment_signal(api_call *call, const api_signal *signal, api_ob
     api_put_number(result, &api_member_sigma, fit.sigma);
     api_put_number(result, &api_member_objective, fit.objective);
     api_put_items(result, &outliers_member, fit.outliers, fit.n_outliers);
-    return api_put_fit(call, signal,
-                       &(api_fit){signal->x, fit.n_segments, fit.ends, fit.std_errors}, result);
+    api_fit steps = {.x = signal->x, .segment_count = fit.n_segments, .segment_ends = fit.ends};
+    FL_TRY(api_put_fit(call, signal, &steps, result));
+    api_put_column(result, &segments_member, &std_error_column, fit.std_errors);
+    return FL_OK;
 }
 
 static fl_status solve(api_call *call)
@@ -177,9 +184,10 @@ const api_endpoint api_segment = {
     .params = (const api_param *const[]){API_SIGNAL_PARAMS, &penalty_param, &n_segments_param,
                                          &min_length_param, &loss_param, &threshold_param,
                                          &api_param_sigma, NULL},
-    .reply = (const api_member *const[]){&api_member_n, &penalty_member, &n_segments_member,
-                                         &min_length_member, &loss_member, &threshold_member,
-                                         &api_member_sigma, API_FIT_MEMBERS, &outliers_member,
-                                         &api_member_order, NULL},
+    .reply =
+        (const api_member *const[]){
+            &api_member_n, &penalty_member, &n_segments_member, &min_length_member, &loss_member,
+            &threshold_member, &api_member_sigma, &api_member_estimate, &api_member_jump_signs,
+            &segments_member, &api_member_objective, &outliers_member, &api_member_order, NULL},
     .example = "{\"y\": [0.1, -0.1, 0, 0.2, 30, -0.2, 0.1, 0, 5.1, 4.9, 5, 5.2, 4.8, 5]}",
     .solve = solve};

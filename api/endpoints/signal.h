@@ -4,6 +4,7 @@
 #define API_SIGNAL_H
 
 #include "api/call.h"
+#include "core/signal/signal.h"
 
 extern const api_param api_param_y, api_param_weights, api_param_groups, api_param_positions,
     api_param_end_positions, api_param_sigma;
@@ -15,6 +16,12 @@ extern const api_param api_param_y, api_param_weights, api_param_groups, api_par
 extern const api_member api_member_n, api_member_order, api_member_sigma;
 
 enum { API_MAX_BATCH = 1000000 };
+
+/* What names a sample in a reply: arrays as sent, each NULL if not given. */
+typedef struct {
+    const api_labels *groups;
+    const double *positions, *end_positions;
+} api_coordinates;
 
 typedef struct {
     fl_signal samples; /* samples.series is what a method fits */

@@ -121,9 +121,9 @@ static void add_request(cJSON *operation, const api_endpoint *endpoint)
                                       "float64, with NaN where one is missing.'}}"));
 }
 
-static cJSON *reply_schema(const api_endpoint *endpoint)
+static cJSON *reply_schema(cJSON *named, const api_endpoint *endpoint)
 {
-    cJSON *schema = api_object_schema(endpoint->reply);
+    cJSON *schema = api_object_schema(named, endpoint->reply);
     api_json_add(at(schema, "properties"), "columns",
                  api_json_literal("{'type': 'object', 'description': 'For a table: the column that "
                                   "took each role, or the columns of a matrix or a batch.',"
@@ -134,13 +134,13 @@ static cJSON *reply_schema(const api_endpoint *endpoint)
             continue;
         cJSON *results = api_json_literal("{'type': 'array', 'description': 'For a batch, in place "
                                           "of the other members: a result for each signal.'}");
-        api_json_add(results, "items", api_object_schema(endpoint->reply));
+        api_json_add(results, "items", api_object_schema(named, endpoint->reply));
         api_json_add(at(schema, "properties"), "results", results);
     }
     return schema;
 }
 
-static void add_responses(cJSON *operation, const api_endpoint *endpoint)
+static void add_responses(cJSON *operation, cJSON *named, const api_endpoint *endpoint)
 {
     cJSON *responses = api_json_add(
         operation, "responses",
@@ -153,7 +153,7 @@ static void add_responses(cJSON *operation, const api_endpoint *endpoint)
         const api_format *format = &api_formats[i];
         if (!api_format_suits(format, endpoint))
             continue;
-        cJSON *schema = format->members ? cJSON_CreateObject() : reply_schema(endpoint);
+        cJSON *schema = format->members ? cJSON_CreateObject() : reply_schema(named, endpoint);
         if (format->doc)
             cJSON_AddStringToObject(schema, "description", format->doc);
         api_json_add(cJSON_AddObjectToObject(content, api_format_type(format).text), "schema",
@@ -161,21 +161,22 @@ static void add_responses(cJSON *operation, const api_endpoint *endpoint)
     }
 }
 
-static void add_endpoint(cJSON *paths, const api_endpoint *endpoint, const api_settings *settings)
+static void add_endpoint(cJSON *document, const api_endpoint *endpoint,
+                         const api_settings *settings)
 {
     char id[64];
     snprintf(id, sizeof id, "%s", endpoint->path + strlen("/v1/"));
     for (char *slash; (slash = strchr(id, '/'));)
         *slash = '_';
-    cJSON *operation =
-        cJSON_AddObjectToObject(cJSON_AddObjectToObject(paths, endpoint->path), "post");
+    cJSON *operation = cJSON_AddObjectToObject(
+        cJSON_AddObjectToObject(at(document, "paths"), endpoint->path), "post");
     cJSON_AddStringToObject(operation, "operationId", id);
     cJSON_AddStringToObject(operation, "summary", endpoint->summary);
     cJSON_AddStringToObject(operation, "description", endpoint->description);
     if (settings->needs_token)
         api_json_add(operation, "security", api_json_literal("[{'token': []}]"));
     add_request(operation, endpoint);
-    add_responses(operation, endpoint);
+    add_responses(operation, at(at(document, "components"), "schemas"), endpoint);
 }
 
 char *api_openapi_print(const api_settings *settings)
@@ -186,10 +187,9 @@ char *api_openapi_print(const api_settings *settings)
     api_cjson_enter(api_arena_context(arena));
     cJSON *document = api_json_literal(skeleton), *paths = at(document, "paths");
     for (size_t i = 0; i < api_endpoint_count(); i++)
-        add_endpoint(paths, api_endpoint_at(i), settings);
+        add_endpoint(document, api_endpoint_at(i), settings);
     api_json_add(paths, "/healthz", api_json_literal(health_path));
     api_json_add(paths, "/metrics", api_json_literal(metrics_path));
-    api_json_add(at(at(document, "components"), "schemas"), "Segment", api_segment_schema());
     const char *text = cJSON_PrintUnformatted(document);
     char *copy = api_cjson_leave() == FL_OK && text ? strdup(text) : NULL;
     api_arena_free(arena);

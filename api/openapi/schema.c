@@ -1,5 +1,6 @@
 #include "api/openapi/schema.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "api/base/number.h"
@@ -111,59 +112,89 @@ cJSON *api_param_schema(const api_param *param)
     return schema;
 }
 
-static cJSON *member_schema(const api_member *member)
+static cJSON *reference_to(const char *name)
 {
-    const char *number = member->nullable ? "{'type': ['number', 'null']}" : "{'type': 'number'}";
+    char target[100];
+    snprintf(target, sizeof target, "#/components/schemas/%s", name);
+    cJSON *schema = cJSON_CreateObject();
+    cJSON_AddStringToObject(schema, "$ref", target);
+    return schema;
+}
+
+static cJSON *row_schema(cJSON *named, const api_member *table);
+
+/* Of the member if it is no array, and else of one of its items. */
+static cJSON *element_schema(cJSON *named, const api_member *member)
+{
     switch (member->type) {
     case API_OUT_NUMBER:
-        return api_json_literal(number);
+    case API_OUT_NUMBERS:
+    case API_OUT_MATRIX:
+        return api_json_literal(member->nullable ? "{'type': ['number', 'null']}"
+                                                 : "{'type': 'number'}");
     case API_OUT_INTEGER:
         return api_json_literal("{'type': 'integer'}");
     case API_OUT_FLAG:
         return api_json_literal("{'type': 'boolean'}");
     case API_OUT_TEXT:
         return api_json_literal("{'type': 'string'}");
-    case API_OUT_NUMBERS:
-        return array_of(api_json_literal(number));
     case API_OUT_SIGNS:
-        return array_of(api_json_literal("{'type': 'integer', 'enum': [-1, 0, 1]}"));
+        return api_json_literal("{'type': 'integer', 'enum': [-1, 0, 1]}");
     case API_OUT_INDICES:
-        return array_of(api_json_literal("{'type': 'integer', 'minimum': 0}"));
+        return api_json_literal("{'type': 'integer', 'minimum': 0}");
     case API_OUT_LABELS:
-        return array_of(api_json_literal("{'type': ['string', 'number']}"));
-    case API_OUT_MATRIX:
-        return array_of(array_of(api_json_literal(number)));
-    case API_OUT_SEGMENTS:
-        return array_of(api_json_literal("{'$ref': '#/components/schemas/Segment'}"));
+        return api_json_literal("{'type': ['string', 'number']}");
     case API_OUT_OBJECT:
-        return api_object_schema(member->members);
     case API_OUT_OBJECTS:
-        return array_of(api_object_schema(member->members));
+        return api_object_schema(named, member->members);
+    case API_OUT_TABLE:
+        if (!cJSON_HasObjectItem(named, member->row_name))
+            api_json_add(named, member->row_name, row_schema(named, member));
+        return reference_to(member->row_name);
     }
     return NULL;
 }
 
-cJSON *api_object_schema(const api_member *const *members)
+static cJSON *member_schema(cJSON *named, const api_member *member)
+{
+    cJSON *element = element_schema(named, member);
+    switch (member->type) {
+    case API_OUT_NUMBER:
+    case API_OUT_INTEGER:
+    case API_OUT_FLAG:
+    case API_OUT_TEXT:
+    case API_OUT_OBJECT:
+        return element;
+    case API_OUT_MATRIX:
+        return array_of(array_of(element));
+    default:
+        return array_of(element);
+    }
+}
+
+static cJSON *object_of(cJSON *named, const api_member *const *members,
+                        cJSON *(*describe)(cJSON *, const api_member *))
 {
     cJSON *schema = api_json_literal("{'type': 'object', 'additionalProperties': false}");
     cJSON *properties = cJSON_AddObjectToObject(schema, "properties");
     for (; *members; members++) {
-        cJSON *property = api_json_add(properties, (*members)->name, member_schema(*members));
+        cJSON *property = api_json_add(properties, (*members)->name, describe(named, *members));
         cJSON_AddStringToObject(property, "description", (*members)->doc);
     }
     return schema;
 }
 
-cJSON *api_segment_schema(void)
+static cJSON *row_schema(cJSON *named, const api_member *table)
 {
-    return api_json_literal(
-        "{'type': 'object', 'additionalProperties': false, 'required': ['start', 'end', 'value'],"
-        " 'properties': {"
-        "  'start': {'type': 'integer', 'description': 'Its first sorted index, from 0.'},"
-        "  'end': {'type': 'integer', 'description': 'The sorted index after its last.'},"
-        "  'value': {'type': 'number', 'description': 'Its level.'},"
-        "  'std_error': {'type': 'number', 'description': 'Of its level, from /v1/segment.'},"
-        "  'group': {'type': ['string', 'number'], 'description': 'Its label in groups.'},"
-        "  'start_position': {'type': 'number', 'description': 'Where its first sample starts.'},"
-        "  'end_position': {'type': 'number', 'description': 'Where its last sample ends.'}}}");
+    cJSON *schema = object_of(named, table->members, element_schema);
+    cJSON *required = cJSON_AddArrayToObject(schema, "required");
+    for (const api_member *const *column = table->members; *column; column++)
+        if ((*column)->required)
+            cJSON_AddItemToArray(required, cJSON_CreateString((*column)->name));
+    return schema;
+}
+
+cJSON *api_object_schema(cJSON *named, const api_member *const *members)
+{
+    return object_of(named, members, member_schema);
 }

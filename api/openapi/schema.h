@@ -13,8 +13,8 @@ cJSON *api_json_literal(const char *text);
 cJSON *api_json_add(cJSON *object, const char *name, cJSON *value);
 
 cJSON *api_param_schema(const api_param *param);
-/* An object with these members, each optional, as `fields` may leave any out. */
-cJSON *api_object_schema(const api_member *const *members);
-cJSON *api_segment_schema(void);
+/* An object with these members, each optional, as `fields` may leave any out. The rows of its
+ * tables are added to `named`, the document's schemas. */
+cJSON *api_object_schema(cJSON *named, const api_member *const *members);
 
 #endif

@@ -61,6 +61,12 @@ static inline char *format_cell(char *out, double number, char after)
     return out + 1;
 }
 
+static const void *items_of(const api_object *object, const api_member *member)
+{
+    const api_value *value = api_get(object, member);
+    return value ? value->items : NULL;
+}
+
 /* One signal of the call: what was sent, and its result. */
 typedef struct {
     const api_object *result;
@@ -70,6 +76,7 @@ typedef struct {
     api_coordinates coordinates;
     bool is_named; /* in each row of a CSV */
     const bool *is_outlier;
+    bool lists_baseline;
     double start_shift; /* from the positions as sent to SEG's */
 } signal_source;
 
@@ -112,7 +119,8 @@ static void write_samples(api_writer *writer, const void *source, size_t from, s
 {
     const signal_source *signal = source;
     const api_coordinates *given = &signal->coordinates;
-    const double *estimate = api_get(signal->result, &api_member_estimate)->items;
+    const double *estimate = items_of(signal->result, &api_member_estimate);
+    const double *baseline = items_of(signal->result, &api_member_baseline);
     label_cell name, group;
     name.size = group.size = 0;
     if (signal->is_named)
@@ -122,7 +130,7 @@ static void write_samples(api_writer *writer, const void *source, size_t from, s
     for (size_t i = from; i < to; i++) {
         const api_labels *groups = given->groups;
         if (groups && (i == from || groups->ids[i] != groups->ids[i - 1]))
-            set_csv_label(&group, groups->distinct[groups->ids[i]].text);
+            set_csv_label(&group, api_label_at(groups, i)->text);
         if (i == from || !api_same_bits(estimate[i], estimate[i - 1]))
             level_size = (size_t)(format_cell(level, estimate[i], ',') - level);
         char *out = api_reserve(writer, name.size + group.size + NUMBERS_ROOM);
@@ -137,20 +145,25 @@ static void write_samples(api_writer *writer, const void *source, size_t from, s
         out = signal->weights ? format_cell(out, signal->weights[i], ',') : out;
         out = (char *)memcpy(out, level, sizeof level) + level_size;
         out = signal->is_outlier ? mempcpy(out, signal->is_outlier[i] ? "1," : "0,", 2) : out;
+        if (signal->lists_baseline)
+            out = format_cell(out, baseline ? baseline[i] : isnan(estimate[i]) ? NAN : 0, ',');
         out[-1] = '\n';
         writer->at = out;
     }
 }
 
-static const api_member *outliers_member(const api_call *call)
-{
-    return call->endpoint->reply[api_member_named(call->endpoint->reply, "outliers")];
-}
+/* The columns that only some replies have. In a batch, a flat baseline beside others is 0. */
+typedef struct {
+    const api_call *call;
+    const api_member *outliers; /* or NULL */
+    bool lists_baseline;
+} csv_source;
 
 static void write_csv_signals(api_writer *writer, const void *source, size_t from, size_t to)
 {
-    const api_call *call = source;
-    const api_member *outliers = outliers_member(call);
+    const csv_source *csv = source;
+    const api_call *call = csv->call;
+    const api_member *outliers = csv->outliers;
     for (size_t index = from; index < to && writer->status == FL_OK; index++) {
         signal_source signal;
         describe_signal(call, index, &signal);
@@ -160,64 +173,79 @@ static void write_csv_signals(api_writer *writer, const void *source, size_t fro
             api_writer_fail(writer, FL_ENOMEM);
             return;
         }
-        const api_value *listed = outliers ? api_get(signal.result, outliers) : NULL;
-        for (size_t k = 0; listed && k < listed->count; k++)
+        const api_value *listed = api_get(signal.result, outliers);
+        for (size_t k = 0; is_outlier && listed && k < listed->count; k++)
             is_outlier[((const uint32_t *)listed->items)[k]] = true;
         signal.is_outlier = is_outlier;
+        signal.lists_baseline = csv->lists_baseline;
         api_write_items(writer, write_samples, &signal, n, 50);
         fl_free(call->ctx, is_outlier);
     }
 }
 
-static void write_signals(api_writer *writer, api_item_writer *write, size_t sample_bytes)
+static void write_signals(api_writer *writer, api_item_writer *write, const void *source,
+                          size_t sample_bytes)
 {
     const api_call *call = writer->call;
     size_t samples = api_arg_of(call, &api_param_y)->array.count;
-    api_write_items(writer, write, call, call->result_count,
+    api_write_items(writer, write, source, call->result_count,
                     samples / call->result_count * sample_bytes);
 }
 
 void api_write_csv(api_writer *writer)
 {
     const api_call *call = writer->call;
+    csv_source csv = {call, api_member_of(call->results, "outliers"), false};
+    for (size_t index = 0; index < call->result_count && !csv.lists_baseline; index++)
+        csv.lists_baseline = api_get(&call->results[index], &api_member_baseline);
     api_write(writer, call->is_batch ? "signal,index" : "index");
     api_write(writer, api_given(call, &api_param_groups) ? ",group" : "");
     api_write(writer, api_given(call, &api_param_positions) ? ",position" : "");
     api_write(writer, api_given(call, &api_param_end_positions) ? ",end_position" : "");
     api_write(writer, api_given(call, &api_param_weights) ? ",y,weight" : ",y");
-    api_write(writer, outliers_member(call) ? ",estimate,outlier\n" : ",estimate\n");
-    write_signals(writer, write_csv_signals, 50);
+    api_write(writer, csv.outliers ? ",estimate,outlier" : ",estimate");
+    api_write(writer, csv.lists_baseline ? ",baseline\n" : "\n");
+    write_signals(writer, write_csv_signals, &csv, 50);
 }
 
-static uint32_t count_observed(const signal_source *signal, const api_segments *segments, size_t k)
+static uint32_t count_observed(const signal_source *signal, const uint32_t *order, size_t start,
+                               size_t end)
 {
     uint32_t count = 0;
-    for (size_t i = segments->spans[k].start; i < segments->spans[k].end; i++) {
-        size_t sent = segments->order ? segments->order[i] : i;
+    for (size_t i = start; i < end; i++) {
+        size_t sent = order ? order[i] : i;
         count += !isnan(signal->y[sent]) && (!signal->weights || signal->weights[sent] > 0);
     }
     return count;
 }
 
+static const api_value *segments_of(const api_object *result)
+{
+    return api_get(result, api_member_of(result, api_member_segments.name));
+}
+
 static void write_segments(api_writer *writer, const void *source, size_t from, size_t to)
 {
     const signal_source *signal = source;
-    const api_segments *segments = api_get(signal->result, &api_member_segments)->items;
+    const api_object *table = segments_of(signal->result)->items;
+    const uint32_t *order = items_of(signal->result, &api_member_order);
+    const uint32_t *starts = items_of(table, &api_segment_start),
+                   *ends = items_of(table, &api_segment_end);
+    const double *values = items_of(table, &api_segment_value);
+    const double *first = items_of(table, &api_segment_start_position),
+                 *last = items_of(table, &api_segment_end_position);
+    const api_labels *groups = items_of(table, &api_segment_group);
     for (size_t k = from; k < to; k++) {
-        const fl_span *span = &segments->spans[k];
-        api_extent extent = api_segment_extent(segments, k);
-        api_text group = extent.group ? extent.group->text : api_text_of("1");
-        bool placed = segments->coordinates.positions;
+        api_text group = groups ? api_label_at(groups, k)->text : api_text_of("1");
         char *out = api_reserve(writer, signal->name.size + group.size + NUMBERS_ROOM);
         if (!out)
             return;
         out = stpcpy(format_seg_label(out, signal->name), "\t");
         out = stpcpy(format_seg_label(out, group), "\t");
-        out = format_cell(
-            out, placed ? extent.start_position + signal->start_shift : span->start + 1, '\t');
-        out = format_cell(out, placed ? extent.end_position : span->end, '\t');
-        out = format_cell(out, count_observed(signal, segments, k), '\t');
-        writer->at = format_cell(out, span->value, '\n');
+        out = format_cell(out, first ? first[k] + signal->start_shift : starts[k] + 1, '\t');
+        out = format_cell(out, last ? last[k] : ends[k], '\t');
+        out = format_cell(out, count_observed(signal, order, starts[k], ends[k]), '\t');
+        writer->at = format_cell(out, values[k], '\n');
     }
 }
 
@@ -226,13 +254,12 @@ static void write_seg_signals(api_writer *writer, const void *source, size_t fro
     for (size_t index = from; index < to && writer->status == FL_OK; index++) {
         signal_source signal;
         describe_signal(source, index, &signal);
-        const api_segments *segments = api_get(signal.result, &api_member_segments)->items;
-        api_write_items(writer, write_segments, &signal, segments->count, 50);
+        api_write_items(writer, write_segments, &signal, segments_of(signal.result)->count, 50);
     }
 }
 
 void api_write_seg(api_writer *writer)
 {
     api_write(writer, "ID\tchrom\tloc.start\tloc.end\tnum.mark\tseg.mean\n");
-    write_signals(writer, write_seg_signals, 5);
+    write_signals(writer, write_seg_signals, writer->call, 5);
 }

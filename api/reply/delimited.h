@@ -4,8 +4,8 @@
 
 #include "api/reply/writer.h"
 
-/* A row a sample, in the order sent: what was sent of it, its estimate, and whether it is an
- * outlier if the endpoint tells. */
+/* A row a sample, in the order sent: what was sent of it, its estimate, whether it is an
+ * outlier if the endpoint tells, and its baseline if there is one. */
 void api_write_csv(api_writer *writer);
 
 /* IGV's segmented data: a row a segment, with coordinates from 1 and both ends included. */

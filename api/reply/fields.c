@@ -36,7 +36,7 @@ static fl_status select_field(api_call *call, api_text field)
         call->selection.nested[place] = UINT32_MAX;
         return FL_OK;
     }
-    if (!members[place]->members)
+    if (!members[place]->members || members[place]->type == API_OUT_TABLE)
         return api_refuse(call, api_param_fields.name,
                           "The parts of %s cannot be chosen. Ask for all of it.",
                           members[place]->name);

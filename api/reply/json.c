@@ -27,7 +27,7 @@ static void write_label_range(api_writer *writer, const void *source, size_t fro
 {
     const api_labels *labels = source;
     for (size_t i = from; i < to; i++) {
-        const api_label *label = &labels->distinct[labels->ids[i]];
+        const api_label *label = api_label_at(labels, i);
         char *out = api_reserve(writer, 1 + API_QUOTED_ROOM(label->text.size));
         if (!out)
             return;
@@ -90,8 +90,8 @@ static void write_value(api_writer *writer, const api_member *member, const api_
     case API_OUT_MATRIX:
         write_matrix(writer, member, value->items);
         break;
-    case API_OUT_SEGMENTS:
-        api_write_json_segments(writer, member, value->items);
+    case API_OUT_TABLE:
+        api_write_json_table(writer, member, value->items, value->count);
         break;
     case API_OUT_OBJECT:
         write_object(writer, value->items);

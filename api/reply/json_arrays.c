@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/base/number.h"
+#include "api/request/labels.h"
 
 /* Room is reserved for this many items at a time, which keeps checks out of the inner loops. */
 enum { STRIDE = 128 };
@@ -131,36 +132,58 @@ char *api_format_json_label(char *out, const api_label *label)
                           : api_quote_json(out, label->text);
 }
 
-static void write_segments(api_writer *writer, const void *opaque, size_t from, size_t to)
+/* A column that is present, with its key ready to be copied in one move. */
+typedef struct {
+    char key[API_MAX_COLUMN_NAME + 4]; /* {"name": or ,"name": */
+    size_t key_size;
+    const api_member *member;
+    const void *items;
+} keyed_column;
+
+typedef struct {
+    keyed_column columns[API_MAX_MEMBERS];
+    size_t count, row_room;
+} keyed_table;
+
+static void write_rows(api_writer *writer, const void *opaque, size_t from, size_t to)
 {
-    enum { ROOM = 128 + 6 * API_NUMBER_ROOM };
     const array_source *source = opaque;
-    const api_segments *segments = source->items;
-    for (size_t k = from; k < to; k++) {
-        api_extent extent = api_segment_extent(segments, k);
-        size_t label_room = extent.group ? API_QUOTED_ROOM(extent.group->text.size) : 0;
-        char *out = api_reserve(writer, ROOM + label_room);
-        if (!out)
-            return;
-        const fl_span *span = &segments->spans[k];
-        out = api_format_index(APPEND(out, "{\"start\":"), span->start);
-        out = api_format_index(APPEND(out, ",\"end\":"), span->end);
-        out = format_or_null(writer, source->member, APPEND(out, ",\"value\":"), span->value);
-        if (segments->std_errors)
-            out = format_or_null(writer, source->member, APPEND(out, ",\"std_error\":"),
-                                 segments->std_errors[k]);
-        if (extent.group)
-            out = api_format_json_label(APPEND(out, ",\"group\":"), extent.group);
-        if (segments->coordinates.positions) {
-            out = api_format_number(APPEND(out, ",\"start_position\":"), extent.start_position);
-            out = api_format_number(APPEND(out, ",\"end_position\":"), extent.end_position);
+    const keyed_table *table = source->items;
+    const keyed_column *end = table->columns + table->count;
+    for (char *out; from < to && (out = api_reserve(writer, table->row_room)); from++) {
+        for (const keyed_column *column = table->columns; column < end; column++) {
+            const api_member *member = column->member;
+            out = (char *)memcpy(out, column->key, sizeof column->key) + column->key_size;
+            if (member->type == API_OUT_INDICES)
+                out = api_format_index(out, ((const uint32_t *)column->items)[from]);
+            else if (member->type == API_OUT_LABELS)
+                out = api_format_json_label(out, api_label_at(column->items, from));
+            else /* A refusal names the table, as that is what `fields` can leave out. */
+                out = format_or_null(writer, member->nullable ? member : source->member, out,
+                                     ((const double *)column->items)[from]);
         }
         writer->at = APPEND(out, "},");
     }
 }
 
-void api_write_json_segments(api_writer *writer, const api_member *member,
-                             const api_segments *segments)
+void api_write_json_table(api_writer *writer, const api_member *member, const api_object *table,
+                          size_t rows)
 {
-    write_array(writer, write_segments, (array_source){member, segments, segments->count}, 60);
+    keyed_table keyed;
+    keyed.count = 0;
+    keyed.row_room = sizeof "},";
+    for (size_t place = 0; table->members[place]; place++) {
+        if (!(table->present >> place & 1))
+            continue;
+        keyed_column *column = &keyed.columns[keyed.count];
+        *column = (keyed_column){.key = {keyed.count++ ? ',' : '{', '"'},
+                                 .member = table->members[place],
+                                 .items = table->values[place].items};
+        char *end = APPEND(stpcpy(column->key + 2, column->member->name), "\":");
+        column->key_size = (size_t)(end - column->key);
+        bool is_label = column->member->type == API_OUT_LABELS;
+        keyed.row_room += sizeof column->key +
+                          (is_label ? API_QUOTED_ROOM(API_MAX_LABEL_BYTES) : API_NUMBER_ROOM);
+    }
+    write_array(writer, write_rows, (array_source){member, &keyed, rows}, 20 * keyed.count);
 }

@@ -10,8 +10,8 @@ void api_write_json_numbers(api_writer *writer, const api_member *member, const 
                             size_t count);
 void api_write_json_signs(api_writer *writer, const int8_t *signs, size_t count);
 void api_write_json_indices(api_writer *writer, const uint32_t *indices, size_t count);
-void api_write_json_segments(api_writer *writer, const api_member *member,
-                             const api_segments *segments);
+void api_write_json_table(api_writer *writer, const api_member *member, const api_object *table,
+                          size_t rows);
 
 /* Needs the API_QUOTED_ROOM of its text, and returns the end of what it wrote. */
 char *api_format_json_label(char *out, const api_label *label);

@@ -18,16 +18,27 @@ size_t api_member_named(const api_member *const *members, const char *name)
     return place;
 }
 
+const api_member *api_member_of(const api_object *object, const char *name)
+{
+    return object->members[api_member_named(object->members, name)];
+}
+
 static uint32_t bit_at(size_t place)
 {
     return place < API_MAX_MEMBERS ? UINT32_C(1) << place : 0;
 }
 
-static api_object *new_objects(const fl_context *ctx, api_object model, size_t count)
+static size_t width_of(const api_member *const *members)
 {
     size_t width = 0;
-    while (model.members[width])
+    while (members[width])
         width++;
+    return width;
+}
+
+static api_object *new_objects(const fl_context *ctx, api_object model, size_t count)
+{
+    size_t width = width_of(model.members);
     api_object *objects = fl_alloc(ctx, count, sizeof(api_object) + width * sizeof(api_value));
     for (size_t i = 0; objects && i < count; i++) {
         objects[i] = model;
@@ -84,6 +95,28 @@ api_object *api_put_objects(const fl_context *ctx, api_object *object, const api
     if (objects)
         api_put_items(object, member, objects, count);
     return objects;
+}
+
+api_object *api_put_table(const fl_context *ctx, api_object *object, const api_member *member,
+                          size_t rows, size_t row_bytes, void **room)
+{
+    size_t width = width_of(member->members);
+    api_object *table =
+        fl_alloc(ctx, sizeof *table + width * sizeof(api_value) + rows * row_bytes, 1);
+    if (!table)
+        return NULL;
+    *table = (api_object){member->members, (api_value *)(table + 1), .wanted = UINT32_MAX};
+    *room = table->values + width;
+    api_put_items(object, member, table, rows);
+    return table;
+}
+
+void api_put_column(api_object *object, const api_member *table, const api_member *column,
+                    const void *items)
+{
+    const api_value *rows = api_get(object, table);
+    if (rows)
+        api_put_items((api_object *)rows->items, column, items, rows->count);
 }
 
 const api_value *api_get(const api_object *object, const api_member *member)

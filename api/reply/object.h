@@ -4,21 +4,23 @@
 #ifndef API_OBJECT_H
 #define API_OBJECT_H
 
-#include "api/reply/segments.h"
+#include "api/request/param.h"
 
 typedef enum {
     API_OUT_NUMBER,
     API_OUT_INTEGER,
     API_OUT_FLAG,
-    API_OUT_TEXT,     /* const char */
-    API_OUT_NUMBERS,  /* double */
-    API_OUT_SIGNS,    /* int8_t: -1, 0 or 1 */
-    API_OUT_INDICES,  /* uint32_t */
-    API_OUT_LABELS,   /* one api_labels */
-    API_OUT_MATRIX,   /* one api_matrix */
-    API_OUT_SEGMENTS, /* one api_segments */
+    API_OUT_TEXT,    /* const char */
+    API_OUT_NUMBERS, /* double */
+    API_OUT_SIGNS,   /* int8_t: -1, 0 or 1 */
+    API_OUT_INDICES, /* uint32_t */
+    API_OUT_LABELS,  /* one api_labels */
+    API_OUT_MATRIX,  /* one api_matrix */
     API_OUT_OBJECT,
-    API_OUT_OBJECTS
+    API_OUT_OBJECTS,
+    /* One object whose members are its columns: numbers, indices or labels, with an item for each
+     * row. JSON has an object for each row. */
+    API_OUT_TABLE
 } api_member_type;
 
 typedef struct api_member {
@@ -27,7 +29,9 @@ typedef struct api_member {
     api_member_type type;
     /* A number that is not finite is written as null. Without this it makes the reply a 422. */
     bool nullable;
-    const struct api_member *const *members; /* of an object; ends with NULL */
+    bool required;                           /* of a column: no reply leaves it out */
+    const struct api_member *const *members; /* of an object or a table; ends with NULL */
+    const char *row_name;                    /* of a table: what the OpenAPI document calls a row */
 } api_member;
 
 typedef struct {
@@ -35,7 +39,7 @@ typedef struct {
     const double *values; /* row by row */
 } api_matrix;
 
-enum { API_MAX_MEMBERS = 32 };
+enum { API_MAX_MEMBERS = 32, API_MAX_COLUMN_NAME = 28 };
 
 /* Which members are wanted, as bits in their order, and which members of each of those. */
 typedef struct {
@@ -76,12 +80,22 @@ void api_put_items(api_object *object, const api_member *member, const void *ite
 api_object *api_put_objects(const fl_context *ctx, api_object *object, const api_member *member,
                             size_t count);
 
-/* NULL if it was not put. */
+/* Puts a table with no columns yet and returns it, or NULL if refused. Its block also has
+ * `row_bytes` a row at *room, which spares a batch an allocation for each signal. */
+api_object *api_put_table(const fl_context *ctx, api_object *object, const api_member *member,
+                          size_t rows, size_t row_bytes, void **room);
+/* Adds a column, with an item for each row, to a table of the object, if that was put. */
+void api_put_column(api_object *object, const api_member *table, const api_member *column,
+                    const void *items);
+
+/* NULL if it was not put. The count of a table is its rows. */
 const api_value *api_get(const api_object *object, const api_member *member);
 
 /* The member's place in a list that ends with NULL, or API_MAX_MEMBERS. */
 size_t api_member_place(const api_member *const *members, const api_member *member);
 /* Likewise by name, but the place of the NULL if there is none. */
 size_t api_member_named(const api_member *const *members, const char *name);
+/* The object's member of that name, or NULL, which is never wanted or present. */
+const api_member *api_member_of(const api_object *object, const char *name);
 
 #endif

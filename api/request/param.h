@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "api/base/text.h"
+#include "core/signal/series.h"
 
 typedef enum {
     /* Settings, which may be in the body or in the query. */
@@ -87,6 +88,11 @@ typedef struct {
     api_label *distinct;
     size_t distinct_count;
 } api_labels;
+
+static inline const api_label *api_label_at(const api_labels *labels, size_t index)
+{
+    return &labels->distinct[labels->ids[index]];
+}
 
 typedef enum { API_NOT_GIVEN, API_IN_QUERY, API_IN_BODY } api_source;
 

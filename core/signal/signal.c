@@ -92,10 +92,11 @@ void fl_signal_spread_boundaries(const fl_signal *signal, void *items, size_t si
     memset(bytes, 0, filled_from * size);
 }
 
-void fl_signal_spans(const fl_signal *signal, const double *x, const uint32_t *ends, fl_span *spans)
+void fl_signal_spans(const fl_signal *signal, const double *x, const uint32_t *ends,
+                     const fl_spans *spans)
 {
     const fl_series *series = &signal->series;
-    size_t sent_group = 0;
+    size_t sent_group = 0, k = 0;
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g), limit = fl_group_start(series, g + 1);
         while (fl_layout_group_start(signal->layout, sent_group + 1) <=
@@ -107,7 +108,9 @@ void fl_signal_spans(const fl_signal *signal, const double *x, const uint32_t *e
             end = ends ? *ends++ : fl_run_end(x, start, limit);
             size_t sorted_end = end < limit ? fl_signal_sorted_index(signal, end)
                                             : fl_layout_group_start(signal->layout, sent_group + 1);
-            *spans++ = (fl_span){(uint32_t)sorted_start, (uint32_t)sorted_end, x[start]};
+            spans->starts[k] = (uint32_t)sorted_start;
+            spans->ends[k] = (uint32_t)sorted_end;
+            spans->values[k++] = x[start];
             sorted_start = sorted_end;
         }
     }

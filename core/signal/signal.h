@@ -44,15 +44,16 @@ void fl_signal_spread(const fl_signal *signal, double *x);
  * series, to layout->n - 1. The boundaries that this adds get zero bytes. */
 void fl_signal_spread_boundaries(const fl_signal *signal, void *items, size_t size);
 
-/* Sorted indices, with `end` exclusive. */
+/* A column of `count` values for each. The indices are sorted ones, and the ends exclusive. */
 typedef struct {
-    uint32_t start, end;
-    double value;
-} fl_span;
+    size_t count;
+    uint32_t *starts, *ends;
+    double *values;
+} fl_spans;
 
-/* Lists the segments of an estimate x of the series. They are its runs, of which there are
- * fl_levels_count, unless `ends` gives the observed index at which each segment ends. */
+/* Fills the columns with the segments of an estimate x of the series. They are its runs, of which
+ * there are fl_levels_count, unless `ends` gives the observed index at which each segment ends. */
 void fl_signal_spans(const fl_signal *signal, const double *x, const uint32_t *ends,
-                     fl_span *spans);
+                     const fl_spans *spans);
 
 #endif

@@ -71,14 +71,14 @@ static void check_order(const sample_set *set)
 static void check_spreading(const sample_set *set)
 {
     const fl_series *series = &set->signal.series;
-    double x[MOST], boundaries[MOST];
-    fl_span spans[MOST];
+    double x[MOST], boundaries[MOST], values[MOST];
+    uint32_t starts[MOST], ends[MOST];
     for (size_t k = 0; k < series->n; k++) {
         x[k] = series->y[k];
         boundaries[k] = k + 1 < series->n ? series->y[k + 1] - series->y[k] : NAN;
     }
     size_t span_count = fl_levels_count(series, x), span = 0;
-    fl_signal_spans(&set->signal, x, NULL, spans);
+    fl_signal_spans(&set->signal, x, NULL, &(fl_spans){span_count, starts, ends, values});
     fl_signal_spread(&set->signal, x);
     fl_signal_spread_boundaries(&set->signal, boundaries, sizeof *boundaries);
 
@@ -87,8 +87,8 @@ static void check_spreading(const sample_set *set)
         ck_assert(x[i] == expected || (isnan(x[i]) && isnan(expected)));
         if (isnan(expected))
             continue;
-        ck_assert(span < span_count && spans[span].start <= i && spans[span].value == expected);
-        span += spans[span].end == i + 1;
+        ck_assert(span < span_count && starts[span] <= i && values[span] == expected);
+        span += ends[span] == i + 1;
         if (i > 0 && set->groups[sent(set, i - 1)] == set->groups[sent(set, i)] && x[i] != x[i - 1])
             ck_assert_double_eq(boundaries[i - 1], x[i] - x[i - 1]);
     }
