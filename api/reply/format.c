@@ -1,5 +1,7 @@
 #include "api/reply/format.h"
 
+#include <string.h>
+
 #include "api/base/converters.h"
 #include "api/endpoints/fit.h"
 #include "api/reply/delimited.h"
@@ -58,22 +60,48 @@ static double quality_in(api_text parameters)
     return quality;
 }
 
-/* The first of the best liked types that the endpoint can give, or JSON. */
+/* How well Accept likes a type: by the most specific range that covers it (RFC 9110, 12.5.1). */
+typedef struct {
+    double quality;
+    enum { UNCOVERED, BY_ANY_TYPE, BY_ANY_SUBTYPE, BY_NAME } coverage;
+    size_t place; /* of that range in the header */
+} liking;
+
+static liking liking_for(const api_format *format, api_text accept)
+{
+    api_short_text type = api_format_type(format), family = type;
+    memcpy(strchr(family.text, '/'), "/*", sizeof "/*");
+    const char *const ranges[] = {
+        [BY_ANY_TYPE] = "*/*", [BY_ANY_SUBTYPE] = family.text, [BY_NAME] = type.text};
+    liking found = {0};
+    for (size_t place = 0; accept.bytes; place++) {
+        api_text entry = api_text_split(&accept, ',');
+        api_text range = api_text_trim(api_text_split(&entry, ';'));
+        for (unsigned coverage = BY_NAME; coverage > found.coverage; coverage--)
+            if (api_text_is_any_case(range, ranges[coverage]))
+                found = (liking){quality_in(entry), coverage, place};
+    }
+    return found;
+}
+
+static bool is_preferred(liking one, liking other)
+{
+    if (one.quality != other.quality)
+        return one.quality > other.quality;
+    return one.coverage != other.coverage ? one.coverage > other.coverage : one.place < other.place;
+}
+
+/* The best liked format that the endpoint can give, or JSON if none is liked. */
 static size_t accepted_format(const api_endpoint *endpoint, api_text accept)
 {
     size_t best = 0;
-    double best_quality = 0;
-    while (accept.bytes) {
-        api_text entry = api_text_split(&accept, ',');
-        api_text type = api_text_trim(api_text_split(&entry, ';'));
-        double quality = quality_in(entry);
-        for (size_t i = 0; i < sizeof api_formats / sizeof *api_formats; i++) {
-            if (quality > best_quality &&
-                api_text_is_any_case(type, api_format_type(&api_formats[i]).text) &&
-                api_format_suits(&api_formats[i], endpoint)) {
-                best = i;
-                best_quality = quality;
-            }
+    liking best_liking = {0};
+    for (size_t i = 0; i < sizeof api_formats / sizeof *api_formats; i++) {
+        liking own = liking_for(&api_formats[i], accept);
+        if (own.quality > 0 && is_preferred(own, best_liking) &&
+            api_format_suits(&api_formats[i], endpoint)) {
+            best = i;
+            best_liking = own;
         }
     }
     return best;

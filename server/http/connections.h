@@ -13,6 +13,8 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+#include "server/http/head.h"
+
 typedef enum {
     CONNECTION_IDLE,         /* between requests, or in one's headers */
     CONNECTION_TRANSFERRING, /* a body or a reply */
@@ -23,6 +25,7 @@ typedef struct connection {
     int socket;
     char address[INET6_ADDRSTRLEN];
     atomic_bool dropped;
+    target_fault target; /* of its latest request */
 
     /* Private. */
     LIST_ENTRY(connection) link;

@@ -54,7 +54,7 @@ static void answer_get(exchange *x)
 {
     route_id route = x->record.route;
     if (route == ROUTE_PAGE) {
-        const page_asset *asset = page_find(x->path);
+        const page_asset *asset = page_find(x->address.path);
         answer(x, asset->content_type, asset->bytes, asset->size);
     } else if (route == ROUTE_OPENAPI) {
         answer_json(x, api_openapi(x->server->api));
@@ -106,35 +106,56 @@ static bool is_allowed_preflight(const exchange *x)
 
 static bool lacks_token(const exchange *x)
 {
-    return strncmp(x->path, "/v1/", 4) == 0 && !method_is(x, MHD_HTTP_METHOD_OPTIONS) &&
+    return strncmp(x->address.path, "/v1/", 4) == 0 && !method_is(x, MHD_HTTP_METHOD_OPTIONS) &&
            !access_admits(&x->server->access, exchange_header(x, MHD_HTTP_HEADER_AUTHORIZATION));
+}
+
+static bool is_from_foreign_page(const exchange *x)
+{
+    const char *origin = exchange_header(x, MHD_HTTP_HEADER_ORIGIN);
+    return origin && !access_allowed_origin(&x->server->access, origin) &&
+           !access_is_own_origin(origin, exchange_header(x, "Sec-Fetch-Site"), &x->address);
+}
+
+static void refuse_host(exchange *x)
+{
+    enum { MOST_SHOWN = 256 };
+    size_t size = x->address.host_size;
+    api_response_problem(&x->response, MHD_HTTP_FORBIDDEN, NULL,
+                         "This service does not answer to the host \"%.*s\". Call it as localhost, "
+                         "or add the name to --allowed-hosts.",
+                         size < MOST_SHOWN ? (int)size : MOST_SHOWN, x->address.host);
 }
 
 static void refuse_method(exchange *x)
 {
     route_id route = x->record.route;
-    bool from_browser =
-        method_is(x, MHD_HTTP_METHOD_OPTIONS) && exchange_header(x, MHD_HTTP_HEADER_ORIGIN);
     api_response_problem(&x->response, MHD_HTTP_METHOD_NOT_ALLOWED, NULL, "%s takes only %s.%s",
-                         x->path, dispatch_allowed_methods(route),
-                         from_browser ? " To call it from this origin, name the origin in --cors."
-                         : route >= ROUTE_API ? " Send the data as the body: /openapi.json "
-                                                "has an example."
-                                              : "");
+                         x->address.path, dispatch_allowed_methods(route),
+                         route >= ROUTE_API ? " Send the data as the body: /openapi.json has an "
+                                              "example."
+                                            : "");
 }
 
 void dispatch(exchange *x)
 {
     route_id route = x->record.route;
+    if (!access_admits_host(&x->server->access, &x->address))
+        refuse_host(x);
+    else if (is_from_foreign_page(x))
+        api_response_problem(&x->response, MHD_HTTP_FORBIDDEN, NULL,
+                             "Pages from \"%.256s\" may not call this service. To let them, name "
+                             "the origin in --cors.",
+                             exchange_header(x, MHD_HTTP_HEADER_ORIGIN));
     /* Even for an unknown path, so that the page that asks can go on to read its 404. */
-    if (is_allowed_preflight(x))
+    else if (is_allowed_preflight(x))
         x->response.status = MHD_HTTP_NO_CONTENT;
     else if (lacks_token(x))
         api_response_problem(
             &x->response, MHD_HTTP_UNAUTHORIZED, NULL,
             "Send this service's token in the header Authorization: Bearer TOKEN.");
     else if (route == ROUTE_UNKNOWN)
-        api_response_not_found(&x->response, x->path);
+        api_response_not_found(&x->response, x->address.path);
     else if (route >= ROUTE_API && method_is(x, MHD_HTTP_METHOD_POST))
         accept_post(x);
     else if (route < ROUTE_API &&

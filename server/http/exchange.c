@@ -40,27 +40,28 @@ static void choose_id(exchange *x)
 }
 
 exchange *exchange_open(http_server *server, struct MHD_Connection *http, connection *client,
-                        const char *method, const char *path)
+                        const char *method, const char *target)
 {
     exchange *x = malloc(sizeof *x);
     if (!x)
         return NULL;
+    request_address address = head_address(http, target);
     *x = (exchange){
         .server = server,
         .http = http,
         .client = client,
-        .path = path,
+        .address = address,
         .started = fl_seconds(),
-        .record = {.method = known_method(method), .route = route_find(path)},
+        .record = {.method = known_method(method), .route = route_find(address.path)},
     };
     choose_id(x);
     memcpy(x->record.client, client->address, sizeof x->record.client);
     job_init(&x->job, &server->resources, client->socket);
 
-    /* libmicrohttpd has checked the length, and like us ignores it beside an encoding. */
+    /* libmicrohttpd has checked the length. */
     const char *length = exchange_header(x, MHD_HTTP_HEADER_CONTENT_LENGTH);
     x->chunked = exchange_header(x, MHD_HTTP_HEADER_TRANSFER_ENCODING) != NULL;
-    x->declared_size = length && !x->chunked ? strtoull(length, NULL, 10) : 0;
+    x->declared_size = length ? strtoull(length, NULL, 10) : 0;
 
     server->exchanges++;
     connection_enter(client, CONNECTION_TRANSFERRING);

@@ -10,7 +10,7 @@ typedef struct {
     http_server *server;
     struct MHD_Connection *http;
     connection *client;
-    const char *path;
+    request_address address;
     double started;
     request_record record; /* filled in as it becomes known */
 
@@ -34,7 +34,7 @@ typedef struct {
 
 /* NULL if out of memory. */
 exchange *exchange_open(http_server *server, struct MHD_Connection *http, connection *client,
-                        const char *method, const char *path);
+                        const char *method, const char *target);
 
 /* Logs and frees it. `completed` says that the whole reply was sent. */
 void exchange_close(exchange *x, bool completed);

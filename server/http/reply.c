@@ -86,6 +86,11 @@ static_assert(sizeof(api_piece) == sizeof(struct MHD_IoVec) &&
                   offsetof(api_piece, size) == offsetof(struct MHD_IoVec, iov_len),
               "pieces are passed as they are");
 
+static bool wants_body(const exchange *x)
+{
+    return strcmp(x->record.method, MHD_HTTP_METHOD_HEAD) != 0;
+}
+
 static enum MHD_Result queue(exchange *x)
 {
     const api_response *response = &x->response;
@@ -93,7 +98,7 @@ static enum MHD_Result queue(exchange *x)
         (const struct MHD_IoVec *)response->pieces, (unsigned)response->piece_count, NULL, NULL);
     if (!reply)
         return MHD_NO;
-    if (strcmp(x->record.method, MHD_HTTP_METHOD_HEAD) != 0)
+    if (wants_body(x))
         for (size_t i = 0; i < response->piece_count; i++)
             x->record.bytes_out += response->pieces[i].size;
 
@@ -109,7 +114,8 @@ static enum MHD_Result queue(exchange *x)
 }
 
 /* Past libmicrohttpd, and with no allocation. */
-static bool send_problem(int socket, const header_list *headers, const api_response *response)
+static bool send_problem(int socket, const header_list *headers, const api_response *response,
+                         bool with_body)
 {
     enum { LONGEST_VALUE = 512 };
     const api_piece *problem = &response->pieces[0];
@@ -119,8 +125,8 @@ static bool send_problem(int socket, const header_list *headers, const api_respo
     for (size_t i = 0; i < headers->count; i++)
         out += sprintf(out, "%s: %.*s\r\n", headers->items[i].name, LONGEST_VALUE,
                        headers->items[i].value);
-    out += sprintf(out, "Content-Length: %zu\r\n\r\n%.*s", problem->size, (int)problem->size,
-                   problem->bytes);
+    out += sprintf(out, "Content-Length: %zu\r\n\r\n%.*s", problem->size,
+                   with_body ? (int)problem->size : 0, problem->bytes);
     return send(socket, text, (size_t)(out - text), MSG_NOSIGNAL) == out - text;
 }
 
@@ -129,8 +135,8 @@ void reply_interrupt(exchange *x)
     header_list headers;
     x->cut_short = true;
     list_headers(&headers, x);
-    x->sent = send_problem(x->client->socket, &headers, &x->response);
-    x->record.bytes_out = x->response.pieces[0].size;
+    x->sent = send_problem(x->client->socket, &headers, &x->response, wants_body(x));
+    x->record.bytes_out = wants_body(x) ? x->response.pieces[0].size : 0;
 }
 
 enum MHD_Result reply_queue(exchange *x)
@@ -150,6 +156,6 @@ void reply_without_exchange(int socket)
     add(&headers, "Content-Type", response.content_type);
     add(&headers, "Retry-After", "1");
     add(&headers, "Connection", "close");
-    if (send_problem(socket, &headers, &response))
+    if (send_problem(socket, &headers, &response, true))
         connection_linger(socket);
 }

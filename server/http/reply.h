@@ -8,8 +8,8 @@
  * the reply, a 503 is sent in its place and the result says to close. */
 enum MHD_Result reply_queue(exchange *x);
 
-/* During the upload, when libmicrohttpd takes no reply: writes the problem to the socket itself.
- * The connection must then be closed. */
+/* Writes the problem to the socket itself, for when libmicrohttpd takes no reply (during the
+ * upload) or may have no room for one. The connection must then be closed. */
 void reply_interrupt(exchange *x);
 
 /* A 503, for when there is no memory even for an exchange. The connection must then be closed. */

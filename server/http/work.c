@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MOST_QUERY_PAIRS = 64 };
-
 /* The memory goes back at once, as the upload may go on for long. */
 static void discard_body(exchange *x)
 {
@@ -112,7 +110,7 @@ void work_receive(exchange *x, const char *bytes, size_t size)
 
 typedef struct {
     api_query_pair pairs[MOST_QUERY_PAIRS];
-    size_t count; /* even of those that did not fit */
+    size_t count;
 } query_list;
 
 static enum MHD_Result add_pair(void *argument, enum MHD_ValueKind kind, const char *name,
@@ -120,22 +118,21 @@ static enum MHD_Result add_pair(void *argument, enum MHD_ValueKind kind, const c
 {
     (void)kind;
     query_list *query = argument;
-    if (name_size == 0 && !value)
-        return MHD_YES; /* a stray "&" */
-    if (query->count < MOST_QUERY_PAIRS)
-        query->pairs[query->count] = (api_query_pair){name, name_size, value, value_size};
-    query->count++;
-    return MHD_YES;
+    query->pairs[query->count++] = (api_query_pair){name, name_size, value, value_size};
+    return query->count < MOST_QUERY_PAIRS ? MHD_YES : MHD_NO;
 }
 
-static void compute(exchange *x, const query_list *query)
+static void compute(exchange *x)
 {
+    query_list query;
+    query.count = 0;
+    MHD_get_connection_values_n(x->http, MHD_GET_ARGUMENT_KIND, add_pair, &query);
     api_request request = {
         .endpoint = x->record.route - ROUTE_API,
         .content_type = exchange_header(x, MHD_HTTP_HEADER_CONTENT_TYPE),
         .accept = exchange_header(x, MHD_HTTP_HEADER_ACCEPT),
-        .query = query->pairs,
-        .query_count = query->count,
+        .query = query.pairs,
+        .query_count = query.count,
         .body = x->body,
         .body_size = x->record.bytes_in,
     };
@@ -147,22 +144,12 @@ static void compute(exchange *x, const query_list *query)
 
 void work_run(exchange *x)
 {
-    query_list query;
-    query.count = 0;
-    MHD_get_connection_values_n(x->http, MHD_GET_ARGUMENT_KIND, add_pair, &query);
-    if (query.count > MOST_QUERY_PAIRS) {
-        api_response_problem(&x->response, MHD_HTTP_BAD_REQUEST, NULL,
-                             "The query has more than the limit of %d parameters. Give a list as "
-                             "one parameter, with commas.",
-                             MOST_QUERY_PAIRS);
-        return;
-    }
     if (!resize_body(x, x->record.bytes_in))
         return;
 
     connection_enter(x->client, CONNECTION_COMPUTING);
     if (job_begin(&x->job))
-        compute(x, &query);
+        compute(x);
     job_end(&x->job);
     discard_body(x);
     connection_enter(x->client, CONNECTION_TRANSFERRING);

@@ -58,17 +58,34 @@ int address_listen(const server_options *options)
     return open_socket(options, start_listening, "listen on");
 }
 
-void address_announce(int listener)
+typedef struct {
+    char host[NI_MAXHOST], port[NI_MAXSERV];
+} numeric_address;
+
+static numeric_address address_of(int listener)
 {
     struct sockaddr_storage address = {0};
     socklen_t size = sizeof address;
-    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+    numeric_address text = {"", ""};
     getsockname(listener, (struct sockaddr *)&address, &size);
-    getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
-                NI_NUMERICHOST | NI_NUMERICSERV);
-    bool bracketed = address.ss_family == AF_INET6;
-    fprintf(stderr, "listening on http://%s%s%s:%s\n", bracketed ? "[" : "", host,
-            bracketed ? "]" : "", port);
+    getnameinfo((struct sockaddr *)&address, size, text.host, sizeof text.host, text.port,
+                sizeof text.port, NI_NUMERICHOST | NI_NUMERICSERV);
+    return text;
+}
+
+bool address_is_loopback(int listener)
+{
+    numeric_address own = address_of(listener);
+    return strncmp(own.host, "127.", 4) == 0 || strncmp(own.host, "::ffff:127.", 11) == 0 ||
+           strcmp(own.host, "::1") == 0;
+}
+
+void address_announce(int listener)
+{
+    numeric_address own = address_of(listener);
+    bool bracketed = strchr(own.host, ':');
+    fprintf(stderr, "listening on http://%s%s%s:%s\n", bracketed ? "[" : "", own.host,
+            bracketed ? "]" : "", own.port);
 }
 
 /* Linux takes a connection to 0.0.0.0 or :: to mean loopback. */

@@ -9,6 +9,9 @@
 /* A listening socket, or -1. */
 int address_listen(const server_options *options);
 
+/* Whether only this machine can reach the socket. */
+bool address_is_loopback(int listener);
+
 /* Writes "listening on http://HOST:PORT" to standard error. */
 void address_announce(int listener);
 

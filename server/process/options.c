@@ -46,6 +46,8 @@ static const option table[] = {
      "After SIGTERM, fail /healthz but take requests for this long"},
     {"cors", "ORIGINS", TEXT, AT(cors), 0, 0, NULL,
      "Origins that may call from a browser, with commas between, or *"},
+    {"allowed-hosts", "NAMES", TEXT, AT(allowed_hosts), 0, 0, NULL,
+     "Names that it answers to beside localhost, as behind a proxy, with commas between, or *"},
     {"token-file", "FILE", TEXT, AT(token_file), 0, 0, NULL,
      "Holds the bearer token that /v1/ then needs"},
 };

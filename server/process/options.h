@@ -11,7 +11,7 @@ typedef struct {
     size_t threads;
     size_t max_body, max_memory, svd_cache;
     double timeout, client_timeout, drain_delay;
-    const char *cors;
+    const char *cors, *allowed_hosts;
     const char *token_file;
 } server_options;
 

@@ -42,9 +42,10 @@ static void call_and_check(http_client *client, const known_call *call, bool ask
 static void hang_up_on(http_client *client, const known_call *call, bool in_upload)
 {
     if (in_upload)
-        http_send_text(client,
-                       "POST %s HTTP/1.1\r\nHost: x\r\nContent-Length: 1000000\r\n\r\n%.100000s",
-                       call->request.target, (const char *)call->request.body);
+        http_send_text(
+            client,
+            "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1000000\r\n\r\n%.100000s",
+            call->request.target, (const char *)call->request.body);
     else
         http_send(client, &call->request);
     http_close(client);

@@ -79,22 +79,17 @@ START_TEST(refuses_and_goes_on)
 }
 END_TEST
 
-START_TEST(decodes_and_limits_the_query)
+START_TEST(decodes_the_query)
 {
-    http_post(&client, "/v1/flsa?lambda2=1%2E5&&", "{\"y\": [0, 0, 0, 4, 4, 4]}");
+    http_post(&client, "/v1/flsa?&lambda2=1%2E5&&", "{\"y\": [0, 0, 0, 4, 4, 4]}");
     assert_contains(client.body, SMALL_ESTIMATE);
-    char target[1000], *end = stpcpy(target, "/v1/flsa?");
-    for (int i = 0; i < 65; i++)
-        end = stpcpy(end, "a=1&");
-    http_post(&client, target, SMALL_FIT);
-    assert_problem(400, "limit of 64 parameters");
 }
 END_TEST
 
 START_TEST(takes_a_chunked_body)
 {
-    http_send_text(&client,
-                   "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n");
+    http_send_text(
+        &client, "POST /v1/flsa HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n");
     for (const char *letter = SMALL_FIT; *letter; letter++)
         http_send_text(&client, "1\r\n%c\r\n", *letter);
     http_send_text(&client, "0\r\n\r\n");
@@ -105,9 +100,8 @@ END_TEST
 
 START_TEST(answers_pipelined_requests_in_order)
 {
-    http_send_text(
-        &client,
-        "GET /nowhere HTTP/1.1\r\nHost: x\r\n\r\nGET /healthz HTTP/1.1\r\nHost: x\r\n\r\n");
+    http_send_text(&client, "GET /nowhere HTTP/1.1\r\nHost: localhost\r\n\r\nGET /healthz "
+                            "HTTP/1.1\r\nHost: localhost\r\n\r\n");
     ck_assert_uint_eq(http_receive(&client), 404);
     ck_assert_uint_eq(http_receive(&client), 200);
 }
@@ -115,10 +109,11 @@ END_TEST
 
 START_TEST(survives_what_is_not_http)
 {
-    http_send_text(&client, "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nContent-Length: -1\r\n\r\n");
+    http_send_text(&client,
+                   "POST /v1/flsa HTTP/1.1\r\nHost: localhost\r\nContent-Length: -1\r\n\r\n");
     ck_assert_uint_eq(http_receive(&client), 400);
     http_send_text(&client,
-                   "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n"
+                   "POST /v1/flsa HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
                    "1\r\n{\r\nnonsense\r\n");
     ck_assert_uint_eq(http_receive(&client), 400);
     assert_serves_a_fit(&client);
@@ -151,7 +146,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, serves_documents_by_get_and_head, 0, COUNT(documents));
     tcase_add_test(tests, guards_the_page_with_a_policy);
     tcase_add_loop_test(tests, refuses_and_goes_on, 0, COUNT(refusals));
-    tcase_add_test(tests, decodes_and_limits_the_query);
+    tcase_add_test(tests, decodes_the_query);
     tcase_add_test(tests, takes_a_chunked_body);
     tcase_add_test(tests, answers_pipelined_requests_in_order);
     tcase_add_test(tests, survives_what_is_not_http);

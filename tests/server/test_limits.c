@@ -38,9 +38,9 @@ START_TEST(a_client_that_is_still_uploading_hears_why)
     }
 
     /* This one never ends its body, so the refusal cannot have waited for that. */
-    http_send_text(&client,
-                   "POST %s HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n%zx\r\n",
-                   request.target, request.body_size);
+    http_send_text(
+        &client, "POST %s HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n%zx\r\n",
+        request.target, request.body_size);
     ck_assert(http_send_bytes(&client, request.body, request.body_size));
     http_receive(&client);
     assert_problem(early_refusals[_i].status, early_refusals[_i].detail);
@@ -68,7 +68,8 @@ START_TEST(a_full_budget_refuses_large_requests_and_serves_small_ones)
     start_server("--max-memory 128M");
     http_client hoarder = {.port = server.port};
     http_request request = fit_of_zeros(MOST_SAMPLES);
-    http_send_text(&hoarder, "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nContent-Length: %zu\r\n\r\n",
+    http_send_text(&hoarder,
+                   "POST /v1/flsa HTTP/1.1\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n",
                    request.body_size + 1);
     http_send_bytes(&hoarder, request.body, request.body_size);
     await_metric("memory_used_bytes", (double)request.body_size, INFINITY);
@@ -89,8 +90,9 @@ START_TEST(a_declared_length_holds_no_memory)
 {
     start_server("--max-memory 128M");
     http_client boaster = {.port = server.port};
-    http_send_text(&boaster,
-                   "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nContent-Length: 100000000\r\n\r\n{");
+    http_send_text(
+        &boaster,
+        "POST /v1/flsa HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100000000\r\n\r\n{");
     await_metric("memory_used_bytes", 1, 1000);
     http_request request = fit_of_zeros(1000000);
     ck_assert_uint_eq(http_call(&client, &request), 200);

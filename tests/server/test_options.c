@@ -52,6 +52,8 @@ static const struct {
     {"--cors https://lab.example/", 1, "no path or final slash"},
     {"--cors https://a.example,b.example", 1, "not \"b.example\""},
     {"--cors https://*.lab.example", 1, "--cors takes"},
+    {"--allowed-hosts https://lab.example", 1, "no scheme or port"},
+    {"--allowed-hosts a.example,lab.example:80", 1, "not \"lab.example:80\""},
     {"--token-file /no/such/file", 1, "cannot read --token-file /no/such/file"},
     {"--token-file /dev/null", 1, "must hold one word"},
     {"--token-file /dev/zero", 1, "must hold one word"},

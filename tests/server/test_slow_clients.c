@@ -8,8 +8,8 @@
 
 static const char *const beginnings[] = {
     "",
-    "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nContent-",
-    "POST /v1/flsa HTTP/1.1\r\nHost: x\r\nContent-Length: 100000\r\n\r\n{\"y\": [",
+    "POST /v1/flsa HTTP/1.1\r\nHost: localhost\r\nContent-",
+    "POST /v1/flsa HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100000\r\n\r\n{\"y\": [",
 };
 
 START_TEST(drops_a_stalled_client)

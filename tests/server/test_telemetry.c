@@ -50,7 +50,8 @@ END_TEST
 
 static const char *id_returned_for(const char *id)
 {
-    http_send_text(&client, "GET /healthz HTTP/1.1\r\nHost: x\r\nX-Request-Id: %s\r\n\r\n", id);
+    http_send_text(&client, "GET /healthz HTTP/1.1\r\nHost: localhost\r\nX-Request-Id: %s\r\n\r\n",
+                   id);
     ck_assert_uint_eq(http_receive(&client), 200);
     return http_header(&client, "X-Request-Id");
 }

@@ -81,15 +81,18 @@ bool http_send(http_client *client, const http_request *request)
 {
     const char *usual_method = request->body ? "POST" : "GET";
     size_t size = size_of_body(request);
-    char head[8192];
-    int head_size = snprintf(head, sizeof head,
-                             "%s %s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: %zu\r\n%s%s\r\n",
+    char *head;
+    int head_size = asprintf(&head, "%s %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
                              request->method ? request->method : usual_method, request->target,
-                             size, request->asks_to_start ? "Expect: 100-continue\r\n" : "",
+                             request->host ? request->host : "127.0.0.1", size,
+                             request->asks_to_start ? "Expect: 100-continue\r\n" : "",
                              request->headers ? request->headers : "");
-    return (size_t)head_size < sizeof head &&
-           send_parts(client, head, (size_t)head_size, request->body,
-                      request->asks_to_start ? 0 : size);
+    if (head_size < 0)
+        return false;
+    bool sent = send_parts(client, head, (size_t)head_size, request->body,
+                           request->asks_to_start ? 0 : size);
+    free(head);
+    return sent;
 }
 
 const char *http_header(http_client *client, const char *name)

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const char *method;  /* NULL means POST if there is a body, else GET */
     const char *target;  /* the path and the query */
+    const char *host;    /* NULL means 127.0.0.1 */
     const char *headers; /* lines that each end in "\r\n", or NULL */
     const void *body;
     size_t body_size;   /* 0 means that the body is a string */
