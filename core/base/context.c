@@ -57,8 +57,17 @@ typedef struct {
     size_t count;
     atomic_size_t next_index;
     atomic_size_t next_worker;
+    atomic_size_t working; /* the caller's thread and the borrowed ones, until each retires */
     _Atomic fl_status status;
 } task_queue;
+
+/* The host only counts threads. So whichever runs out of tasks is given back, even the caller's,
+ * which then sleeps and goes on in the place of the last to finish. */
+static void retire(task_queue *queue)
+{
+    if (--queue->working > 0)
+        queue->ctx->return_threads(queue->ctx->host, 1);
+}
 
 static void *work_through(void *argument)
 {
@@ -72,6 +81,7 @@ static void *work_through(void *argument)
         if (status != FL_OK)
             atomic_compare_exchange_strong(&queue->status, &none, status);
     }
+    retire(queue);
     return NULL;
 }
 
@@ -80,17 +90,17 @@ fl_status fl_parallel_for(const fl_context *ctx, size_t count, fl_task *task, vo
     task_queue queue = {.ctx = ctx, .task = task, .shared = shared, .count = count};
     size_t useful = count < fl_max_threads(ctx) ? count : fl_max_threads(ctx);
     size_t borrowed = ctx && useful > 1 ? ctx->borrow_threads(ctx->host, useful - 1) : 0;
+    queue.working = 1 + borrowed;
 
     /* A thread that cannot start only leaves more for the others. */
     pthread_t threads[MOST_WORKERS];
     size_t started = 0;
     while (started < borrowed && pthread_create(&threads[started], NULL, work_through, &queue) == 0)
         started++;
+    for (size_t i = started; i < borrowed; i++)
+        retire(&queue);
     work_through(&queue);
     for (size_t i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
-
-    if (borrowed > 0)
-        ctx->return_threads(ctx->host, borrowed);
     return queue.status;
 }

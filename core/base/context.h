@@ -42,8 +42,8 @@ typedef fl_status fl_task(void *shared, size_t index, size_t worker);
 
 /* Runs the task for each index below count, on the caller's thread and on those it can borrow.
  * Indices are handed out in order, and none after a task fails or the context asks to stop;
- * returns the first such status. A thread costs some 30 microseconds to start, so make each task
- * much longer than that. */
+ * returns the first such status. Each thread is given back as soon as no task is left for it. A
+ * thread costs some 30 microseconds to start, so make each task much longer than that. */
 fl_status fl_parallel_for(const fl_context *ctx, size_t count, fl_task *task, void *shared);
 
 #endif

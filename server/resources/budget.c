@@ -6,12 +6,11 @@
 #include <string.h>
 
 #include "core/base/clock.h"
-#include "server/resources/wait.h"
 
-enum { LEAST_SMALL_ACCOUNT = 256 << 10 };
+enum { LEAST_SMALL_ACCOUNT = 256 << 10, MOST_PRESSING_WAITS = 1000 };
 
 /* Long enough for others to send their replies, or for a stalled client to be dropped. */
-static const double longest_wait = 10;
+static const double longest_wait = 15;
 
 /* Before each block. Sizes below PAGES_SMALLEST are malloc's. */
 typedef struct {
@@ -26,15 +25,11 @@ void budget_init(memory_budget *budget, size_t limit)
     size_t small = limit / 256 > LEAST_SMALL_ACCOUNT ? limit / 256 : LEAST_SMALL_ACCOUNT;
     budget->small_account = small < LARGE_ACCOUNT ? small : LARGE_ACCOUNT;
     pthread_mutex_init(&budget->pages.lock, NULL);
-    /* The budget cannot see what malloc keeps. Let it keep little, but enough that small requests
-     * make no system calls. */
-    mallopt(M_ARENA_MAX, 8);
-    mallopt(M_TRIM_THRESHOLD, 1 << 20);
 }
 
 static bool another_waits(const memory_budget *budget, const memory_account *account)
 {
-    return budget->waiting > 0 && budget->favoured != account;
+    return budget->pressing && budget->favoured != account;
 }
 
 bool budget_wants_back(const memory_budget *budget, const memory_account *account)
@@ -55,18 +50,25 @@ static bool claim(memory_budget *budget, size_t bytes, size_t limit)
 static bool win_favour(memory_budget *budget, const memory_account *account)
 {
     const memory_account *favoured = NULL;
-    return account->computing &&
+    return account->wait &&
            (atomic_compare_exchange_strong(&budget->favoured, &favoured, account) ||
             favoured == account);
 }
 
-static bool wait_to_claim(memory_budget *budget, size_t bytes)
+static bool wait_to_claim(memory_budget *budget, const memory_account *account, size_t bytes)
 {
     double deadline = fl_seconds() + longest_wait;
     bool claimed;
+    unsigned pressing_waits = 0;
     budget->waiting++;
-    while (!(claimed = claim(budget, bytes, budget->shared_limit)) && fl_seconds() < deadline)
-        pause_for(0.001);
+    while (!(claimed = claim(budget, bytes, budget->shared_limit)) && fl_seconds() < deadline) {
+        bool held_by_clients = budget->in_transfer + account->held + bytes > budget->shared_limit;
+        bool patient = held_by_clients || ++pressing_waits > MOST_PRESSING_WAITS;
+        budget->pressing = !patient;
+        if (!account->wait(account->job, patient))
+            break;
+    }
+    budget->pressing = false;
     budget->waiting--;
     return claimed;
 }
@@ -76,17 +78,26 @@ static bool claim_shared(memory_budget *budget, const memory_account *account, s
     if (another_waits(budget, account))
         return false;
     return claim(budget, bytes, budget->shared_limit) ||
-           (win_favour(budget, account) && wait_to_claim(budget, bytes));
+           (win_favour(budget, account) && wait_to_claim(budget, account, bytes));
+}
+
+static bool is_in_transfer(const memory_account *account)
+{
+    return !account->wait && !account->latecomer;
 }
 
 static memory_verdict charge(memory_budget *budget, memory_account *account, size_t bytes)
 {
+    if (!account->wait && account->held == 0)
+        account->latecomer = budget->waiting > 0;
     size_t total = account->held + bytes;
     if (total > budget->shared_limit)
         return MEMORY_TOO_LARGE;
     bool small = total <= budget->small_account;
     if (small ? !claim(budget, bytes, budget->limit) : !claim_shared(budget, account, bytes))
         return MEMORY_BUSY;
+    if (is_in_transfer(account))
+        budget->in_transfer += bytes;
     total = atomic_fetch_add(&account->held, bytes) + bytes;
     if (total > account->peak)
         account->peak = total;
@@ -95,6 +106,8 @@ static memory_verdict charge(memory_budget *budget, memory_account *account, siz
 
 static void refund(memory_budget *budget, memory_account *account, size_t bytes)
 {
+    if (is_in_transfer(account))
+        budget->in_transfer -= bytes;
     account->held -= bytes;
     budget->used -= bytes;
 }
@@ -168,18 +181,30 @@ memory_verdict budget_admits_body(memory_budget *budget, const memory_account *a
         return MEMORY_TOO_LARGE;
     if (bytes <= budget->small_account / 4)
         return MEMORY_GRANTED;
-    /* A job needs at least as much again as its body. One that is nearly alone may try anyway. */
+    /* A job needs at least as much again as its body, and seldom 16 times as much. One that is
+     * nearly alone may try anyway. */
     size_t others = budget->used - account->held;
-    bool has_room = others + bytes <= budget->limit / 2 || others <= budget->limit / 8;
+    bool has_room = others + bytes <= budget->limit / 2 ||
+                    others + 16 * bytes <= budget->shared_limit || others <= budget->limit / 8;
     if (has_room && !another_waits(budget, account))
         return MEMORY_GRANTED;
     budget->ran_short = true;
     return MEMORY_BUSY;
 }
 
+void budget_begin_job(memory_budget *budget, memory_account *account, memory_wait *wait, void *job)
+{
+    if (is_in_transfer(account))
+        budget->in_transfer -= account->held;
+    account->wait = wait;
+    account->job = job;
+}
+
 void budget_end_job(memory_budget *budget, memory_account *account)
 {
-    account->computing = false;
+    account->wait = NULL;
+    if (is_in_transfer(account))
+        budget->in_transfer += account->held;
     if (budget->favoured == account)
         budget->favoured = NULL;
 }

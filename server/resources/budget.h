@@ -1,8 +1,9 @@
 /* The memory of all requests in flight, held to a limit. Each request has an account.
  *
  * A sixteenth of the limit is reserved for small accounts. When the rest runs short, the first job
- * to notice is favoured until it ends: it waits for memory while all but small accounts are
- * refused, so that one job finishes rather than all failing half-way. */
+ * to notice is favoured until it ends. It waits for memory, and presses the others: all but small
+ * accounts are refused, so that one job finishes rather than all failing half-way. Where that
+ * cannot help, or has not within a second, it waits patiently and the others carry on. */
 #ifndef SERVER_BUDGET_H
 #define SERVER_BUDGET_H
 
@@ -19,11 +20,19 @@ typedef enum {
     MEMORY_TOO_LARGE /* it never could */
 } memory_verdict;
 
+/* Lets a millisecond pass while a job waits for memory. False if it no longer wants any. */
+typedef bool memory_wait(void *job, bool patient);
+
 /* Starts zeroed. Several threads may use one at once. */
 typedef struct {
     atomic_size_t held, peak;
     _Atomic memory_verdict refusal; /* the latest */
-    bool computing;                 /* only a job may be favoured, as an upload may stall */
+
+    /* Private. */
+    memory_wait
+        *wait; /* set while it computes: only a job may be favoured, as an upload may stall */
+    void *job;
+    bool latecomer; /* first charged while a job waited, and so never a reason to let more in */
 } memory_account;
 
 typedef struct {
@@ -31,8 +40,10 @@ typedef struct {
     size_t shared_limit;  /* the limit less the reserve: also the most for one account */
     size_t small_account; /* the most that an account may hold and still draw on the reserve */
     atomic_size_t used;
+    atomic_size_t in_transfer; /* the part of it in uploads and replies, but for latecomers' */
     _Atomic(const memory_account *) favoured;
     atomic_uint waiting;   /* threads of the favoured job */
+    atomic_bool pressing;  /* it waits, and not patiently */
     atomic_bool ran_short; /* set at each MEMORY_BUSY or wait, for its reader to clear */
     page_store pages;
 } memory_budget;
@@ -47,7 +58,8 @@ void *budget_resize(memory_budget *budget, memory_account *account, void *block,
 memory_verdict budget_admits_body(memory_budget *budget, const memory_account *account,
                                   size_t bytes);
 
-/* Marks the end of the account's job. Its reply may still be held. */
+/* Bracket the account's job, on its only thread. Its reply may still be held afterwards. */
+void budget_begin_job(memory_budget *budget, memory_account *account, memory_wait *wait, void *job);
 void budget_end_job(memory_budget *budget, memory_account *account);
 
 /* Whether the favoured job is waiting for memory such as this account's. */

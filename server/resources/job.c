@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "core/base/clock.h"
+#include "server/resources/wait.h"
 
 /* In seconds. */
 static const double check_interval = 0.001, client_check_interval = 0.05;
@@ -25,6 +26,18 @@ static void check_client(request_job *job, double now)
     job->next_client_check = now + client_check_interval;
     if (poll(&(struct pollfd){.fd = job->socket, .events = POLLRDHUP}, 1, 0) > 0)
         stop(job, JOB_ABANDONED);
+}
+
+/* The job's clock runs while any of its threads works. */
+static void count_working(request_job *job, ptrdiff_t change)
+{
+    pthread_mutex_lock(&job->clock_lock);
+    double now = fl_seconds();
+    if (job->threads_working == 0)
+        job->seconds_queued = job->seconds_queued + (now - job->all_waiting_since);
+    job->threads_working += change;
+    job->all_waiting_since = now;
+    pthread_mutex_unlock(&job->clock_lock);
 }
 
 typedef struct {
@@ -58,6 +71,7 @@ static void wait_for_turn(request_job *job)
 {
     compute_slots *slots = &job->resources->slots;
     queue_visit visit = {job, fl_seconds()};
+    count_working(job, -1);
     if (job->has_slot) {
         slots_yield(slots, gives_up, &visit);
     } else {
@@ -66,10 +80,22 @@ static void wait_for_turn(request_job *job)
         if (!job->has_slot)
             stop(job, JOB_CROWDED_OUT);
     }
-    double now = fl_seconds();
-    job->turn_started = now;
-    if (pthread_equal(pthread_self(), job->owner))
-        job->seconds_queued = job->seconds_queued + (now - visit.since);
+    job->turn_started = fl_seconds();
+    count_working(job, 1);
+}
+
+/* A patient wait may take seconds, so it must keep no one from computing. */
+static bool wait_for_memory(void *host, bool patient)
+{
+    request_job *job = host;
+    count_working(job, -1);
+    pause_for(check_interval);
+    count_working(job, 1);
+    check_client(job, fl_seconds());
+    bool in_the_way = job->in_quick_lane || job->resources->slots.queued > 0;
+    if (job->state == JOB_RUNNING && patient && in_the_way)
+        wait_for_turn(job);
+    return job->state == JOB_RUNNING;
 }
 
 /* By processor time, as on a busy machine a brief job may be long under way. That clock costs a
@@ -118,12 +144,15 @@ static size_t borrow_threads(void *host, size_t wanted)
         leave_quick_lane(job);
         job->has_slot = true;
     }
-    return slots_take_idle(slots, wanted);
+    size_t taken = slots_take_idle(slots, wanted);
+    count_working(job, (ptrdiff_t)taken);
+    return taken;
 }
 
 static void return_threads(void *host, size_t count)
 {
     request_job *job = host;
+    count_working(job, -(ptrdiff_t)count);
     slots_release(&job->resources->slots, count);
 }
 
@@ -145,13 +174,14 @@ void job_init(request_job *job, job_resources *resources, int socket)
                     job},
         .resources = resources,
         .socket = socket,
+        .clock_lock = PTHREAD_MUTEX_INITIALIZER,
+        .threads_working = 1,
     };
 }
 
 bool job_begin(request_job *job)
 {
-    job->owner = pthread_self();
-    job->account.computing = true;
+    budget_begin_job(&job->resources->memory, &job->account, wait_for_memory, job);
     job->in_quick_lane = job->account.held <= LARGE_ACCOUNT;
     if (job->in_quick_lane)
         slots_enter_quick_lane(&job->resources->slots);

@@ -29,12 +29,14 @@ typedef struct {
     fl_context context;
     memory_account account;
     _Atomic job_state state;
-    _Atomic double seconds_queued;
+    _Atomic double seconds_queued; /* while all of its threads waited, for a slot or for memory */
 
     /* Private. Borrowed threads exist only once has_slot is set. */
     job_resources *resources;
     int socket;
-    pthread_t owner;
+    pthread_mutex_t clock_lock; /* over the next two */
+    ptrdiff_t threads_working;
+    double all_waiting_since;
     bool has_slot, in_quick_lane;
     unsigned checks_in_quick_lane;
     double started, cpu_when_first_seen;

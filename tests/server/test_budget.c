@@ -89,6 +89,18 @@ START_TEST(tells_busy_from_too_large_and_leaves_room_for_the_small)
 }
 END_TEST
 
+static atomic_bool told_to_be_patient, presses_no_longer;
+
+/* A wait that presses lasts until the test has made its point, however busy the machine. */
+static bool keep_waiting(void *job, bool patient)
+{
+    (void)job;
+    told_to_be_patient = patient;
+    while (!patient && !presses_no_longer)
+        usleep(1000);
+    return true;
+}
+
 static void *take_thirty_mebibytes(void *account)
 {
     return take(account, 30 * MIB);
@@ -96,8 +108,10 @@ static void *take_thirty_mebibytes(void *account)
 
 START_TEST(the_first_job_to_run_short_outlasts_the_others)
 {
-    memory_account first = {.computing = true}, second = {.computing = true};
+    memory_account first = {0}, second = {0};
     budget_init(&budget, 64 * MIB);
+    budget_begin_job(&budget, &first, keep_waiting, NULL);
+    budget_begin_job(&budget, &second, keep_waiting, NULL);
     ck_assert_ptr_nonnull(take(&first, 20 * MIB));
     void *held = take(&second, 20 * MIB), *more;
     pthread_t thread;
@@ -109,7 +123,38 @@ START_TEST(the_first_job_to_run_short_outlasts_the_others)
     ck_assert_ptr_null(take(&second, MIB));
     ck_assert_int_eq(second.refusal, MEMORY_BUSY);
     ck_assert(!budget_wants_back(&budget, &first));
+
+    /* The second never gives way, so the first stops pressing. */
+    presses_no_longer = true;
+    while (!told_to_be_patient)
+        usleep(1000);
+    ck_assert_ptr_nonnull(take(&second, MIB));
     give_back(&second, held);
+    pthread_join(thread, &more);
+    ck_assert_ptr_nonnull(more);
+}
+END_TEST
+
+START_TEST(a_job_that_waits_on_a_client_lets_others_by_but_is_not_starved)
+{
+    memory_account upload = {0}, job = {0}, latecomer = {0};
+    budget_init(&budget, 64 * MIB);
+    void *body = take(&upload, 35 * MIB), *more;
+    budget_begin_job(&budget, &job, keep_waiting, NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, take_thirty_mebibytes, &job);
+    while (!told_to_be_patient)
+        usleep(1000);
+    ck_assert_int_eq(budget_admits_body(&budget, &latecomer, MIB), MEMORY_GRANTED);
+    void *late = take(&latecomer, 19 * MIB);
+    ck_assert_ptr_nonnull(late);
+
+    /* With the upload nearly gone, it is the latecomer that is in the way. */
+    ck_assert_ptr_nonnull(budget_resize(&budget, &upload, body, 15 * MIB));
+    while (!budget_wants_back(&budget, &latecomer))
+        usleep(1000);
+    give_back(&latecomer, late);
+    presses_no_longer = true;
     pthread_join(thread, &more);
     ck_assert_ptr_nonnull(more);
 }
@@ -121,4 +166,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, pages_are_reused_at_any_size_and_expire_when_idle);
     tcase_add_test(tests, tells_busy_from_too_large_and_leaves_room_for_the_small);
     tcase_add_test(tests, the_first_job_to_run_short_outlasts_the_others);
+    tcase_add_test(tests, a_job_that_waits_on_a_client_lets_others_by_but_is_not_starved);
 }

@@ -103,6 +103,82 @@ START_TEST(time_in_the_queue_is_not_computing)
 }
 END_TEST
 
+static atomic_int tasks_begun;
+static pthread_t owner;
+
+/* Each of two threads gets a task. The owner's ends at once, and the other must then queue. */
+static fl_status queue_if_borrowed(void *shared, size_t index, size_t worker)
+{
+    (void)index, (void)worker;
+    request_job *job = shared;
+    for (tasks_begun++; tasks_begun < 2;)
+        usleep(1000);
+    while (!pthread_equal(pthread_self(), owner) && job->seconds_queued < 0.3) {
+        if (fl_should_stop(&job->context))
+            return FL_ESTOPPED;
+        usleep(1000);
+    }
+    return FL_OK;
+}
+
+static bool never(void *unused)
+{
+    (void)unused;
+    return false;
+}
+
+static void *hold_both_slots(void *unused)
+{
+    while (tasks_begun < 2)
+        usleep(1000);
+    slots_take(&resources.slots, never, NULL);
+    slots_take(&resources.slots, never, NULL);
+    release_after_a_wait(NULL);
+    slots_release(&resources.slots, 1);
+    return unused;
+}
+
+START_TEST(nor_is_the_time_that_a_borrowed_thread_queues)
+{
+    request_job job;
+    pthread_t holder;
+    provide(2, 30);
+    owner = pthread_self();
+    pthread_create(&holder, NULL, hold_both_slots, NULL);
+    ck_assert_int_eq(fl_parallel_for(begin(&job), 2, queue_if_borrowed, &job), FL_OK);
+    pthread_join(holder, NULL);
+    ck_assert_double_ge(job.seconds_queued, 0.3);
+    job_end(&job);
+    ck_assert_uint_eq(resources.slots.busy, 0);
+}
+END_TEST
+
+static atomic_bool has_had_turn;
+
+static void *take_one_turn(void *unused)
+{
+    has_had_turn = slots_take(&resources.slots, never, NULL);
+    slots_release(&resources.slots, 1);
+    return unused;
+}
+
+START_TEST(the_clock_runs_while_any_thread_works)
+{
+    request_job job;
+    pthread_t holder;
+    provide(2, 1000);
+    const fl_context *ctx = begin(&job);
+    ck_assert_uint_eq(ctx->borrow_threads(&job, 1), 1);
+    pthread_create(&holder, NULL, take_one_turn, NULL);
+    while (!has_had_turn) {
+        ck_assert(!fl_should_stop(ctx));
+        usleep(1000);
+    }
+    pthread_join(holder, NULL);
+    ck_assert_double_eq(job.seconds_queued, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, takes_a_slot_only_to_grow_large);
@@ -110,4 +186,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, stays_brief_if_the_machine_sets_it_aside);
     tcase_add_test(tests, borrows_only_idle_threads);
     tcase_add_test(tests, time_in_the_queue_is_not_computing);
+    tcase_add_test(tests, nor_is_the_time_that_a_borrowed_thread_queues);
+    tcase_add_test(tests, the_clock_runs_while_any_thread_works);
 }

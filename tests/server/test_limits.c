@@ -1,4 +1,7 @@
 #include <math.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "tests/load/drive.h"
 #include "tests/server/fixture.h"
@@ -86,6 +89,48 @@ START_TEST(a_full_budget_refuses_large_requests_and_serves_small_ones)
 }
 END_TEST
 
+/* Bytes that keep a stalled upload from being dropped, until the test ends. */
+static void *keep_uploading(void *caller)
+{
+    static const char more[8 << 10];
+    while (http_send_bytes(caller, more, sizeof more))
+        usleep(100000);
+    return NULL;
+}
+
+START_TEST(a_job_that_waits_for_memory_holds_up_no_one)
+{
+    start_server("--max-memory 256M --threads 1 --timeout 1000");
+    http_client hoarder = {.port = server.port}, waiter = {.port = server.port};
+    http_request request = fit_of_zeros(MOST_SAMPLES);
+    http_send_text(&hoarder,
+                   "POST /v1/flsa HTTP/1.1\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n",
+                   request.body_size + (20 << 20));
+    http_send_bytes(&hoarder, request.body, request.body_size);
+    pthread_t uploader;
+    pthread_create(&uploader, NULL, keep_uploading, &hoarder);
+
+    /* Its estimates take 160 MB in one block, which fits only without the upload. */
+    request = fit_of_zeros(1000000);
+    request.target = "/v1/flsa/path?fields=solutions.estimate"
+                     "&lambdas=1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20";
+    http_send(&waiter, &request);
+    await_metric("threads_busy", 1, 1);
+    request = fit_of_zeros(500000);
+    for (int i = 0; i < 5; i++)
+        ck_assert_uint_eq(http_call(&client, &request), 200);
+
+    /* Only a job that has noticed says this. One that waited on would end in a 503. */
+    shutdown(waiter.socket, SHUT_WR);
+    ck_assert_uint_eq(http_receive(&waiter), 400);
+    assert_contains(waiter.body, "closed its side");
+    http_close(&waiter);
+    shutdown(hoarder.socket, SHUT_RDWR);
+    pthread_join(uploader, NULL);
+    stop_server();
+}
+END_TEST
+
 START_TEST(a_declared_length_holds_no_memory)
 {
     start_server("--max-memory 128M");
@@ -132,6 +177,7 @@ void add_tests(TCase *tests)
                         COUNT(early_refusals));
     tcase_add_test(tests, workspaces_count_against_max_memory);
     tcase_add_test(tests, a_full_budget_refuses_large_requests_and_serves_small_ones);
+    tcase_add_test(tests, a_job_that_waits_for_memory_holds_up_no_one);
     tcase_add_test(tests, a_declared_length_holds_no_memory);
     tcase_add_test(tests, overload_gives_right_replies_and_503);
 }
