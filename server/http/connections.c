@@ -11,6 +11,10 @@
 #include "server/resources/wait.h"
 
 static const double slowest_bytes_a_second = 16 << 10;
+/* How far ahead of that pace a client may get, in bytes. Reading shows only in lumps, as the
+ * client's kernel takes much at once and then nothing until a good part of its buffer is free. A
+ * paced upload comes in lumps too, of 64 KiB from curl. */
+static const double reading_lead = 512 << 10, sending_lead = 64 << 10;
 static const double patience_when_crowded = 0.5, longest_linger = 300;
 
 void connections_init(connection_table *table, size_t limit)
@@ -26,11 +30,18 @@ void connection_enter(connection *client, connection_phase phase)
     client->phase = phase;
 }
 
+/* Negative for a client that is ahead. */
 static double lag(const connection *client, double now)
 {
     if (!client->counted || client->phase == CONNECTION_COMPUTING)
         return 0;
     return now - fmax(client->phase_started, client->caught_up_to);
+}
+
+static double after_moving(double lag, uint64_t bytes, double most_lead)
+{
+    double least = fmin(lag, -most_lead / slowest_bytes_a_second);
+    return fmax(least, lag - (double)bytes / slowest_bytes_a_second);
 }
 
 /* The kernel counts for us, as libmicrohttpd does not tell how far a reply has got. */
@@ -40,10 +51,17 @@ static void credit_progress(connection *client, double now)
     socklen_t size = sizeof counts;
     if (getsockopt(client->socket, IPPROTO_TCP, TCP_INFO, &counts, &size) != 0)
         return;
-    uint64_t moved = counts.tcpi_bytes_received + counts.tcpi_bytes_acked;
-    double earned = (double)(moved - client->bytes_moved) / slowest_bytes_a_second;
-    client->caught_up_to = now - fmax(0, lag(client, now) - earned);
-    client->bytes_moved = moved;
+    /* The end of a reply may still be in the kernel when the connection is idle again. */
+    bool reading = counts.tcpi_notsent_bytes > 0;
+    double behind = after_moving(lag(client, now), counts.tcpi_bytes_received - client->bytes_sent,
+                                 client->phase == CONNECTION_TRANSFERRING ? sending_lead : 0);
+    behind = after_moving(behind, counts.tcpi_bytes_acked - client->bytes_read,
+                          reading ? reading_lead : 0);
+    if (!reading && client->phase == CONNECTION_IDLE)
+        behind = fmax(behind, 0);
+    client->caught_up_to = now - behind;
+    client->bytes_sent = counts.tcpi_bytes_received;
+    client->bytes_read = counts.tcpi_bytes_acked;
 }
 
 static void stop_counting(connection_table *table, connection *client)

@@ -33,7 +33,7 @@ typedef struct connection {
     _Atomic connection_phase phase;
     _Atomic double phase_started;
     double caught_up_to;
-    uint64_t bytes_moved;
+    uint64_t bytes_sent, bytes_read; /* by the client */
 } connection;
 
 typedef struct {

@@ -33,15 +33,39 @@ START_TEST(drops_a_client_that_drips)
 }
 END_TEST
 
-START_TEST(drops_a_client_that_does_not_read)
+static void await_a_long_reply(void)
 {
-    start_server("--client-timeout 1");
     http_request request = fit_of_zeros(MOST_SAMPLES / 2);
     /* The peek sees the reply begin. A busy machine may get the client dropped before that. */
     while (!http_send(&client, &request) || recv(client.socket, &(char){0}, 1, MSG_PEEK) != 1)
         http_close(&client);
+}
+
+START_TEST(drops_a_client_that_does_not_read)
+{
+    start_server("--client-timeout 1");
+    await_a_long_reply();
     await_metric("requests_total{route=\"/v1/flsa\",status=\"408\"}", 1, INFINITY);
     await_metric("memory_used_bytes", 0, 0);
+    stop_server();
+}
+END_TEST
+
+/* It reads by the clock, and so makes up for any time that a busy machine takes from it. The server
+ * sees nothing move for seconds, while the client empties its buffer. */
+START_TEST(keeps_a_slow_but_steady_reader)
+{
+    enum { BYTES_A_SECOND = 20 << 10, SECONDS = 9 };
+    start_server("--client-timeout 2");
+    await_a_long_reply();
+    char part[1024];
+    double start = fl_seconds();
+    for (int bytes = 0; bytes < SECONDS * BYTES_A_SECOND; bytes += (int)sizeof part) {
+        while (bytes > BYTES_A_SECOND * (fl_seconds() - start))
+            usleep(10000);
+        ck_assert_int_eq(recv(client.socket, part, sizeof part, MSG_WAITALL), sizeof part);
+    }
+    await_metric("requests_in_flight", 1, 1);
     stop_server();
 }
 END_TEST
@@ -100,6 +124,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, drops_a_stalled_client, 0, COUNT(beginnings));
     tcase_add_loop_test(tests, drops_a_client_that_drips, 1, COUNT(beginnings));
     tcase_add_test(tests, drops_a_client_that_does_not_read);
+    tcase_add_test(tests, keeps_a_slow_but_steady_reader);
     tcase_add_test(tests, keeps_a_slow_but_steady_upload);
     tcase_add_test(tests, a_thousand_stalled_clients_do_not_keep_one_out);
 }
