@@ -12,8 +12,7 @@ RUN make -s -j"$(nproc)" install PREFIX=/usr DESTDIR=/image && sh docker/gather.
 
 FROM scratch
 COPY --from=build /image /
-# Without the second, OpenBLAS starts an idle thread for each of the host's CPUs.
-ENV FUSED_LASSO_HOST=0.0.0.0 OPENBLAS_NUM_THREADS=1
+ENV FUSED_LASSO_HOST=0.0.0.0
 USER 65532:65532
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=5s CMD ["/usr/bin/fused-lasso", "--check-health"]

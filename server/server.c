@@ -1,56 +1,28 @@
 #include "server/server.h"
 
 #include <sys/random.h>
-#include <sys/resource.h>
 
 #include "server/process/complain.h"
-#include "server/process/machine.h"
 
-/* A connection's buffer, stack and thread-local storage. The first few hundred are part of the
- * program's fixed size; more take a sixteenth of --max-memory. */
-enum { CONNECTION_BYTES = 192 << 10, FREE_CONNECTIONS = 256, MOST_CONNECTIONS = 4096 };
-
-static size_t connection_limit(size_t max_memory)
+static bool share_out_resources(http_server *server)
 {
-    size_t limit = FREE_CONNECTIONS + max_memory / 16 / CONNECTION_BYTES;
-    if (limit > MOST_CONNECTIONS)
-        limit = MOST_CONNECTIONS;
-    /* Half of the descriptors are left for connections that are closing. */
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-    return limit < files.rlim_max / 2 ? limit : files.rlim_max / 2;
-}
-
-/* If --threads leaves CPUs for other programs, brief work keeps to it as well. Otherwise the lanes
- * only bound the callers of OpenBLAS. */
-static unsigned quick_lane_count(size_t threads)
-{
-    enum { MOST_LANES = 32 };
-    bool leaves_cpus = threads < machine_limits_read("").cpus;
-    return leaves_cpus && threads < MOST_LANES ? (unsigned)threads : MOST_LANES;
-}
-
-static void share_out_resources(http_server *server)
-{
-    const server_options *options = &server->options;
-    size_t connections = connection_limit(options->max_memory);
-    size_t charged = connections > FREE_CONNECTIONS ? connections - FREE_CONNECTIONS : 0;
-    connections_init(&server->connections, connections);
-    budget_init(&server->resources.memory, options->max_memory - charged * CONNECTION_BYTES);
+    server_capacity *capacity = &server->capacity;
+    if (!capacity_plan(&server->options, capacity))
+        return false;
+    connections_init(&server->connections, capacity->connections);
+    budget_init(&server->resources.memory, capacity->request_memory);
     /* Waiting jobs must leave connections for everyone else. */
-    slots_init(&server->resources.slots, options->threads, quick_lane_count(options->threads),
-               connections / 2);
-    server->resources.timeout = options->timeout;
+    slots_init(&server->resources.slots, server->options.threads, (unsigned)capacity->quick_lanes,
+               capacity->connections / 2);
+    server->resources.timeout = server->options.timeout;
+    return true;
 }
 
 bool server_open(http_server *server)
 {
     const server_options *options = &server->options;
-    if (!access_load(&server->access, options))
+    if (!access_load(&server->access, options) || !share_out_resources(server))
         return false;
-    share_out_resources(server);
 
     /* Counting from a random start keeps the ids of replicas apart. */
     unsigned long long first_id;

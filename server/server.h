@@ -5,7 +5,7 @@
 #include "api/api.h"
 #include "server/http/access.h"
 #include "server/http/connections.h"
-#include "server/process/options.h"
+#include "server/process/capacity.h"
 #include "server/resources/job.h"
 #include "server/telemetry/log.h"
 #include "server/telemetry/metrics.h"
@@ -18,6 +18,7 @@ typedef enum {
 
 typedef struct {
     server_options options;
+    server_capacity capacity;
     access_rules access;
     api_service *api;
     job_resources resources;

@@ -4,9 +4,7 @@
 #include "server/http/reply.h"
 #include "server/http/work.h"
 #include "server/process/address.h"
-
-/* Under a huge page, lest the kernel give it one. */
-enum { STACK_BYTES = 1 << 20 };
+#include "server/process/capacity.h"
 
 /* An early reply ends the connection, so a short unwanted body is read instead. */
 static bool is_worth_cutting_short(const exchange *x)

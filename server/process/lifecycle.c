@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
@@ -14,7 +15,7 @@
 static const double watch_interval = 0.1, drain_interval = 0.005, expiry_interval = 5;
 static const double patience_when_short_of_memory = 5, last_replies = 2;
 
-/* A handler rather than sigwait, as OpenBLAS starts its threads before main can mask them. */
+/* A handler rather than sigwait, as a library may start threads before main can mask them. */
 static atomic_bool signalled;
 
 static void on_signal(int number)
@@ -75,6 +76,15 @@ static void stop(http_server *server, struct MHD_Daemon *daemon)
     close(listener);
 }
 
+static void announce_narrowing(const server_options *options)
+{
+    fprintf(stderr,
+            "the address space is limited, so running with --threads %zu --max-memory %s "
+            "--svd-cache %s\n",
+            options->threads, size_as_text(options->max_memory).text,
+            size_as_text(options->svd_cache).text);
+}
+
 bool lifecycle_run(http_server *server)
 {
     catch_signals();
@@ -83,6 +93,8 @@ bool lifecycle_run(http_server *server)
         return false;
     /* First, so that no request's line can come before it. */
     address_announce(listener);
+    if (server->capacity.narrowed)
+        announce_narrowing(&server->options);
     struct MHD_Daemon *daemon = daemon_start(server, listener);
     if (!daemon)
         return complain("libmicrohttpd could not start");

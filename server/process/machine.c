@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* The first or second number in a group's file. NaN, which fmin passes over, if it sets no limit:
@@ -84,4 +85,39 @@ machine_limits machine_limits_read(const char *root)
         allowed.cpus = CPU_COUNT(&affinity);
     apply_control_groups(&allowed, root);
     return (machine_limits){.cpus = (size_t)ceil(allowed.cpus), .memory = (size_t)allowed.memory};
+}
+
+/* The bytes on a line such as "VmSize: 100 kB", or NaN. */
+static double read_kilobytes(const char *root, const char *name, const char *label)
+{
+    char line[PATH_MAX];
+    snprintf(line, sizeof line, "%s/%s", root, name);
+    FILE *file = fopen(line, "re");
+    if (!file)
+        return NAN;
+    double bytes = NAN;
+    while (fgets(line, sizeof line, file))
+        if (strncmp(line, label, strlen(label)) == 0)
+            bytes = 1024 * strtod(line + strlen(label), NULL);
+    fclose(file);
+    return bytes;
+}
+
+static double room_under(int resource, const char *root, const char *label)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return INFINITY;
+    return (double)limit.rlim_cur - fmax(0, read_kilobytes(root, "proc/self/status", label));
+}
+
+double machine_address_space(const char *root)
+{
+    enum { STRICT_OVERCOMMIT = 2 };
+    double room =
+        fmin(room_under(RLIMIT_AS, root, "VmSize:"), room_under(RLIMIT_DATA, root, "VmData:"));
+    if (read_limit(root, "proc/sys/vm/overcommit_memory", 0) == STRICT_OVERCOMMIT)
+        room = fmin(room, read_kilobytes(root, "proc/meminfo", "CommitLimit:") -
+                              read_kilobytes(root, "proc/meminfo", "Committed_AS:"));
+    return fmax(0, room);
 }

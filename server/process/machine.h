@@ -13,4 +13,8 @@ typedef struct {
  */
 machine_limits machine_limits_read(const char *root);
 
+/* How many more bytes the process can map, under ulimit -v, ulimit -d and strict overcommit.
+ * Infinite if none of them applies. */
+double machine_address_space(const char *root);
+
 #endif

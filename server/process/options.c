@@ -25,8 +25,7 @@ typedef struct {
 
 #define AT(member) offsetof(server_options, member)
 
-/* With the quick lanes, 64 threads stay under OpenBLAS's limit of 128 concurrent callers. */
-enum { MOST_THREADS = 64, LEAST_MEMORY = 16 << 20, USUAL_SVD_CACHE = 512 << 20 };
+enum { USUAL_SVD_CACHE = 512 << 20 };
 
 static const option table[] = {
     {"host", "ADDRESS", TEXT, AT(host), 0, 0, "127.0.0.1",

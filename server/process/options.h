@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* With the quick lanes, 64 threads stay under OpenBLAS's limit of 128 concurrent callers. */
+enum { MOST_THREADS = 64, LEAST_MEMORY = 16 << 20 };
+
 /* Text points into argv or the environment, and is NULL if there is none. */
 typedef struct {
     const char *host;

@@ -88,8 +88,24 @@ START_TEST(threads_follow_the_affinity_mask)
 }
 END_TEST
 
+START_TEST(obeys_strict_overcommit)
+{
+    char root[] = "/tmp/fused-lasso-test-XXXXXX";
+    ck_assert_ptr_nonnull(mkdtemp(root));
+    write_file(root, "proc/meminfo", "MemTotal: 9 kB\nCommitLimit:  7 kB\nCommitted_AS:  3 kB\n");
+    write_file(root, "proc/sys/vm/overcommit_memory", "0\n");
+    double lenient = machine_address_space(root);
+    write_file(root, "proc/sys/vm/overcommit_memory", "2\n");
+    double strict = machine_address_space(root);
+    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    ck_assert_double_gt(lenient, 4096);
+    ck_assert_double_eq(strict, 4096);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, obeys_control_groups, 0, COUNT(layouts));
+    tcase_add_test(tests, obeys_strict_overcommit);
     tcase_add_test(tests, threads_follow_the_affinity_mask);
 }
