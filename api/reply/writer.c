@@ -68,23 +68,42 @@ void api_write_in_place(api_writer *writer, const void *bytes, size_t size)
 }
 
 typedef struct {
+    api_piece *pieces;
+    size_t piece_count;
+} written_part;
+
+typedef struct {
     api_item_writer *write;
     const void *source;
     size_t count, part_count;
-    api_writer *parts;
+    api_writer *helpers;
+    written_part *parts;
 } item_job;
 
 static fl_status write_part(void *shared, size_t index, size_t worker)
 {
-    (void)worker;
     const item_job *job = shared;
     /* A copy on this thread's stack, as neighbouring writers share a cache line. */
-    api_writer part = job->parts[index];
-    job->write(&part, job->source, job->count * index / job->part_count,
+    api_writer helper = job->helpers[worker];
+    helper.pieces = NULL;
+    helper.piece_count = 0;
+    job->write(&helper, job->source, job->count * index / job->part_count,
                job->count * (index + 1) / job->part_count);
-    close_piece(&part);
-    job->parts[index] = part;
-    return part.status;
+    close_piece(&helper);
+    job->parts[index] = (written_part){helper.pieces, helper.piece_count};
+    job->helpers[worker] = helper;
+    return helper.status;
+}
+
+static api_writer *helpers_of(api_writer *writer)
+{
+    if (writer->helpers)
+        return writer->helpers;
+    size_t threads = fl_max_threads(writer->call->ctx);
+    writer->helpers = fl_alloc(writer->call->ctx, threads, sizeof *writer);
+    for (size_t i = 0; writer->helpers && i < threads; i++)
+        writer->helpers[i] = (api_writer){.call = writer->call};
+    return writer->helpers;
 }
 
 void api_write_items(api_writer *writer, api_item_writer *write, const void *source, size_t count,
@@ -98,9 +117,8 @@ void api_write_items(api_writer *writer, api_item_writer *write, const void *sou
         write(writer, source, 0, count);
         return;
     }
-    item_job job = {write, source, count, part_count, fl_alloc(ctx, part_count, sizeof *writer)};
-    for (size_t i = 0; job.parts && i < part_count; i++)
-        job.parts[i] = (api_writer){.call = writer->call};
+    item_job job = {write, source, count, part_count, helpers_of(writer), NULL};
+    job.parts = job.helpers ? fl_alloc(ctx, part_count, sizeof *job.parts) : NULL;
     fl_status status = job.parts ? fl_parallel_for(ctx, part_count, write_part, &job) : FL_ENOMEM;
     if (status != FL_OK) {
         api_writer_fail(writer, status);

@@ -6,13 +6,15 @@
 #include "api/call.h"
 
 /* Start it as {.call = call}. */
-typedef struct {
+typedef struct api_writer {
     api_call *call;
     fl_status status;
     char *start, *at, *limit; /* the open piece, and the end of its block */
     size_t block_size;
     api_piece *pieces;
     size_t piece_count;
+    /* One for each thread that writes items. They last, so that each goes on filling its block. */
+    struct api_writer *helpers;
 } api_writer;
 
 /* The slow half of api_reserve. */

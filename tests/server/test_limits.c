@@ -1,5 +1,6 @@
 #include <math.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -63,6 +64,28 @@ START_TEST(workspaces_count_against_max_memory)
     request.body_size /= 100;
     ck_assert_uint_eq(http_call(&client, &request), 200);
     stop_server();
+}
+END_TEST
+
+/* However many parts its threads write, each thread has one block that is not full. */
+START_TEST(a_reply_takes_little_more_memory_than_its_size)
+{
+    enum { N = 250000, FITS = 12 };
+    static double y[N];
+    for (int i = 0; i < N; i++)
+        y[i] = sin(i);
+    start_server("--threads 8 --max-memory 2G");
+    http_request request = fit_of_zeros(N);
+    request.target = "/v1/flsa/path?fields=solutions.estimate&lambdas=0,0,0,0,0,0,0,0,0,0,0,0";
+    request.body = y;
+    ck_assert_uint_eq(http_call(&client, &request), 200);
+    size_t text_and_estimates = client.body_size + FITS * sizeof y;
+    stop_server();
+    char *log = program_output(&server);
+    size_t held = strtoull(strstr(log, "\"memory\":") + strlen("\"memory\":"), NULL, 10);
+    ck_assert_uint_gt(held, text_and_estimates);
+    ck_assert_uint_lt(held, text_and_estimates + (32 << 20));
+    free(log);
 }
 END_TEST
 
@@ -176,6 +199,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_client_that_is_still_uploading_hears_why, 0,
                         COUNT(early_refusals));
     tcase_add_test(tests, workspaces_count_against_max_memory);
+    tcase_add_test(tests, a_reply_takes_little_more_memory_than_its_size);
     tcase_add_test(tests, a_full_budget_refuses_large_requests_and_serves_small_ones);
     tcase_add_test(tests, a_job_that_waits_for_memory_holds_up_no_one);
     tcase_add_test(tests, a_declared_length_holds_no_memory);
