@@ -20,6 +20,9 @@ services:
     build:
       context: ..
       dockerfile: docker/Dockerfile
+    environment:
+      # The names by which clients call the balancer. Numeric addresses always pass.
+      FUSED_LASSO_ALLOWED_HOSTS: localhost
     deploy:
       replicas: 3
       resources:

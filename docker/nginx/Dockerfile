@@ -1,10 +1,10 @@
-# The balancer: Debian's nginx, which is the build that the tests run, with its Lua module.
+# The balancer: Debian's nginx, which is the build that the tests run.
 
 FROM debian:bookworm-slim
 RUN apt-get update -qq && \
-    apt-get install -qq --no-install-recommends nginx libnginx-mod-http-lua && \
+    apt-get install -qq --no-install-recommends nginx && \
     rm -rf /var/lib/apt/lists/*
-COPY *.conf relay.lua /balancer/
+COPY *.conf /balancer/
 # For large bodies and replies in passing: on disk, as they may outgrow memory.
 RUN install -d -o www-data /balancer/spool
 VOLUME /balancer/spool

@@ -19,12 +19,16 @@ typedef struct {
 } load_run;
 
 static void call_and_check(http_client *client, const known_call *call, bool asks_to_start,
-                           load_counts *counts)
+                           bool retries, load_counts *counts)
 {
     http_request request = call->request;
     request.asks_to_start = asks_to_start;
     double started = fl_seconds();
     unsigned status = http_call(client, &request);
+    if (status == 0 && retries) {
+        counts->retried++;
+        status = http_call(client, &request);
+    }
     double seconds = fl_seconds() - started;
     if (status == call->status && client->body_size == call->reply_size &&
         memcmp(client->body, call->reply, call->reply_size) == 0) {
@@ -59,7 +63,7 @@ static void send_numbered(load_run *run, http_client *client, size_t number)
     const known_call *call = large ? &run->calls->large[round % LARGE_CALLS]
                                    : &run->calls->small[(number + round) % SMALL_CALLS];
     /* Most large uploads ask first, as curl's do, and the rest plunge in, as Python's do. */
-    call_and_check(client, call, large && round % 5 != 0,
+    call_and_check(client, call, large && round % 5 != 0, plan->retries,
                    large ? &run->result->large : &run->result->small);
     run->sent++;
     if (plan->unruly && number % HANG_UP_EVERY == 0)

@@ -17,12 +17,14 @@ typedef struct {
     double rate;        /* requests a second in all, or 0 for as fast as they are answered */
     size_t large_every; /* one request in so many is large */
     bool unruly;        /* now and then reconnect, or hang up in mid-request */
+    bool retries;       /* once, after a connection that failed, as the documented clients do */
 } load_plan;
 
 typedef struct {
     atomic_size_t right; /* byte for byte */
     atomic_size_t busy;  /* 503 with Retry-After */
     atomic_size_t wrong; /* any other reply, or none */
+    atomic_size_t retried;
     atomic_ullong microseconds_when_right;
 } load_counts;
 

@@ -119,7 +119,6 @@ static void start_balancer(void)
     umask(022);
     ck_assert(chmod(folder, 0755) == 0 && mkdir(in_folder("spool"), 0755) == 0);
     copy_shipped("nginx.conf");
-    copy_shipped("relay.lua");
     client.port = reserve_port();
     write_addresses();
     balancer = fork();
@@ -130,6 +129,22 @@ static void start_balancer(void)
     }
     ck_assert_int_gt(balancer, 0);
     await_health(client.port);
+}
+
+size_t balancer_peak_memory(void)
+{
+    char path[64], children[4096] = "";
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", (int)balancer, (int)balancer);
+    FILE *file = fopen(path, "re");
+    ck_assert(file && fgets(children, sizeof children, file));
+    fclose(file);
+    size_t most = 0;
+    char *rest = children;
+    for (running_program worker; (worker.pid = (pid_t)strtol(rest, &rest, 10)) > 0;) {
+        size_t peak = program_memory(&worker, "VmHWM");
+        most = peak > most ? peak : most;
+    }
+    return most;
 }
 
 void start_cluster(const char *arguments)

@@ -22,6 +22,9 @@ void start_replica(running_program *replica);
 /* Waits until the metric, named in full, is at least `least` in a replica, and returns that one. */
 running_program *await_replica_with(const char *metric, double least);
 
+/* The most that any of nginx's workers has had resident. */
+size_t balancer_peak_memory(void);
+
 /* A socket bound to *port, or to a free one if that is 0. */
 int bind_loopback(unsigned *port);
 

@@ -1,21 +1,25 @@
 # The checks of what is shipped. `make prove-replicas` is the long form of `make test-balancer`.
 
 SHIPPING_TESTS := $(filter shipping/%,$(TESTS))
-BALANCER_PACKAGES := nginx libnginx-mod-http-lua
 MANIFEST_TOOLS := $(BUILD)/manifest-tools
 
 $(addprefix $(BUILD)/tests/,$(SHIPPING_TESTS)): $(BUILD)/tests/shipping/cluster.o \
     $(BUILD)/tests/server/fixture.o | $(PROGRAM)
 $(BUILD)/tests/shipping/replicas: $(BUILD)/tests/load/drive.o $(BUILD)/tests/load/traffic.o
 
-.PHONY: test-package test-balancer prove-replicas test-manifests
+.PHONY: test-package test-recipes test-balancer prove-replicas test-manifests
 test-package:
 	@$(INSTALL_PACKAGES) $(PACKAGES) dpkg-dev curl systemd
 	@tests/shipping/check_package.sh
 
+test-recipes: node-tools
+	@$(INSTALL_PACKAGES) $(PACKAGES) curl python3-numpy python3-requests r-cran-httr2 r-cran-jsonlite
+	@$(MAKE) -s $(REMAKE) all
+	$(NODE_TEST) tests/shipping/recipes.test.js
+
 prove-replicas: export THOROUGH := yes
 test-balancer prove-replicas:
-	@$(INSTALL_PACKAGES) $(PACKAGES) check $(BALANCER_PACKAGES)
+	@$(INSTALL_PACKAGES) $(PACKAGES) check nginx
 	@$(MAKE) -s $(REMAKE) --output-sync $(addprefix test-,$(SHIPPING_TESTS))
 
 # Debian 12 has neither Compose 2 nor a Kubernetes API server.

@@ -52,6 +52,48 @@ START_TEST(bodies_pass_up_to_the_default_limit)
 }
 END_TEST
 
+START_TEST(urls_pass_up_to_the_services_limit)
+{
+    enum { LONGEST_URL = 60000 };
+    static char target[LONGEST_URL + 2];
+    start_cluster("");
+    memset(target, '0', LONGEST_URL);
+    memcpy(target, "/v1/flsa?lambda1=0.", strlen("/v1/flsa?lambda1=0."));
+    ck_assert_uint_eq(http_post(&client, target, SMALL_FIT), 200);
+    target[LONGEST_URL] = '0';
+    http_post(&client, target, SMALL_FIT);
+    assert_problem(414, "60000 bytes");
+    stop_cluster();
+}
+END_TEST
+
+START_TEST(the_replicas_see_the_clients_host_and_origin)
+{
+    start_cluster("--allowed-hosts lab.example");
+    http_request request = {.target = "/v1/flsa",
+                            .host = "lab.example:8080",
+                            .headers = "Origin: http://lab.example:8080\r\n",
+                            .body = SMALL_FIT};
+    ck_assert_uint_eq(http_call(&client, &request), 200);
+    request.host = "other.example";
+    http_call(&client, &request);
+    assert_problem(403, "--allowed-hosts");
+    stop_cluster();
+}
+END_TEST
+
+START_TEST(a_large_reply_takes_little_of_its_memory)
+{
+    start_cluster("");
+    http_request request = fit_of_zeros(1000000);
+    request.target = "/v1/flsa/path?lambdas=1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20";
+    ck_assert_uint_eq(http_call(&client, &request), 200);
+    ck_assert_uint_gt(client.body_size, 80000000);
+    ck_assert_uint_lt(balancer_peak_memory(), client.body_size / 2);
+    stop_cluster();
+}
+END_TEST
+
 /* nginx would give up after 60 s by default, which is the service's default too. */
 START_TEST(a_job_may_take_its_whole_timeout)
 {
@@ -111,7 +153,7 @@ START_TEST(an_upload_cut_short_is_sent_again)
 }
 END_TEST
 
-START_TEST(a_reply_cut_short_is_asked_for_again)
+START_TEST(a_reply_cut_off_is_visibly_short)
 {
     static const char half[] = "HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n{\"n\":6,";
     start_cluster("");
@@ -119,8 +161,8 @@ START_TEST(a_reply_cut_short_is_asked_for_again)
     ck_assert_int_eq(write(dying, half, sizeof half - 1), sizeof half - 1);
     shutdown(dying, SHUT_WR);
 
-    ck_assert_uint_eq(http_receive(&client), 200);
-    assert_contains(client.body, SMALL_ESTIMATE);
+    ck_assert_uint_eq(http_receive(&client), 0);
+    assert_serves_a_fit(&client);
     close(dying);
     stop_cluster();
 }
@@ -143,9 +185,12 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, replies_pass_with_their_headers);
     tcase_add_test(tests, bodies_pass_up_to_the_default_limit);
+    tcase_add_test(tests, urls_pass_up_to_the_services_limit);
+    tcase_add_test(tests, the_replicas_see_the_clients_host_and_origin);
+    tcase_add_test(tests, a_large_reply_takes_little_of_its_memory);
     tcase_add_test(tests, a_job_may_take_its_whole_timeout);
     tcase_add_test(tests, a_job_stops_when_its_client_leaves);
     tcase_add_test(tests, an_upload_cut_short_is_sent_again);
-    tcase_add_test(tests, a_reply_cut_short_is_asked_for_again);
+    tcase_add_test(tests, a_reply_cut_off_is_visibly_short);
     tcase_add_test(tests, with_no_replica_it_says_to_try_again);
 }

@@ -13,7 +13,7 @@ static traffic calls;
 static pthread_t loader;
 static atomic_bool load_should_end;
 static atomic_int bursts_done;
-static size_t small_right, large_right, failed;
+static size_t small_right, large_right, retried, failed;
 
 static void *keep_loading(void *unused)
 {
@@ -21,12 +21,14 @@ static void *keep_loading(void *unused)
                       .connections = 8,
                       .seconds = 0.5,
                       .requests = SIZE_MAX,
-                      .large_every = 20};
+                      .large_every = 20,
+                      .retries = true};
     for (; bursts_done < MOST_BURSTS && !load_should_end; bursts_done++) {
         load_result result;
         drive_load(&plan, &calls, &result);
         small_right += result.small.right;
         large_right += result.large.right;
+        retried += result.small.retried + result.large.retried;
         failed += result.sent - result.small.right - result.large.right;
     }
     return unused;
@@ -45,8 +47,8 @@ static void assert_no_request_failed(int times, const char *event)
     pthread_join(loader, NULL);
     stop_cluster();
     traffic_free(&calls);
-    printf("%d %s: %zu small and %zu large requests right, %zu failed\n", times, event, small_right,
-           large_right, failed);
+    printf("%d %s: %zu small and %zu large requests right, %zu asked twice, %zu failed\n", times,
+           event, small_right, large_right, retried, failed);
     fflush(stdout);
     ck_assert_uint_gt(large_right, 0);
     ck_assert_uint_eq(failed, 0);
@@ -96,6 +98,7 @@ START_TEST(restarting_all_in_turn_fails_no_request)
         start_replica(replica);
     }
     assert_no_request_failed(restarts, "restarts");
+    ck_assert_uint_eq(retried, 0);
 }
 END_TEST
 
