@@ -48,24 +48,24 @@ START_TEST(the_limit_of_a_url_is_exact)
 }
 END_TEST
 
-/* Each grows through the sizes at which libmicrohttpd's buffer fills. */
+/* Each is a target or headers, and grows through the sizes at which libmicrohttpd's buffer fills.
+ */
 static const struct {
-    bool in_target;
     const char *start, *part, *end;
     int from, to, step;
 } growing[] = {
-    {true, "/v1/flsa?lambda1=0.", "0", "", 59000, 66000, 23},
-    {false, "X-Note: ", "0", "\r\n", 62000, 66000, 23},
-    {false, "", "X: 1\r\n", "", 800, 1000, 1},
-    {false, "Cookie: a=", "0", "\r\n", 31000, 33000, 11},
-    {false, "Cookie: a=1", "; a=1", "\r\n", 750, 1000, 1},
+    {"/v1/flsa?lambda1=0.", "0", "", 59000, 66000, 23},
+    {"X-Note: ", "0", "\r\n", 62000, 66000, 23},
+    {"", "X: 1\r\n", "", 800, 1000, 1},
+    {"Cookie: a=", "0", "\r\n", 31000, 33000, 11},
+    {"Cookie: a=1", "; a=1", "\r\n", 750, 1000, 1},
 };
 
 START_TEST(a_head_of_any_size_gets_a_reply)
 {
     for (int count = growing[_i].from; count <= growing[_i].to; count += growing[_i].step) {
         const char *text = repeated(growing[_i].start, growing[_i].part, count, growing[_i].end);
-        unsigned status = growing[_i].in_target ? post(text, NULL) : post("/v1/flsa", text);
+        unsigned status = *text == '/' ? post(text, NULL) : post("/v1/flsa", text);
         ck_assert_msg(status == 200 || status == 414 || status == 431, "%u at %d", status, count);
         ck_assert(count > growing[_i].from || status == 200);
         http_close(&client);

@@ -57,8 +57,8 @@ START_TEST(urls_pass_up_to_the_services_limit)
     enum { LONGEST_URL = 60000 };
     static char target[LONGEST_URL + 2];
     start_cluster("");
-    memset(target, '0', LONGEST_URL);
-    memcpy(target, "/v1/flsa?lambda1=0.", strlen("/v1/flsa?lambda1=0."));
+    char *end = stpcpy(target, "/v1/flsa?lambda1=0.");
+    memset(end, '0', (size_t)(target + LONGEST_URL - end));
     ck_assert_uint_eq(http_post(&client, target, SMALL_FIT), 200);
     target[LONGEST_URL] = '0';
     http_post(&client, target, SMALL_FIT);
