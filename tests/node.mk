@@ -11,10 +11,16 @@ node-tools:
 node_modules/.package-lock.json: package-lock.json | node-tools
 	npm ci --no-audit --no-fund --ignore-scripts
 
+BROWSERS ?= chromium firefox
+chromium_PACKAGE = $(if $(CHROMIUM)$(shell command -v chromium),,chromium)
+firefox_PACKAGE = $(if $(FIREFOX)$(shell command -v firefox-esr || command -v firefox),,firefox-esr)
+
 test-browser: node_modules/.package-lock.json
-	@$(INSTALL_PACKAGES) $(PACKAGES) curl $(if $(CHROMIUM)$(shell command -v chromium),,chromium)
+	@$(INSTALL_PACKAGES) $(PACKAGES) curl $(foreach browser,$(BROWSERS),$($(browser)_PACKAGE))
 	@$(MAKE) -s $(REMAKE) all
-	$(NODE_TEST) tests/browser/*.test.js
+	for browser in $(BROWSERS); do \
+	    TEST_BROWSER=$$browser $(NODE_TEST) tests/browser/*.test.js || exit; \
+	done
 
 test-contract: node_modules/.package-lock.json
 	@$(INSTALL_PACKAGES) $(PACKAGES) curl jq

@@ -5,6 +5,7 @@ type DygraphRange = [number, number];
 declare class Dygraph {
   static PLUGINS: unknown[];
   static Plugins: { Legend: unknown };
+  static defaultInteractionModel: Record<string, (...details: unknown[]) => void>;
   static numericLinearTicks(
     low: number,
     high: number,

@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
-import { request } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -18,6 +17,7 @@ import {
   serviceWith,
   settled,
 } from "./harness.js";
+import { FaultyProxy } from "./proxy.js";
 
 const TOKEN = "open-sesame";
 
@@ -82,24 +82,21 @@ test("any other origin is shut out, as all are by default", async (t) => {
   const [dashboard, stranger] = [await serveDashboard(), await serveDashboard()];
   for (const { url } of [await startGuarded(t, "--cors", dashboard), service]) {
     const page = await openTab(t, stranger, { allowed: url, expected: /CORS|ERR_FAILED/ });
-    await assert.rejects(callFrom(page, url, { y: [0] }, TOKEN), /Failed to fetch/);
+    await assert.rejects(callFrom(page, url, { y: [0] }, TOKEN), /Failed to fetch|NetworkError/);
   }
 });
 
 test("the page works under a proxy's prefix, and says when the proxy fails", async (t) => {
-  let broken = false;
-  const proxy = await serve((incoming, reply) => {
-    const { method, headers, url } = incoming;
-    if (broken || !url.startsWith("/lab/steps/")) return reply.writeHead(502).end("Bad gateway");
-    const onward = request(service.url + url.slice("/lab/steps".length), { method, headers });
-    onward.on("response", (own) => own.pipe(reply.writeHead(own.statusCode, own.headers)));
-    incoming.pipe(onward);
-  });
+  const routes = new FaultyProxy(service);
+  routes.fail(/^/, 404, "Not found");
+  const close = routes.on(/^\/lab\/steps\//, (own, _, url) => own(url.slice("/lab/steps".length)));
+  const proxy = await serve(routes.answer);
   const page = await openTab(t, `${proxy}/lab/steps/`, { expected: /status of 502/ });
   await settled(page);
   assert.equal((await factsOf(page)).Segments, "7");
   assert.ok((await curlOf(page)).includes(`${proxy}/lab/steps/v1/segment`));
-  broken = true;
+  close();
+  routes.fail(/^/, 502, "Bad gateway");
   await press(page, "Example");
   await settled(page);
   assert.match(await noticeOf(page), /status 502.*Try again/);

@@ -1,25 +1,55 @@
-// Drives the page in Chromium. Tests wait for states of the page, never for a length of time.
+// Drives the page in the browser that TEST_BROWSER names. Tests wait for states of the page, never
+// for a length of time.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, statSync } from "node:fs";
 import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { after } from "node:test";
 
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 import { startService } from "../support/service.js";
+import { FaultyProxy } from "./proxy.js";
+import { PATIENCE_MS, until } from "./until.js";
 
-const browser = await chromium.launch({
-  executablePath:
-    process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim(),
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-});
+const onPath = (names) =>
+  execFileSync("sh", ["-c", names.map((name) => `command -v ${name}`).join(" || ")])
+    .toString()
+    .trim();
+
+const downloadsPath = mkdtempSync(join(tmpdir(), "fused-lasso-"));
+
+const LAUNCHERS = {
+  chromium: () =>
+    chromium.launch({
+      executablePath: process.env.CHROMIUM ?? onPath(["chromium"]),
+      args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+    }),
+  // This channel drives an ordinary Firefox, by WebDriver BiDi. With no DNS it calls nobody.
+  firefox: () =>
+    firefox.launch({
+      channel: "moz-firefox",
+      downloadsPath,
+      executablePath: process.env.FIREFOX ?? onPath(["firefox-esr", "firefox"]),
+      firefoxUserPrefs: {
+        "browser.download.alwaysOpenPanel": false,
+        "network.dns.disabled": true,
+        "network.proxy.type": 0,
+      },
+    }),
+};
+
+export const browserName = process.env.TEST_BROWSER ?? "chromium";
+const browser = await LAUNCHERS[browserName]();
 // Servers outlive the browser, or a tab's last requests could fail and be logged.
 const stops = [];
 after(async () => {
   await browser.close();
+  rmSync(downloadsPath, { recursive: true, force: true });
   await Promise.all(stops.map((stop) => stop()));
 });
 
@@ -31,6 +61,22 @@ export async function serviceWith(...options) {
 
 export const service = await serviceWith();
 
+/** The files that were saved and that no test has taken yet. */
+const downloads = [];
+
+/** Playwright hears of no download of a blob in Firefox, which does put them into the folder. */
+function gatherDownloads() {
+  const names = readdirSync(downloadsPath);
+  if (names.some((name) => name.endsWith(".part"))) return downloads;
+  for (const name of names) {
+    const path = join(downloadsPath, name);
+    if (statSync(path).size === 0) continue;
+    downloads.push({ name, bytes: readFileSync(path) });
+    rmSync(path);
+  }
+  return downloads;
+}
+
 /**
  * A tab that fails its test on an exception, a console error (which is how a breach of the content
  * security policy shows), or a request to any origin but its own and `allowed`. The browser also
@@ -38,11 +84,11 @@ export const service = await serviceWith();
  */
 export async function openTab(test, url, { expected, allowed = url, ...options } = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
-  context.setDefaultTimeout(60_000);
+  context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
   const origins = [url, allowed].map((each) => new URL(each).origin);
   const faults = [];
-  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("pageerror", ({ message, stack }) => expected?.test(message) || faults.push(stack));
   page.on("console", (message) => {
     const text = message.text();
     if (message.type() === "error" && !expected?.test(text)) faults.push(text);
@@ -50,29 +96,57 @@ export async function openTab(test, url, { expected, allowed = url, ...options }
   page.on("request", (request) => {
     if (!origins.includes(new URL(request.url()).origin)) faults.push(request.url());
   });
+  page.on("download", async (download) => {
+    const bytes = readFileSync(await download.path());
+    downloads.push({ name: download.suggestedFilename(), bytes });
+  });
   test.after(async () => {
     await context.close();
+    assert.deepEqual(gatherDownloads().splice(0), [], "nothing else was saved");
     assert.deepEqual(faults, []);
   });
   await page.goto(url);
   return page;
 }
 
-/** Opens a view of the page, and waits for its first results. */
+/** Opens a view of the page through a proxy of its own, `page.proxy`, and waits for its results. */
 export async function openView(test, name, options) {
-  const page = await openTab(test, `${service.url}/#${name}`, options);
+  const proxy = new FaultyProxy(service);
+  const page = await openTab(test, `${await serve(proxy.answer)}/#${name}`, options);
   await settled(page);
-  return page;
+  return Object.assign(page, { proxy });
 }
 
 export function settled(page) {
   return page.locator('section[aria-busy="false"]:visible').waitFor();
 }
 
-export async function openFile(page, name, text) {
-  const file = { name, mimeType: "text/plain", buffer: Buffer.from(text) };
-  await page.locator("section:not([hidden]) [type=file]").setInputFiles(file);
+export async function goTo(page, name) {
+  await page.getByRole("link", { name, exact: true }).click();
+  await page.locator("nav [aria-current]", { hasText: name }).waitFor();
   await settled(page);
+}
+
+export function pickFile(page, name, text) {
+  const file = { name, mimeType: "text/plain", buffer: Buffer.from(text) };
+  return page.locator("section:not([hidden]) [type=file]").setInputFiles(file);
+}
+
+export async function openFile(page, name, text) {
+  await pickFile(page, name, text);
+  await settled(page);
+}
+
+export async function chooseMethod(page, name) {
+  await page.getByRole("radio", { name }).check();
+  await settled(page);
+}
+
+/** Replaces a box's text by keys, and leaves the cursor in it. */
+export async function typeInto(page, box, text) {
+  await page.locator(box).focus();
+  await page.keyboard.press("Control+a");
+  await page.keyboard.type(text);
 }
 
 export function press(page, name) {
@@ -92,12 +166,24 @@ export function rowsOf(page) {
 }
 
 export function noticeOf(page) {
-  return page.locator("section:not([hidden]) .notice").textContent();
+  return page.locator("section:not([hidden]) .notices").textContent();
+}
+
+/** How the result is marked if it is not current. */
+export function markOf(page) {
+  return page.locator("section:not([hidden]) .mark").textContent();
+}
+
+export const linesOf = ({ bytes }) => bytes.toString().trim().split("\n");
+
+export async function nextDownload() {
+  await until(() => gatherDownloads().length > 0, "a download");
+  return downloads.shift();
 }
 
 export async function downloadBy(page, name) {
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, name)]);
-  return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
+  await press(page, name);
+  return nextDownload();
 }
 
 export async function curlOf(page) {
@@ -105,14 +191,6 @@ export async function curlOf(page) {
   const command = await page.locator("#curl-text:visible").inputValue();
   await page.keyboard.press("Escape");
   return command;
-}
-
-/** Keeps matching requests from the service until the function that it gives is called. */
-export async function hold(page, pattern) {
-  let release;
-  const released = new Promise((resolve) => (release = resolve));
-  await page.route(pattern, (route) => released.then(() => route.continue()));
-  return release;
 }
 
 /** Another web server on loopback. Gives its origin. */

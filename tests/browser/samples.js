@@ -19,9 +19,9 @@ export function genomeCsv({ labels = ["chr1", "chr2", "chrX"], name = "log2" } =
   return `${lines.join("\n")}\n`;
 }
 
-/** A bare column that steps by 10 sigma, up and down in turn. */
-export function stepsText(n, length) {
+/** A bare column that steps by 1, up and down in turn. */
+export function stepsText(n, length, sigma = 0.1) {
   const noise = gaussian(11);
-  const sample = (_, i) => ((Math.floor(i / length) % 2) + 0.1 * noise()).toFixed(3);
+  const sample = (_, i) => ((Math.floor(i / length) % 2) + sigma * noise()).toFixed(3);
   return Array.from({ length: n }, sample).join("\n");
 }

@@ -10,12 +10,14 @@ import {
   curlOf,
   downloadBy,
   factsOf,
-  hold,
+  goTo,
+  linesOf,
   openFile,
   openView,
   press,
   service,
   settled,
+  typeInto,
 } from "./harness.js";
 import { genomeCsv } from "./samples.js";
 
@@ -28,11 +30,9 @@ test("the downloads hold the fit that is shown", async (t) => {
   await openFile(page, "array.csv", genomeCsv());
   await page.getByRole("radio", { name: "FLSA" }).check();
   await settled(page);
-  await page.getByLabel("Value of the penalty").fill("1000");
-  await page.keyboard.press("Enter");
+  await typeInto(page, "#penalty-box", "1000\n");
   await settled(page);
 
-  const linesOf = ({ bytes }) => bytes.toString().trim().split("\n");
   const csv = await downloadBy(page, "CSV");
   assert.deepEqual([csv.name, linesOf(csv).length], ["array-fit.csv", 1 + 180]);
   const groups = linesOf(await downloadBy(page, "SEG")).map((line) => line.split("\t")[1]);
@@ -40,19 +40,6 @@ test("the downloads hold the fit that is shown", async (t) => {
   const { bytes } = await downloadBy(page, "PNG");
   assert.equal(bytes.toString("latin1", 1, 4), "PNG");
   assert.ok(bytes.readUInt32BE(16) > 2000 && bytes.length > 20_000, "it is wide, and not blank");
-});
-
-test("a change of penalty waits for a download that is being prepared", async (t) => {
-  const page = await openView(t, "signal");
-  const release = await hold(page, /format=seg/);
-  const saved = downloadBy(page, "SEG");
-  await page.waitForRequest(/format=seg/);
-  await page.getByLabel("Value of the penalty").fill("1e9");
-  await page.keyboard.press("Enter");
-  release();
-  assert.equal((await saved).bytes.toString().trim().split("\n").length, 1 + 7);
-  await settled(page);
-  assert.equal((await factsOf(page)).Segments, "1");
 });
 
 test("SEG counts the starts of a bedGraph from 1", async (t) => {
@@ -66,8 +53,7 @@ test("the command for each example works, and is on the clipboard", async (t) =>
   const folder = scratchFolder(t);
   assert.equal((await pasteIntoShell(page, folder)).segments.length, 7);
   assert.match(await page.evaluate(() => navigator.clipboard.readText()), /curl .*v1\/segment/);
-  await page.getByRole("link", { name: "Regression" }).click();
-  await page.locator("#regression-results").waitFor();
+  await goTo(page, "Regression");
   assert.equal((await pasteIntoShell(page, folder)).coefficients.length, 100);
 });
 

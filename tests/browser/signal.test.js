@@ -1,13 +1,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { factsOf, hold, noticeOf, openFile, openView, press, rowsOf, settled } from "./harness.js";
+import {
+  browserName,
+  chooseMethod,
+  factsOf,
+  noticeOf,
+  openFile,
+  openView,
+  press,
+  rowsOf,
+  settled,
+  typeInto,
+} from "./harness.js";
 import { genomeCsv, stepsText } from "./samples.js";
-
-async function chooseMethod(page, name) {
-  await page.getByRole("radio", { name }).check();
-  await settled(page);
-}
 
 const ticksOf = (page) => page.locator("#signal-plot .dygraph-axis-label-x").allTextContents();
 const segmentCount = async (page) => Number((await factsOf(page)).Segments.replace(",", ""));
@@ -36,7 +42,7 @@ test("a file's columns are guessed, and can be changed", async (t) => {
   const page = await openView(t, "signal");
   await openFile(page, "array.csv", genomeCsv());
   const { Samples, Segments, Outliers } = await factsOf(page);
-  assert.deepEqual([Samples, Segments, Outliers], ["180", "5", "1"]);
+  assert.deepEqual([Samples, Segments, Outliers], ["179", "5", "1"]);
   assert.deepEqual((await rowsOf(page))[2].slice(0, 4), ["chr2", "2,000", "3,900", "20"]);
 
   await page.getByLabel("Positions").selectOption("");
@@ -65,7 +71,9 @@ test("a table can be dropped, pasted, or typed into the dialog", async (t) => {
     (text) => {
       const clipboardData = new DataTransfer();
       clipboardData.setData("text/plain", text);
-      document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+      // Firefox empties the clipboard of a ClipboardEvent that a script makes.
+      const paste = Object.assign(new Event("paste", { bubbles: true }), { clipboardData });
+      document.body.dispatchEvent(paste);
     },
     stepsText(80, 20),
   );
@@ -95,50 +103,9 @@ test("the fit follows the slider before it is let go", async (t) => {
     assert.equal(await segmentCount(page), 1);
     await page.mouse.up();
   }
-  await page.getByLabel("Choose for me").check();
+  await press(page, "Choose for me");
   await settled(page);
   assert.equal(await segmentCount(page), 7);
-});
-
-test("penalties passed while a reply is awaited are skipped", async (t) => {
-  const page = await openView(t, "signal");
-  await chooseMethod(page, "FLSA");
-  const asked = [];
-  page.on("request", (request) => asked.push(request.url()));
-  const release = await hold(page, /v1\/flsa/);
-  for (const place of ["0.1", "0.3", "0.6", "1"]) await page.getByRole("slider").fill(place);
-  release();
-  await settled(page);
-  assert.equal(asked.length, 2);
-  assert.equal(await segmentCount(page), 1);
-});
-
-test("a late reply for another method is dropped", async (t) => {
-  const page = await openView(t, "signal");
-  const release = await hold(page, /v1\/flsa\?/);
-  const sent = page.waitForRequest(/v1\/flsa\?/);
-  await page.getByRole("radio", { name: "FLSA" }).check();
-  const request = await sent;
-  await chooseMethod(page, "Preconditioned");
-  release();
-  assert.equal(await request.response(), null);
-  assert.match(await page.locator("#signal-plot .legend").textContent(), /Preconditioned/);
-  assert.equal(await noticeOf(page), "");
-});
-
-test("long work shows progress, and can be cancelled and tried again", async (t) => {
-  const page = await openView(t, "signal");
-  const release = await hold(page, /v1\/flsa/);
-  await page.getByRole("radio", { name: "FLSA" }).check();
-  await page.getByRole("progressbar").waitFor();
-  await press(page, "Cancel");
-  await settled(page);
-  assert.match(await noticeOf(page), /^Cancelled/);
-  assert.equal(await segmentCount(page), 7);
-  release();
-  await press(page, "Try again");
-  await settled(page);
-  assert.ok((await segmentCount(page)) > 7);
 });
 
 test("a bad file gets the service's words, and the page goes on", async (t) => {
@@ -275,4 +242,82 @@ test("markup in a file stays text", async (t) => {
   assert.equal(await page.locator("#signal-plot .y-title").textContent(), markup);
   assert.equal((await rowsOf(page))[0][0], markup);
   assert.equal(await page.locator("main img").count(), 0);
+});
+
+test("a far level does not blur the others, and missing samples are not counted", async (t) => {
+  const page = await openView(t, "signal");
+  for (const far of ["-9999", "9.9e37"]) {
+    const samples = [0.1, 0.11, 0.09, 0.1, far, far, far, 0.4, 0.41, "NA", 0.39, 0.4];
+    await openFile(page, "gaps.txt", samples.join("\n"));
+    const rows = await rowsOf(page);
+    const numbers = (column) =>
+      rows.map((row) => Number(row[column].replace("−", "-").replace(",", "")));
+    assert.deepEqual(numbers(3), [0.1, Number(far), 0.4]);
+    assert.deepEqual(numbers(2), [4, 3, 4]);
+    const { Samples, Missing } = await factsOf(page);
+    assert.deepEqual([Samples, Missing], ["11", "1"]);
+  }
+});
+
+test("the path's label stays whole at a penalty beyond either end", async (t) => {
+  const page = await openView(t, "signal");
+  await chooseMethod(page, "FLSA");
+  await page.evaluate(() => {
+    const { fillText } = CanvasRenderingContext2D.prototype;
+    CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+      window.painted = { text, left: x, right: x + this.measureText(text).width };
+      fillText.call(this, text, x, y);
+    };
+  });
+  const plot = await page.locator("#detail-plot .plot").boundingBox();
+  const tick = await page.locator("#detail-plot .dygraph-axis-label-y").first().boundingBox();
+  for (const penalty of ["0", "0.001", "1e9"]) {
+    await typeInto(page, "#penalty-box", `${penalty}\n`);
+    await settled(page);
+    const { text, left, right } = await page.evaluate(() => window.painted);
+    assert.equal(parseInt(text), await segmentCount(page));
+    assert.ok(left > tick.x + tick.width - plot.x && right < plot.width, `${left} to ${right}`);
+  }
+});
+
+const TOUCH = { skip: browserName !== "chromium" && "Only Chromium's driver can swipe." };
+
+test("a finger scrolls the page across the plot, and two zoom it", TOUCH, async (t) => {
+  const viewport = { width: 360, height: 740 };
+  const page = await openView(t, "signal", { viewport, hasTouch: true, isMobile: true });
+  const driver = await page.context().newCDPSession(page);
+  const y = (await page.locator("#signal-plot .plot").boundingBox()).y + 150;
+  const gesture = async (fingersAt) => {
+    for (let step = 0; step <= 10; step++) {
+      const touchPoints = fingersAt(step).map(([x, y], id) => ({ x, y, id }));
+      const type = step ? "touchMove" : "touchStart";
+      await driver.send("Input.dispatchTouchEvent", { type, touchPoints });
+    }
+    await driver.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    return ticksOf(page);
+  };
+  const zoomed = await gesture((step) => [-1, 1].map((side) => [200 + side * (20 + 8 * step), y]));
+  assert.ok(zoomed[0] > 100 && zoomed.at(-1) < 330, `${zoomed}`);
+  const panned = await gesture((step) => [[300 - 20 * step, y]]);
+  assert.ok(panned[0] - zoomed[0] > 20, `${panned}`);
+  await gesture((step) => [[200, y - 14 * step]]);
+  await page.waitForFunction(() => scrollY > 80);
+});
+
+test("refusals are in the page's words, and name the file", async (t) => {
+  const page = await openView(t, "signal", { expected: /status of 4/ });
+  for (const [text, words] of [
+    ['{"y": [1, 2]}', /JSON.*Save it as CSV\.$/],
+    ["time,level0,1.51,2.52,3.53,4.5", /line of its own/],
+    ["data.csv", /name of a file/],
+    ["1\0\n\x002\0", /UTF-8\.$/],
+    ["1,234\n1,250\n5,125\n", /two columns\.Commas/],
+    ["", /empty/],
+  ]) {
+    await openFile(page, "odd.txt", text);
+    const notice = await noticeOf(page);
+    assert.match(notice, /^odd\.txt was not fitted\. /);
+    assert.match(notice, words);
+    assert.doesNotMatch(notice, /curl|query|body|=|application\//);
+  }
 });

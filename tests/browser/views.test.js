@@ -6,9 +6,11 @@ import { test } from "node:test";
 import { gaussian } from "../../server/page/site/base/random.js";
 import { runWithCurl, scratchFolder } from "../support/service.js";
 import {
+  browserName,
   curlOf,
   downloadBy,
   factsOf,
+  goTo,
   noticeOf,
   openFile,
   openView,
@@ -16,14 +18,9 @@ import {
   rowsOf,
   service,
   settled,
+  typeInto,
 } from "./harness.js";
-import { genomeCsv } from "./samples.js";
-
-async function goTo(page, name) {
-  await page.getByRole("link", { name, exact: true }).click();
-  await page.locator("nav [aria-current]", { hasText: name }).waitFor();
-  await settled(page);
-}
+import { genomeCsv, stepsText } from "./samples.js";
 
 test("regression finds a file's band, and fits the penalties that are clicked", async (t) => {
   const page = await openView(t, "regression");
@@ -81,7 +78,7 @@ test("recovery repeats the paper's result, and takes a group of the current fit"
   await page.getByLabel("Truth").selectOption({ index: 1 });
   await settled(page);
   assert.match(await page.locator("#recovery-truth :checked").textContent(), /chr2 \(2 jumps\)/);
-  assert.match(await findings.textContent(), /FLSA can recover.*Simulated/);
+  assert.match(await findings.textContent(), /At this noise, the FLSA .*In 1,000 trials/);
   const { results } = JSON.parse(await runWithCurl(await curlOf(page), service, scratchFolder(t)));
   assert.ok(results.length >= 3 * 16);
 
@@ -92,11 +89,11 @@ test("recovery repeats the paper's result, and takes a group of the current fit"
 
 test("cancelling a real simulation frees the service", async (t) => {
   const page = await openView(t, "recovery");
-  await page.getByLabel("Trials").fill("700000");
+  await typeInto(page, "#recovery-trials", "700000");
   await Promise.all([page.waitForRequest(/v1\/simulate/), press(page, "Run")]);
   await press(page, "Cancel");
   await settled(page);
-  assert.match(await noticeOf(page), /^Cancelled/);
+  assert.match(await noticeOf(page), /You cancelled it/);
   await goTo(page, "Signal");
   assert.equal((await factsOf(page)).Segments, "7");
 });
@@ -112,7 +109,10 @@ test("the reference describes every operation, with examples that work", async (
   assert.match(await flsa.textContent(), /lambda2.*number ≥ 0/);
   await flsa.locator("summary").click();
   await press(page, "Send it");
-  assert.ok(JSON.parse(await flsa.getByRole("status").textContent()).estimate);
+  const reply = await flsa.getByRole("status").textContent();
+  assert.ok(JSON.parse(reply).estimate);
+  assert.match(reply, /^ {2}"estimate": \[[^\n]+\],$/m);
+  assert.match(await flsa.textContent(), /names its columns.*by name or by number.*\?y=COLUMN/s);
 
   const commands = await page.locator("#operations h3 + pre").allTextContents();
   assert.equal(commands.length, Object.values(paths).filter(({ post }) => post).length);
@@ -137,11 +137,71 @@ test("every view fits a phone, in dark mode", async (t) => {
   await openFile(page, "array.csv", genomeCsv());
   for (const name of ["Signal", "Regression", "Recovery", "API"]) {
     await goTo(page, name);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, name);
+    const excess = (html) => html.scrollWidth - html.clientWidth;
+    assert.equal(await page.locator("html").evaluate(excess), 0, name);
   }
+  // Firefox cannot be told to prefer dark.
+  if (browserName === "firefox") return;
   const paper = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   assert.ok(
     paper.match(/\d+/g).every((channel) => channel < 50),
     paper,
+  );
+});
+
+test("regression takes falling wavelengths with decimal commas, and counts usable rows", async (t) => {
+  const page = await openView(t, "regression", { expected: /status of 400/ });
+  const noise = gaussian(6);
+  const names = Array.from({ length: 20 }, (_, j) => String(1700.5 - 10.25 * j));
+  const rows = Array.from({ length: 40 }, (_, i) => {
+    const x = names.map(noise);
+    return [i ? 3 * (x[2] + x[3]) + 0.1 * noise() : "NA", ...x];
+  });
+  const text = [["fat", ...names], ...rows].map((row) => row.join(";")).join("\n");
+  await openFile(page, "milk.csv", text.replaceAll(".", ","));
+  await press(page, "The first row has names");
+  await settled(page);
+  const { Rows, Missing, Predictors } = await factsOf(page);
+  assert.deepEqual([Rows, Missing, Predictors], ["39", "1", "20"]);
+  const labels = await page.locator("#coefficient-plot .dygraph-axis-label-x").allTextContents();
+  const ticks = labels.map((label) => Number(label.replace(",", "")));
+  assert.deepEqual([Math.max(...ticks), Math.min(...ticks) > 1490], [1700, true]);
+  assert.ok((await rowsOf(page)).some(([from]) => from === "1680"));
+});
+
+test("the arrows walk the grid of scores", async (t) => {
+  const page = await openView(t, "regression");
+  const after = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+    await settled(page);
+    const boxes = ["1", "2"].map((k) => page.locator(`#regression-lambda${k}`).inputValue());
+    return (await Promise.all(boxes)).map(Number);
+  };
+  await page.locator("#own-units").focus();
+  const start = await after("Tab");
+  const moved = await after("ArrowUp", "ArrowLeft");
+  assert.ok(moved[0] > start[0] && moved[1] < start[1], `${start} to ${moved}`);
+  assert.deepEqual(await after("ArrowDown", "ArrowRight"), start);
+  await after(...Array(30).fill("ArrowUp"));
+  assert.equal((await factsOf(page)).Bands, "0");
+});
+
+test("recovery's verdict on the FLSA goes by the trials, and each run has new noise", async (t) => {
+  const page = await openView(t, "signal");
+  await openFile(page, "blinks.txt", stepsText(800, 100, 0.4));
+  await goTo(page, "Recovery");
+  const findings = page.locator("#findings");
+  const first = await findings.textContent();
+  const [, low, high] = /preconditioned fit in \S+ \((\S+)% to (\S+)%\)/.exec(first);
+  assert.ok(low < 93.2 && high > 93.2, `the true rate is within ${low} to ${high}`);
+  await press(page, "Run");
+  await settled(page);
+  assert.notEqual(await findings.textContent(), first);
+
+  await page.getByLabel("Truth").selectOption({ index: 1 });
+  await settled(page);
+  assert.match(
+    await findings.textContent(),
+    /FLSA (almost never recovers|usually misses).*no staircase/,
   );
 });

@@ -1,10 +1,10 @@
 // Shows the view that the URL's fragment names. A view starts its work when it is first shown.
 
 import { find } from "./base/dom.js";
-import { offerTruths, startRecoveryView } from "./recovery/view.js";
+import { offerFit, startRecoveryView } from "./recovery/view.js";
 import { startReferenceView } from "./reference/view.js";
 import { startRegressionView } from "./regression/view.js";
-import { currentFit, startSignalView } from "./signal/view.js";
+import { signalTab, startSignalView } from "./signal/view.js";
 
 const unstarted = new Map([
   ["signal", startSignalView],
@@ -22,8 +22,16 @@ function showView() {
   }
   unstarted.get(shown)?.();
   unstarted.delete(shown);
-  if (shown === "recovery") offerTruths(currentFit());
+  passOnFit();
 }
 
+/** Recovery takes the signal's fit while it is in view, and waits for one that is on its way. */
+function passOnFit() {
+  if (location.hash === "#recovery" && !unstarted.has("recovery") && !signalTab.busy) {
+    offerFit(signalTab.current?.fit);
+  }
+}
+
+signalTab.addEventListener("change", passOnFit);
 addEventListener("hashchange", showView);
 showView();

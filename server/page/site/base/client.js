@@ -1,5 +1,7 @@
 // Calls the service. URLs are relative, so the page works under a proxy's path prefix.
 
+import { Problem, refusal } from "./problem.js";
+
 /**
  * @typedef {object} Call
  * @property {string} path such as "v1/flsa"
@@ -8,18 +10,6 @@
  */
 
 const TOKEN_KEY = "fused-lasso token";
-
-/** A failure worded for the user. */
-export class Problem extends Error {
-  /**
-   * @param {string} message
-   * @param {number} status of the reply, or 0 if none came
-   */
-  constructor(message, status) {
-    super(message);
-    this.status = status;
-  }
-}
 
 /**
  * The token lasts as long as the browser's tab.
@@ -57,18 +47,37 @@ export function urlOf({ path, query = {} }) {
 }
 
 /**
+ * Gives the whole body or a Problem. Throws if the signal has fired, even with the reply in hand.
  * @param {string} url
- * @param {RequestInit} options
+ * @param {RequestInit & {signal: AbortSignal}} options
  */
 async function send(url, options) {
-  const reply = await fetch(url, options).catch(() => {
-    options.signal?.throwIfAborted();
-    throw new Problem("The service does not answer. Check that it is running.", 0);
-  });
-  if (reply.ok) return reply;
-  // A proxy's own errors are not problem documents.
-  const { detail } = await reply.json().catch(() => ({}));
-  throw new Problem(detail ?? `The request failed with status ${reply.status}.`, reply.status);
+  const fail = (/** @type {string} */ message) => () => {
+    options.signal.throwIfAborted();
+    throw new Problem(message, { mayPass: true });
+  };
+  const reply = await fetch(url, options).catch(
+    fail("The service does not answer. Check that it is running."),
+  );
+  if (!reply.ok) throw refusal(reply.status, (await reply.json().catch(() => null))?.detail);
+  const body = await reply.arrayBuffer().catch(fail("The reply was cut short."));
+  options.signal.throwIfAborted();
+  // The API never answers with a page, but a proxy that wants a login does.
+  if (reply.headers.get("Content-Type")?.startsWith("text/html")) {
+    throw new Problem("A web page came in place of the reply. You may have to sign in again.", {
+      mayPass: true,
+    });
+  }
+  return body;
+}
+
+/** @param {ArrayBuffer} body */
+function parse(body) {
+  try {
+    return JSON.parse(new TextDecoder().decode(body));
+  } catch {
+    throw new Problem("The reply was cut short or damaged.", { mayPass: true });
+  }
 }
 
 /**
@@ -82,14 +91,11 @@ export function post(call, signal) {
 }
 
 /**
- * Throws if the signal has fired, even with the whole reply in hand, so a stale one is never shown.
  * @param {Call} call
  * @param {AbortSignal} signal
  */
 export async function postForJson(call, signal) {
-  const value = await (await post(call, signal)).json();
-  signal.throwIfAborted();
-  return value;
+  return parse(await post(call, signal));
 }
 
 /**
@@ -97,5 +103,5 @@ export async function postForJson(call, signal) {
  * @param {AbortSignal} signal
  */
 export async function getJson(path, signal) {
-  return (await send(urlOf({ path }), { signal })).json();
+  return parse(await send(urlOf({ path }), { signal }));
 }

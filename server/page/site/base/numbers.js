@@ -27,22 +27,37 @@ export function digitsFor(value, step) {
 }
 
 /**
- * Shows each of the values to about a thousandth of their spread, and so with their points in line.
+ * The lower median of the gaps between unequal values, or 0 if there is none.
+ * @param {number[]} values
+ */
+function typicalGap(values) {
+  const sorted = Float64Array.from(new Set(values)).sort();
+  const gaps = sorted.subarray(1).map((value, i) => value - sorted[i]);
+  return gaps.sort()[(gaps.length - 1) >> 1] ?? 0;
+}
+
+/**
+ * Shows the values with their points in line, to about a thousandth of their spread. A far one may
+ * not blur the rest, so it is also to a tenth of their noise, or else of their gaps.
  * @param {number[]} values
  * @returns {(value: number) => string}
  */
-export function columnFormat(values) {
+export function columnFormat(values, noise = 0) {
   const [low, high] = extent(values);
   const spread = high - low || Math.abs(high) || 1;
-  const decimals = 3 - Math.floor(Math.log10(spread));
-  if (!(decimals > -6 && decimals < 8)) return showNumber;
-  const digits = Math.max(decimals, 0);
+  const step = Math.min(spread / 1000, (noise || typicalGap(values) || spread) / 10);
+  const decimals = -Math.floor(Math.log10(step));
+  const digits = clamp(decimals, 0, 8);
   const format = { minimumFractionDigits: digits, maximumFractionDigits: digits };
-  return (value) =>
-    value
-      .toLocaleString("en-US", format)
-      .replace(/^-(?=[0.]*$)/, "")
-      .replace("-", "−");
+  return (value) => {
+    if (decimals <= -6 || decimals >= 8 || Math.abs(value) >= 1e12) {
+      return showNumber(value, Math.max(digitsFor(value, step), 2));
+    }
+    const text = value.toLocaleString("en-US", format).replace("-", "−");
+    // Only what is 0, or lost in the noise, reads as 0.
+    if (/[1-9]/.test(text)) return text;
+    return value === 0 || noise ? text.replace("−", "") : showNumber(value, 2);
+  };
 }
 
 /**

@@ -31,10 +31,30 @@ import { DIGIT_PIXELS, linearTicks, withinMargin } from "./ticks.js";
  * @property {(frame: Frame) => void} [paint]
  * @property {(x: number, y: number) => string} [describe] what lies under the pointer
  * @property {(x: number, y: number) => void} [pick] answers a click
+ * @property {(right: number, up: number) => void} [step] answers an arrow key
  */
 
 // The legend sets a style attribute, which the content security policy forbids.
 Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
+
+/**
+ * Dygraphs takes every touch, and the page could not be scrolled across a plot. It gets only pinches.
+ * @param {"touchstart" | "touchmove"} type
+ */
+function pinchOnly(type) {
+  return (/** @type {TouchEvent} */ event, /** @type {unknown[]} */ ...rest) =>
+    event.touches.length > 1 && Dygraph.defaultInteractionModel[type](event, ...rest);
+}
+
+const ZOOMING = {
+  ...Dygraph.defaultInteractionModel,
+  touchstart: pinchOnly("touchstart"),
+  touchmove: pinchOnly("touchmove"),
+  touchend: () => {},
+};
+
+/** @type {Record<string, [right: number, up: number] | undefined>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 /** Canvases draw badly, or not at all, at coordinates far beyond this. */
 const FAR_PIXELS = 1e5;
@@ -85,10 +105,8 @@ export class Chart {
     this.#plot.onpointermove = (event) => this.#showTip(event);
     this.#plot.onpointerleave = () => (this.#tip.hidden = true);
     this.#plot.onclick = (event) => this.#scene?.pick?.(...this.#placeOf(event));
-    if (zoomable) {
-      figure.tabIndex = 0;
-      figure.onkeydown = (event) => this.#onKey(event);
-    }
+    figure.onkeydown = (event) => this.#onKey(event);
+    if (zoomable) this.#panByFinger();
     new ResizeObserver(() => this.#resize()).observe(this.#plot);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
   }
@@ -102,6 +120,7 @@ export class Chart {
     this.#xTitle.textContent = scene.xTitle;
     this.#yTitle.textContent = scene.yTitle;
     this.#plot.classList.toggle("pickable", Boolean(scene.pick));
+    if (this.#zoomable || scene.step) this.figure.tabIndex = 0;
     this.#backdrop.view = "";
     this.#graph?.destroy();
     this.#graph = undefined;
@@ -167,7 +186,7 @@ export class Chart {
     const labels = yTicks(...y, this.#plot.clientHeight).map(({ label }) => label.length);
     return new Dygraph(this.#plot, corners, {
       ...this.#colors(),
-      ...(!this.#zoomable && { interactionModel: {} }),
+      interactionModel: this.#zoomable ? ZOOMING : {},
       labels: ["x", "y"],
       axes: {
         // Dygraphs pushes a wide label off its tick near the edge, so the style sheet centres them.
@@ -244,6 +263,20 @@ export class Chart {
     this.#tip.style.top = `${event.clientY - top + 14}px`;
   }
 
+  /** The style sheet leaves swipes up and down to the browser, so only those across come here. */
+  #panByFinger() {
+    /** @type {number | undefined} */
+    let last;
+    this.#plot.addEventListener("pointerdown", ({ pointerType, isPrimary, clientX }) => {
+      last = pointerType === "touch" && isPrimary ? clientX : undefined;
+    });
+    this.#plot.addEventListener("pointermove", ({ pointerType, clientX }) => {
+      if (last === undefined || pointerType !== "touch") return;
+      this.move(1, (last - clientX) / this.#plot.clientWidth);
+      last = clientX;
+    });
+  }
+
   /** @param {KeyboardEvent} event */
   #onKey(event) {
     /** @type {Record<string, (() => void) | undefined>} */
@@ -255,7 +288,8 @@ export class Chart {
       "-": () => this.move(2),
       0: () => this.resetZoom(),
     };
-    const action = actions[event.key];
+    const [arrow, step] = [ARROWS[event.key], this.#scene?.step];
+    const action = this.#zoomable ? actions[event.key] : arrow && step && (() => step(...arrow));
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();

@@ -1,5 +1,7 @@
 // Lines, dots and labels. Colours are named by the style sheet's variables.
 
+import { clamp } from "../base/numbers.js";
+
 /** @typedef {import("./chart.js").Frame} Frame */
 /** @typedef {{color: string, width?: number, dash?: number[], alpha?: number}} Pen */
 
@@ -92,14 +94,16 @@ export function textWidth({ context }, text) {
 }
 
 /**
- * Text at the top of the plot, centred on a pixel.
+ * Text at the top of the plot, centred on a pixel as far as the edges allow.
  * @param {Frame} frame
  * @param {string} color
  * @param {string} text
  * @param {number} pixel
  */
 export function label(frame, color, text, pixel) {
-  const left = pixel - textWidth(frame, text) / 2;
+  const { x, w } = frame.area;
+  const width = textWidth(frame, text);
+  const left = clamp(pixel - width / 2, x + 2, x + w - width);
   frame.context.fillStyle = frame.color(color);
   frame.context.fillText(text, left, frame.area.y + 12);
 }

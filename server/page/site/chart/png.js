@@ -1,6 +1,7 @@
 // A picture of a figure as it is shown. Its labels are elements, so they are painted in by hand.
 
 import { element } from "../base/dom.js";
+import { Problem } from "../base/problem.js";
 
 const MARGIN = 16;
 const SCALE = 2;
@@ -30,6 +31,7 @@ function paintText(context, figure) {
  */
 export function pngOf(figure) {
   const box = figure.getBoundingClientRect();
+  if (box.width === 0) throw new Problem("The plot has to stay in view until it is ready.");
   const [width, height] = [box.width, box.height].map((size) => SCALE * (size + 2 * MARGIN));
   const picture = element("canvas", { width, height });
   const context = picture.getContext("2d");
@@ -46,7 +48,7 @@ export function pngOf(figure) {
   }
   return new Promise((resolve, reject) => {
     picture.toBlob((blob) =>
-      blob ? resolve(blob) : reject(new Error("The picture is too large.")),
+      blob ? resolve(blob) : reject(new Problem("The picture is too large.")),
     );
   });
 }

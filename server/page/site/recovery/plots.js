@@ -1,9 +1,10 @@
 // The curves of recovery against noise, and the truth with its staircases.
 
-import { clamp, extent, nearest, showNumber, showPercent } from "../base/numbers.js";
+import { extent, nearest, showNumber, showPercent } from "../base/numbers.js";
 import { band, dots, draw, line, rule } from "../chart/marks.js";
 import { staircase } from "../chart/samples.js";
 import { METHODS } from "../signal/fit.js";
+import { wilsonInterval } from "./interval.js";
 
 /** @typedef {import("../chart/chart.js").Scene} Scene */
 /** @typedef {{method: string, sigma: number, recovery: number, std_error: number}} Outcome */
@@ -21,29 +22,29 @@ export const CURVE_LEGEND = CURVES.map(({ method, color, glyph }) => {
 });
 
 /**
- * With a ribbon of two standard errors on either side.
+ * With a ribbon for its 95% intervals.
  * @param {import("../chart/chart.js").Frame} frame
  * @param {import("../chart/marks.js").Pen} pen
  * @param {Outcome[]} outcomes
+ * @param {number} trials
  */
-function paintCurve(frame, pen, outcomes) {
-  const edge = (/** @type {number} */ errors) =>
-    outcomes.map((each) => [each.sigma, clamp(each.recovery + errors * each.std_error, 0, 1)]);
+function paintCurve(frame, pen, outcomes, trials) {
+  const points = outcomes.map(({ sigma, recovery }) => [sigma, recovery]);
+  const [lower, upper] = [0, 1].map((end) =>
+    points.map(([sigma, share]) => [sigma, wilsonInterval(share, trials)[end]]),
+  );
   draw(frame, "fill", { ...pen, alpha: 0.15 }, (path) => {
-    for (const [x, y] of [...edge(2), ...edge(-2).reverse()])
-      path.lineTo(frame.toX(x), frame.toY(y));
+    for (const [x, y] of [...upper, ...lower.reverse()]) path.lineTo(frame.toX(x), frame.toY(y));
   });
-  line(frame, pen, edge(0));
-  dots(frame, "fill", { ...pen, radius: 3 }, edge(0));
+  line(frame, pen, points);
+  dots(frame, "fill", { ...pen, radius: 3 }, points);
 }
 
 /**
- * @param {number[]} sigmas
- * @param {Outcome[]} outcomes grows while the experiment runs
- * @param {number | undefined} noise of the data
+ * @param {import("./experiment.js").Experiment} experiment
  * @returns {Scene}
  */
-export function curveScene(sigmas, outcomes, noise) {
+export function curveScene({ sigmas, outcomes, trials, truth: { sigma: noise } }) {
   return {
     x: extent(sigmas, [0]),
     y: [0, 1.06],
@@ -58,6 +59,7 @@ export function curveScene(sigmas, outcomes, noise) {
           frame,
           curve,
           outcomes.filter(({ method }) => method === curve.method),
+          trials,
         );
       }
     },
@@ -72,20 +74,18 @@ export function curveScene(sigmas, outcomes, noise) {
 }
 
 /**
- * @param {ArrayLike<number>} levels
+ * @param {import("./truths.js").Truth} truth
  * @param {{start: number, end: number}[]} staircases
  * @returns {Scene}
  */
-export function truthScene(levels, staircases) {
-  /** @type {import("../chart/samples.js").Step[]} */
-  const steps = [];
-  for (let i = 0; i < levels.length; i++) {
-    if (levels[i] === levels[i - 1]) steps[steps.length - 1].right++;
-    else steps.push({ left: i, right: i + 1, value: levels[i], joined: i > 0 });
-  }
+export function truthScene({ blocks }, staircases) {
+  let end = 0;
+  const steps = blocks.map(([value, length], i) => {
+    return { left: end, right: (end += length), value, joined: i > 0 };
+  });
   return {
-    x: [0, levels.length],
-    y: extent(levels),
+    x: [0, end],
+    y: extent(blocks.map(([value]) => value)),
     xTitle: "Sample",
     yTitle: "True level",
     backdrop(frame) {

@@ -1,37 +1,31 @@
 // The noiseless signals that the experiment can be run on.
 
-import { showCount } from "../base/numbers.js";
-import { PAPER } from "../signal/example.js";
-import { estimateOf } from "../signal/fit.js";
+import { countBelow, showCount } from "../base/numbers.js";
 
 /**
  * @typedef {object} Truth
  * @property {string} name
- * @property {ArrayLike<number>} levels one for each sample
+ * @property {number[][]} blocks each a level and a length
  * @property {number} [sigma] the noise of the data that it stands for
+ * @property {string} [group] its label, or "", if it is from the user's own fit
  */
 
 const MOST_GROUPS = 100;
 
 /**
- * The paper's signal, then each group of the fit that has a jump. Groups are fitted apart, so
- * joining them would make jumps that no method has to find.
- * @param {import("../signal/fit.js").Fit | undefined} fit
+ * The steps of each group of the fit that has a jump. Groups are fitted apart, so joining them
+ * would make jumps that no method has to find.
+ * @param {import("../signal/fit.js").Fit} fit
  * @returns {Truth[]}
  */
-export function listTruths(fit) {
-  if (!fit) return [PAPER];
-  const estimate = estimateOf(fit);
-  const { groups, source, roles } = fit.track;
+export function truthsOf({ track: { groups, source, roles }, segments, sigma }) {
+  const starts = segments.map(({ start }) => start);
   const truths = groups.flatMap(({ label, start, end }) => {
-    const levels = estimate.subarray(start, end);
-    const jumps = levels.reduce(
-      (sum, level, i) => sum + Number(Math.abs(level - levels[i - 1]) > 0),
-      0,
-    );
+    const own = segments.slice(countBelow(starts, start), countBelow(starts, end));
+    const blocks = own.map(({ value, start, end }) => [value, end - start]);
     const part = roles.groups ? `${roles.groups} ${label}` : "The fit";
-    const name = `${part} (${showCount(jumps, "jump")}) of ${source.name}`;
-    return jumps > 0 ? [{ name, levels, sigma: fit.sigma }] : [];
+    const name = `${part} (${showCount(blocks.length - 1, "jump")}) of ${source.name}`;
+    return blocks.length > 1 ? [{ name, blocks, sigma, group: label }] : [];
   });
-  return [PAPER, ...truths.slice(0, MOST_GROUPS)];
+  return truths.slice(0, MOST_GROUPS);
 }

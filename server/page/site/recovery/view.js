@@ -1,123 +1,137 @@
 // The recovery view: diagnoses a pattern of jumps, and reruns the paper's experiment on it.
 
-import { jsonBody, postForJson, withQuery } from "../base/client.js";
 import { element, find } from "../base/dom.js";
 import { clamp, round } from "../base/numbers.js";
+import { keep, recall } from "../base/session.js";
 import { Chart } from "../chart/chart.js";
 import { pngOf } from "../chart/png.js";
-import { Activity } from "../widgets/activity.js";
-import { copyAsCurl, download } from "../widgets/share.js";
+import { PAPER } from "../signal/example.js";
+import { NumberBox, allowed } from "../widgets/number_box.js";
+import { offer } from "../widgets/picker.js";
+import { copyAsCurl, download, onExport } from "../widgets/share.js";
+import { Tab } from "../widgets/tab.js";
+import { runExperiment } from "./experiment.js";
 import { CURVE_LEGEND, curveScene, truthScene } from "./plots.js";
-import { listTruths } from "./truths.js";
-import { findingsOf, trialFinding } from "./words.js";
+import { truthsOf } from "./truths.js";
+import { findingsOf } from "./words.js";
 
-/** @typedef {import("./plots.js").Outcome} Outcome */
+/** @typedef {import("./experiment.js").Experiment} Experiment */
+/** @typedef {import("./truths.js").Truth} Truth */
 
-const view = find("recovery-view", HTMLElement);
+/**
+ * @typedef {object} Settings
+ * @property {Truth} truth
+ * @property {number | null} [trials] undefined suits them to the truth; null is a bad entry
+ * @property {number} seed
+ */
+
 const truthChoice = find("recovery-truth", HTMLSelectElement);
-const trialsBox = find("recovery-trials", HTMLInputElement);
+const trialsBox = new NumberBox("recovery-trials", (trials) => tab.change({ trials }));
 const findings = find("findings", HTMLElement);
-const activity = new Activity(view);
 const curves = new Chart(find("curve-plot", HTMLElement));
 const pattern = new Chart(find("truth-plot", HTMLElement));
 
-/** @type {import("./truths.js").Truth[]} */
-let truths = [];
-/** The fit that they were taken from. @type {import("../signal/fit.js").Fit | undefined} */
-let truthsFit;
-/** @type {{call: import("../base/client.js").Call, outcomes: Outcome[]} | undefined} */
-let experiment;
+/** The signal view's fit, and its truths. @type {{fit?: unknown, truths: Truth[]}} */
+let offered = { truths: [] };
 
 /**
- * Round steps of noise up to about 0.4 of the smallest jump, where exact recovery fades, and the
- * data's own noise.
- * @param {number} minJump
- * @param {number | undefined} noise
+ * A long signal gets fewer trials, so that the first run takes seconds.
+ * @param {Settings} settings
  */
-function sigmasFor(minJump, noise) {
-  const step = round(Math.max(minJump / 40, (noise ?? 0) / 14), 1);
-  const steps = Array.from({ length: 16 }, (_, k) => round((k + 1) * step, 3));
-  if (!noise) return steps;
-  const apart = steps.filter((sigma) => Math.abs(sigma - noise) > step / 3);
-  return [...apart, noise].sort((a, b) => a - b);
-}
-
-/** @param {import("./words.js").Finding} finding */
-function showFinding([verdict, reason]) {
-  findings.append(element("p", {}, element("strong", {}, verdict), " ", reason));
+function trialsOf({ truth, trials }) {
+  if (trials !== undefined) return trials;
+  const samples = truth.blocks.reduce((sum, [, length]) => sum + length, 0);
+  return clamp(round(500_000 / samples, 1), 10, 1000);
 }
 
 /**
- * One request for each level of noise, so that the curves grow as the results come.
- * @param {import("../widgets/activity.js").Job} job
+ * By name. The user's truth stays on the list when the fit that it came from is gone.
+ * @param {Truth} truth
+ * @returns {Map<string, Truth>}
  */
-async function simulate({ signal, report }) {
-  const { levels, sigma: noise } = truths[truthChoice.selectedIndex];
-  const body = jsonBody({ truth: Array.from(levels) });
-  const query = { sigma: noise || undefined };
-  const diagnosis = await postForJson({ path: "v1/diagnose", query, body }, signal);
-  const sigmas = sigmasFor(diagnosis.min_jump, noise);
-  const trials = trialsBox.valueAsNumber;
-  const call = { path: "v1/simulate", query: { sigma: sigmas.join(), trials }, body };
-  /** @type {Outcome[]} */
-  const outcomes = [];
-  experiment = { call, outcomes };
+function choicesWith(truth) {
+  const choices = new Map([PAPER, ...offered.truths].map((each) => [each.name, each]));
+  if ([...choices.values()].includes(truth)) return choices;
+  return choices.set(`${truth.name}, as fitted earlier`, truth);
+}
 
-  find("recovery-results", HTMLElement).hidden = false;
-  findings.replaceChildren();
-  findingsOf(diagnosis, noise).forEach(showFinding);
-  pattern.show(truthScene(levels, diagnosis.staircases));
-  pattern.showLegend(diagnosis.irrepresentable ? [] : [["■", "stair", "Staircase"]]);
-  curves.show(curveScene(sigmas, outcomes, noise));
-  for (const [done, sigma] of sigmas.entries()) {
-    report(done / sigmas.length);
-    const { results } = await postForJson(withQuery(call, { sigma }), signal);
-    outcomes.push(...results);
-    curves.redraw();
-    if (sigma === noise) showFinding(trialFinding(results));
+/** @param {Settings} settings */
+function showSettings(settings) {
+  const choices = [...choicesWith(settings.truth)];
+  const [chosen = ""] = choices.find(([, truth]) => truth === settings.truth) ?? [];
+  offer(
+    truthChoice,
+    choices.map(([name]) => name),
+    chosen,
+  );
+  trialsBox.show(trialsOf(settings));
+}
+
+/** @param {Experiment} experiment */
+function showResult(experiment) {
+  const { truth, diagnosis } = experiment;
+  const paragraphs = findingsOf(experiment).map(([verdict, reason]) =>
+    element("p", {}, element("strong", {}, verdict), " ", reason),
+  );
+  // A screen reader says it all again at each change.
+  if (findings.textContent !== paragraphs.map(({ textContent }) => textContent).join("")) {
+    findings.replaceChildren(...paragraphs);
   }
+  pattern.show(truthScene(truth, diagnosis.staircases));
+  pattern.showLegend(diagnosis.irrepresentable ? [] : [["■", "stair", "Staircase"]]);
+  curves.show(curveScene(experiment));
 }
 
-function run() {
-  activity.run("Simulating", simulate);
-}
+/** @type {Tab<Settings, Experiment>} */
+const tab = new Tab(
+  find("recovery-view", HTMLElement),
+  /** @type {Settings} */ ({ truth: PAPER, seed: 0 }),
+  {
+    verb: ["Simulating", "simulated to the end"],
+    subject: ({ truth }) => truth,
+    compute(settings, job, preview) {
+      const trials = allowed(trialsOf(settings), "Trials must be a whole number, 1 or more.");
+      return runExperiment({ ...settings, trials }, job, preview);
+    },
+    showSettings,
+    showResult,
+  },
+);
 
-/** A long signal gets fewer trials, so that the first run takes seconds. */
-function takeTruth() {
-  const { length } = truths[truthChoice.selectedIndex].levels;
-  trialsBox.valueAsNumber = clamp(round(250_000 / length, 1), 10, 500);
-  run();
-}
-
-/** @param {Outcome[]} outcomes */
-function outcomesCsv(outcomes) {
-  const rows = [Object.keys(outcomes[0] ?? {}), ...outcomes.map(Object.values)];
+/** @param {Experiment} experiment */
+function outcomesCsv({ outcomes }) {
+  const rows = [Object.keys(outcomes[0]), ...outcomes.map(Object.values)];
   return new Blob([`${rows.join("\n")}\n`], { type: "text/csv" });
 }
 
 /**
- * Called each time that the view is shown, as the fit may have changed.
+ * An experiment on the user's own signal follows its fit, and stays with the same group.
  * @param {import("../signal/fit.js").Fit | undefined} fit
  */
-export function offerTruths(fit) {
-  if (truths.length > 0 && fit === truthsFit) return;
-  truthsFit = fit;
-  const keepsPaper = truthChoice.selectedIndex === 0 && experiment;
-  truths = listTruths(fit);
-  truthChoice.replaceChildren(...truths.map(({ name }) => new Option(name)));
-  if (!keepsPaper) takeTruth();
+export function offerFit(fit) {
+  if (fit === offered.fit) return;
+  offered = { fit, truths: fit ? truthsOf(fit) : [] };
+  const { group } = tab.settings.truth;
+  const truth = offered.truths.find((each) => each.group === group);
+  if (truth) tab.change({ truth });
+  else showSettings(tab.settings);
 }
 
 export function startRecoveryView() {
   curves.showLegend(CURVE_LEGEND);
-  truthChoice.onchange = takeTruth;
+  truthChoice.onchange = () =>
+    tab.change({ truth: choicesWith(tab.settings.truth).get(truthChoice.value) });
   find("recovery-form", HTMLFormElement).onsubmit = (event) => {
     event.preventDefault();
-    run();
+    tab.change({ seed: tab.settings.seed + 1 });
   };
-  find("recovery-csv", HTMLElement).onclick = () =>
-    experiment && download(outcomesCsv(experiment.outcomes), "recovery", ".csv");
-  find("recovery-png", HTMLElement).onclick = async () =>
-    download(await pngOf(curves.figure), "recovery", ".png");
-  find("recovery-curl", HTMLElement).onclick = () => experiment && copyAsCurl(experiment.call);
+  onExport(tab, "recovery-csv", "CSV", (done) => download(outcomesCsv(done), "recovery", ".csv"));
+  onExport(tab, "recovery-png", "PNG", async () =>
+    download(await pngOf(curves.figure), "recovery", ".png"),
+  );
+  onExport(tab, "recovery-curl", "command", ({ call }) => copyAsCurl(call));
+
+  const kept = recall(tab.view.id);
+  tab.change({ ...kept, truth: kept?.truth.group === undefined ? PAPER : kept.truth });
+  keep(tab.view.id, () => [tab.settings]);
 }

@@ -1,9 +1,10 @@
 // The API reference, drawn from the service's own OpenAPI document.
 
-import { getJson, post, urlOf } from "../base/client.js";
+import { getJson, postForJson, urlOf } from "../base/client.js";
 import { curlCommand } from "../base/curl.js";
 import { button, element, find } from "../base/dom.js";
 import { Activity } from "../widgets/activity.js";
+import { layOutJson } from "./json.js";
 import { fieldsOf } from "./schema.js";
 
 /** @typedef {import("./schema.js").Schema} Schema */
@@ -20,7 +21,6 @@ import { fieldsOf } from "./schema.js";
  */
 
 const view = find("reference-view", HTMLElement);
-const activity = new Activity(view);
 
 /**
  * Descriptions put code between backticks.
@@ -79,10 +79,16 @@ function exampleOf(path, { requestBody, security }) {
     needsToken: Boolean(security?.length),
   });
   const reply = element("pre", { hidden: true, role: "status" });
+  const activity = new Activity(view);
   const send = () =>
-    activity.run("Sending", async ({ signal }) => {
-      reply.textContent = await (await post(call, signal)).text();
-      reply.hidden = false;
+    activity.run({
+      label: `Sending to ${path}`,
+      failure: `The example of ${path} got no answer.`,
+      async work({ signal }) {
+        reply.hidden = true;
+        reply.textContent = layOutJson(await postForJson(call, signal));
+        reply.hidden = false;
+      },
     });
   return [
     element("h3", {}, "Example"),
@@ -90,6 +96,26 @@ function exampleOf(path, { requestBody, security }) {
     button("Send it", send),
     reply,
   ];
+}
+
+/**
+ * The command for a file, which names a column for each array that is required.
+ * @param {string} path
+ * @param {Operation} operation
+ * @param {Schema} body
+ * @param {import("./schema.js").Field[]} columns
+ */
+function tableCommand(path, { security }, { required }, columns) {
+  const needed = columns.filter(({ name }) => required?.includes(name));
+  const named = (needed.length ? needed : columns.slice(0, 1)).map(
+    ({ name }) => `${name}=${name === "X" ? "FIRST:LAST" : "COLUMN"}`,
+  );
+  return curlCommand({
+    url: `${urlOf({ path: `.${path}` })}?${named.join("&")}`,
+    type: "text/csv",
+    fileName: "data.csv",
+    needsToken: Boolean(security?.length),
+  });
 }
 
 /**
@@ -102,9 +128,15 @@ function describeOperation(path, verb, operation, components) {
   const takes = operation.requestBody?.content ?? {};
   const gives = operation.responses["200"].content ?? {};
   const body = takes["application/json"]?.schema ?? {};
-  const inQuery = (operation.parameters ?? [])
-    .filter(({ name }) => !body.properties?.[name])
-    .map(({ name, description, schema }) => [name, { ...schema, description }]);
+  /** @param {(inBody: Schema | undefined, description: string) => boolean} test */
+  const inQuery = (test) => {
+    const members = (operation.parameters ?? [])
+      .filter(({ name, description }) => test(body.properties?.[name], description))
+      .map(({ name, description, schema }) => [name, { ...schema, description }]);
+    return fieldsOf({ properties: Object.fromEntries(members) }, {});
+  };
+  // An array of the body is in the query too, where it names a table's columns instead.
+  const columns = inQuery((inBody, text) => inBody !== undefined && inBody.description !== text);
   const summary = element(
     "summary",
     {},
@@ -119,29 +151,38 @@ function describeOperation(path, verb, operation, components) {
     element("p", {}, ...prose(operation.description ?? "")),
     ...exampleOf(path, operation),
     ...fieldList("Parameters", fieldsOf(body, components)),
-    ...fieldList("Only in the query", fieldsOf({ properties: Object.fromEntries(inQuery) }, {})),
+    ...fieldList("With a table as the body, the query names its columns", columns),
+    ...(columns.length ? [element("pre", {}, tableCommand(path, operation, body, columns))] : []),
+    ...fieldList(
+      "Only in the query",
+      inQuery((inBody) => !inBody),
+    ),
     ...otherTypes("Bodies other than JSON", takes),
     ...fieldList("Reply", fieldsOf(gives["application/json"]?.schema ?? {}, components)),
     ...otherTypes("Replies other than JSON", gives),
   );
 }
 
+/** @param {import("../widgets/activity.js").Job} job */
+async function load({ signal }) {
+  const { info, paths, components } = await getJson("openapi.json", signal);
+  /** @type {[string, Record<string, Operation>][]} */
+  const entries = Object.entries(paths);
+  const operations = entries.flatMap(([path, verbs]) =>
+    Object.entries(verbs).map(([verb, operation]) =>
+      describeOperation(path, verb, operation, components.schemas),
+    ),
+  );
+  find("reference-version", HTMLElement).textContent = info.version;
+  find("reference-about", HTMLElement).replaceChildren(...prose(info.description));
+  find("operations", HTMLElement).replaceChildren(...operations);
+  find("errors", HTMLElement).replaceChildren(
+    element("p", {}, components.responses.Problem.description),
+    ...fieldList("Reply", fieldsOf(components.schemas.Problem, {})),
+  );
+}
+
 export function startReferenceView() {
-  activity.run("Loading the reference", async ({ signal }) => {
-    const { info, paths, components } = await getJson("openapi.json", signal);
-    /** @type {[string, Record<string, Operation>][]} */
-    const entries = Object.entries(paths);
-    const operations = entries.flatMap(([path, verbs]) =>
-      Object.entries(verbs).map(([verb, operation]) =>
-        describeOperation(path, verb, operation, components.schemas),
-      ),
-    );
-    find("reference-version", HTMLElement).textContent = info.version;
-    find("reference-about", HTMLElement).replaceChildren(...prose(info.description));
-    find("operations", HTMLElement).replaceChildren(...operations);
-    find("errors", HTMLElement).replaceChildren(
-      element("p", {}, components.responses.Problem.description),
-      ...fieldList("Reply", fieldsOf(components.schemas.Problem, {})),
-    );
-  });
+  const failure = "The reference was not loaded.";
+  new Activity(view).run({ label: "Loading the reference", failure, work: load });
 }

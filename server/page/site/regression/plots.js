@@ -1,8 +1,8 @@
 // The three figures of a regression: coefficients, the surface of scores, and fitted values.
 
-import { extent, nearest, showNumber } from "../base/numbers.js";
+import { clamp, extent, nearest, showNumber } from "../base/numbers.js";
 import { dots, draw, line } from "../chart/marks.js";
-import { logTicks } from "../chart/ticks.js";
+import { linearTicks, logTicks } from "../chart/ticks.js";
 
 /** @typedef {import("../chart/chart.js").Scene} Scene */
 /** @typedef {{lambda1: number[], lambda2: number[], score: (number | null)[][]}} Grid */
@@ -19,6 +19,14 @@ import { logTicks } from "../chart/ticks.js";
  * @property {Grid} [grid]
  */
 
+/** @typedef {{lambda1: number, lambda2: number}} Penalties */
+
+/**
+ * @typedef {object} Chooser
+ * @property {() => Partial<Penalties>} given the penalties asked for, which the fit may lag behind
+ * @property {(penalties: Penalties) => void} choose
+ */
+
 /**
  * The borders of cells around ascending centres, of which there are one fewer.
  * @param {number[]} centres
@@ -30,14 +38,21 @@ function bordersOf(centres) {
 }
 
 /**
- * Names such as nm900, nm902 give an axis of their own if their numbers rise.
+ * Names such as nm900, nm902 give an axis of their own if their numbers rise or fall. Places always
+ * rise, so falling numbers are placed by their negatives, and the axis keeps the table's order.
  * @param {string[]} names
  */
 export function placePredictors(names) {
-  const numbers = names.map((name) => Number(/\d+(\.\d+)?/.exec(name)?.[0]));
-  const rising = numbers.every((number, j) => number > (numbers[j - 1] ?? -1));
-  const places = rising ? numbers : names.map((_, j) => j + 1);
-  return { names, places, borders: bordersOf(places) };
+  const numbers = names.map((name) => Number(/\d+([.,]\d+)?/.exec(name)?.[0].replace(",", ".")));
+  const direction = [1, -1].find((sign) =>
+    numbers.every((number, j) => (j ? sign * (number - numbers[j - 1]) > 0 : number >= 0)),
+  );
+  const places = numbers.map((number, j) => (direction ? direction * number : j + 1));
+  const rising = linearTicks(56);
+  /** @type {typeof rising} */
+  const falling = (low, high, pixels) =>
+    rising(-high, -low, pixels).map(({ v, label }) => ({ v: -v, label }));
+  return { names, places, borders: bordersOf(places), ticks: direction === -1 ? falling : rising };
 }
 
 /**
@@ -46,7 +61,7 @@ export function placePredictors(names) {
  * @param {string} yTitle
  * @returns {Scene}
  */
-export function coefficientScene({ names, places, borders }, values, yTitle) {
+export function coefficientScene({ names, places, borders, ticks }, values, yTitle) {
   const outline = values.flatMap((value, j) => [
     [borders[j], value],
     [borders[j + 1], value],
@@ -57,6 +72,7 @@ export function coefficientScene({ names, places, borders }, values, yTitle) {
     y: extent(values, [0]),
     xTitle: `Predictor, ${names[0]} to ${names.at(-1)}`,
     yTitle,
+    xTicks: ticks,
     paint(frame) {
       draw(frame, "fill", { color: "fit", alpha: 0.14 }, (path) => {
         for (const [place, value] of [[x[0], 0], ...outline, [x[1], 0]]) {
@@ -92,17 +108,27 @@ function placePenalties(penalties) {
     { v: places[0], label: "0" },
     ...ticks(places[0], high, pixels).filter(({ v }) => v > places[0] + (high - places[0]) / 12),
   ];
-  return { values, places, borders: bordersOf(places), ticks: values[0] ? ticks : ticksFromZero };
+  const placeOf = (/** @type {number} */ value) => (value ? Math.log10(value) : places[0]);
+  return {
+    values,
+    places,
+    placeOf,
+    borders: bordersOf(places),
+    ticks: values[0] ? ticks : ticksFromZero,
+    /** @type {(value: number, steps: number) => number} */
+    beside: (value, steps) =>
+      values[clamp(nearest(places, placeOf(value)) + steps, 0, values.length - 1)],
+  };
 }
 
 /**
  * Cells are shaded by the rank of their score, since a few hopeless fits would flatten any scale.
  * @param {Grid} grid
  * @param {() => Fit} currentFit
- * @param {(lambda1: number, lambda2: number) => void} choose
+ * @param {Chooser} chooser
  * @returns {Scene}
  */
-export function surfaceScene(grid, currentFit, choose) {
+export function surfaceScene(grid, currentFit, { given, choose }) {
   const [across, up] = [placePenalties(grid.lambda2), placePenalties(grid.lambda1)];
   const scores = up.values.map((_, i) =>
     across.values.map((_, j) => grid.score.at(-1 - i)?.at(-1 - j) ?? Infinity),
@@ -131,8 +157,7 @@ export function surfaceScene(grid, currentFit, choose) {
     },
     paint(frame) {
       const { lambda1, lambda2 } = currentFit();
-      const x = lambda2 ? Math.log10(lambda2) : across.places[0];
-      const y = lambda1 ? Math.log10(lambda1) : up.places[0];
+      const [x, y] = [across.placeOf(lambda2), up.placeOf(lambda1)];
       dots(frame, "fill", { color: "card", radius: 7 }, [[x, y]]);
       dots(frame, "fill", { color: "fit", radius: 5 }, [[x, y]]);
     },
@@ -141,8 +166,14 @@ export function surfaceScene(grid, currentFit, choose) {
       const [lambda1, lambda2] = [up.values[i], across.values[j]].map((v) => showNumber(v, 3));
       return `λ₁ ${lambda1}\nλ₂ ${lambda2}\nScore ${showNumber(scores[i][j])}`;
     },
-    pick: (x, y) =>
-      choose(up.values[nearest(up.places, y)], across.values[nearest(across.places, x)]),
+    pick(x, y) {
+      const lambda2 = across.values[nearest(across.places, x)];
+      choose({ lambda1: up.values[nearest(up.places, y)], lambda2 });
+    },
+    step(right, upward) {
+      const { lambda1 = currentFit().lambda1, lambda2 = currentFit().lambda2 } = given();
+      choose({ lambda1: up.beside(lambda1, upward), lambda2: across.beside(lambda2, right) });
+    },
   };
 }
 

@@ -15,7 +15,7 @@ import { agreementScene, coefficientScene, surfaceScene } from "./plots.js";
  * @property {string} response
  * @property {(number | null)[]} observed
  * @property {ReturnType<typeof import("./plots.js").placePredictors>} predictors
- * @property {import("./plots.js").Grid} [grid] from the last time that the service chose
+ * @property {import("./plots.js").Grid} [grid] on which the service chose
  * @property {Fit} fit
  */
 
@@ -36,23 +36,23 @@ function scoreFacts({ grid, fit, call }) {
 
 export class Results {
   /** @type {Model | undefined} */
-  model;
-  #choose;
+  #model;
+  #chooser;
   #coefficients = new Chart(find("coefficient-plot", HTMLElement), { zoomable: true });
   #surface = new Chart(find("surface-plot", HTMLElement));
   #agreement = new Chart(find("agreement-plot", HTMLElement));
   #ownUnits = find("own-units", HTMLInputElement);
   /** @type {Table<Fit["segments"][number]>} */
   #bands = new Table(find("bands", HTMLElement), ({ start, end }) => {
-    const borders = this.model?.predictors.borders ?? [];
+    const borders = this.#model?.predictors.borders ?? [];
     const width = borders[end] - borders[start];
     this.#coefficients.zoomTo([borders[start] - 2 * width, borders[end] + 2 * width]);
   });
 
-  /** @param {(lambda1: number, lambda2: number) => void} choose */
-  constructor(choose) {
-    this.#choose = choose;
-    this.#ownUnits.onchange = () => this.model && this.show(this.model);
+  /** @param {import("./plots.js").Chooser} chooser */
+  constructor(chooser) {
+    this.#chooser = chooser;
+    this.#ownUnits.onchange = () => this.#model && this.show(this.#model);
     this.#surface.showLegend([
       ["■", "path", "Better"],
       ["●", "fit", "This fit"],
@@ -63,21 +63,15 @@ export class Results {
     return this.#coefficients.figure;
   }
 
-  clear() {
-    this.model = undefined;
-    find("regression-results", HTMLElement).hidden = true;
-  }
-
   /** @param {Model} model */
   show(model) {
-    const { fit, grid, predictors, observed } = (this.model = model);
-    find("regression-results", HTMLElement).hidden = false;
+    const { fit, grid, predictors, observed } = (this.#model = model);
     this.#coefficients.show(
       this.#ownUnits.checked
         ? coefficientScene(predictors, fit.coefficients, "Coefficient")
         : coefficientScene(predictors, fit.scaled_coefficients, "Standardised coefficient"),
     );
-    if (grid) this.#surface.show(surfaceScene(grid, () => fit, this.#choose));
+    if (grid) this.#surface.show(surfaceScene(grid, () => fit, this.#chooser));
     this.#agreement.show(agreementScene(model.response, observed, fit.fitted));
 
     const bands = fit.segments.filter(({ value }) => value !== 0);
@@ -91,8 +85,12 @@ export class Results {
       ],
       bands,
     );
+    const missing = observed.filter((value) => value === null).length;
+    /** @type {[string, string][]} */
+    const missingFacts = missing ? [["Missing", showNumber(missing)]] : [];
     showFacts(find("regression-facts", HTMLElement), [
-      ["Rows", showNumber(observed.length)],
+      ["Rows", showNumber(observed.length - missing)],
+      ...missingFacts,
       ["Predictors", showNumber(predictors.names.length)],
       ["Bands", showNumber(bands.length)],
       ["Intercept", showNumber(fit.intercept)],

@@ -1,86 +1,123 @@
 // The regression view: reads a table, and fits one column of it on a run of others.
 
+import { cached } from "../base/cache.js";
 import { postForJson, withQuery } from "../base/client.js";
 import { find } from "../base/dom.js";
-import { round } from "../base/numbers.js";
-import { callWith, numericNames, readTable } from "../base/source.js";
+import { Problem } from "../base/problem.js";
+import { callWith, readTable, runOf } from "../base/source.js";
 import { pngOf } from "../chart/png.js";
-import { Activity } from "../widgets/activity.js";
-import { offerColumns, startPicker } from "../widgets/picker.js";
-import { copyAsCurl, download } from "../widgets/share.js";
+import { NumberBox, allowed } from "../widgets/number_box.js";
+import { dialectButtons, openTable, startPicker } from "../widgets/picker.js";
+import { copyAsCurl, download, onExport } from "../widgets/share.js";
+import { Tab } from "../widgets/tab.js";
 import { exampleSpectra } from "./example.js";
 import { placePredictors } from "./plots.js";
 import { Results } from "./results.js";
+import { chosenRoles, guessRoles, showRoles } from "./roles.js";
 
 /** @typedef {import("../base/source.js").Source} Source */
 /** @typedef {import("./results.js").Model} Model */
+/** @typedef {import("./roles.js").Roles} Roles */
 
-const [response, first, last, criterion] = ["response", "first", "last", "criterion"].map((name) =>
-  find(`regression-${name}`, HTMLSelectElement),
+/**
+ * An undefined penalty is left to the service, and null is an entry that is no penalty.
+ * @typedef {object} Settings
+ * @property {Source} source
+ * @property {Roles} [roles]
+ * @property {string} criterion
+ * @property {number | null} [lambda1]
+ * @property {number | null} [lambda2]
+ */
+
+const PENALTIES = /** @type {const} */ (["lambda1", "lambda2"]);
+const UNTUNED = { lambda1: undefined, lambda2: undefined };
+
+const criterionChoice = find("regression-criterion", HTMLSelectElement);
+const tuneButton = find("regression-tune", HTMLButtonElement);
+// Once one penalty is typed, the other stays exactly where it is.
+const boxes = PENALTIES.map(
+  (name) =>
+    new NumberBox(`regression-${name}`, (value) => tab.change({ ...penalties(), [name]: value })),
 );
-const boxes = ["lambda1", "lambda2"].map((name) => find(`regression-${name}`, HTMLInputElement));
-const activity = new Activity(find("regression-view", HTMLElement));
-const results = new Results(fitAt);
+const results = new Results({
+  given: () => ({
+    lambda1: tab.settings.lambda1 ?? undefined,
+    lambda2: tab.settings.lambda2 ?? undefined,
+  }),
+  choose: (chosen) => tab.slide(chosen),
+});
 
-/** @type {{source: Source, names: string[]} | undefined} */
-let table;
+/** The fit with the service's own penalties, and the scores of all that it tried. */
+const untunedModel = cached(
+  /**
+   * @param {AbortSignal} signal
+   * @param {Source} source
+   * @param {Roles | undefined} roles
+   * @param {string} select
+   * @returns {Promise<Model>}
+   */
+  async (signal, source, roles, select) => {
+    const names = source.outline?.names ?? [];
+    const { response = "", first = "", last = "" } = roles ?? {};
+    const run = names.slice(names.indexOf(first), names.indexOf(last) + 1);
+    if (run[0] !== first) {
+      throw new Problem("Choose a run of columns as predictors, with the first before the last.");
+    }
+    const query = { y: response, X: runOf(names, [first, last]), select };
+    const call = callWith(source, "v1/regression", query);
+    const fit = await postForJson(call, signal);
+    const { y } = await readTable(source, { y: response, fields: "y" }, signal);
+    const predictors = placePredictors(run);
+    return { source, call, response, observed: y, predictors, grid: fit.grid, fit };
+  },
+);
 
 /**
- * Guesses that the predictors are the longest run of like-named columns, and the response another.
- * @param {import("../base/source.js").Outline} outline
+ * @param {Settings} settings
+ * @param {import("../widgets/activity.js").Job} job
+ * @returns {Promise<Model>}
  */
-function offerRoles(outline) {
-  // A column without a name goes by its number. Before named ones, it numbers the rows.
-  const hasIndex = outline.names[0] === "1" && outline.names[1] !== "2";
-  const names = numericNames(outline).filter(
-    (name) => !(hasIndex && name === "1") && !/^(id|index|sample)$/i.test(name),
+async function compute(settings, { signal }) {
+  const given = PENALTIES.map((name) =>
+    allowed(settings[name], "Each penalty must be a number, 0 or more."),
   );
-  const stem = (/** @type {string} */ name) => name.replace(/[\d.]+/g, "");
-  const common = stem(names[names.length >> 1] ?? "");
-  const y = names.find((name) => stem(name) !== common) ?? names[0];
-  const alike = names.filter((name) => name !== y && stem(name) === common);
-  const predictors = alike.length > 1 ? alike : names.filter((name) => name !== y);
-  offerColumns(response, outline.names, y);
-  offerColumns(first, outline.names, predictors[0]);
-  offerColumns(last, outline.names, predictors.at(-1));
-}
-
-/** @param {Model} model */
-function show(model) {
-  results.show(model);
-  boxes[0].valueAsNumber = round(model.fit.lambda1, 4);
-  boxes[1].valueAsNumber = round(model.fit.lambda2, 4);
-}
-
-/** @param {import("../widgets/activity.js").Job} job */
-async function tune({ signal }) {
-  if (!table) return;
-  const { source, names } = table;
-  if (first.selectedIndex < 0 || first.selectedIndex > last.selectedIndex) {
-    results.clear();
-    throw new Error("Choose a run of columns as predictors, with the first before the last.");
-  }
-  const query = { y: response.value, X: `${first.value}:${last.value}`, select: criterion.value };
-  const call = callWith(source, "v1/regression", query);
-  const predictors = placePredictors(names.slice(first.selectedIndex, last.selectedIndex + 1));
-  results.clear();
-  const fit = await postForJson(call, signal);
-  const { y } = await readTable(source, { y: query.y, fields: "y" }, signal);
-  show({ source, call, response: query.y, observed: y, predictors, grid: fit.grid, fit });
-}
-
-/**
- * @param {number} lambda1
- * @param {number} lambda2
- */
-function fitAt(lambda1, lambda2) {
-  const { model } = results;
-  if (!model) return;
+  const model = await untunedModel(signal, settings.source, settings.roles, settings.criterion);
+  if (given.every((penalty) => penalty === undefined)) return model;
+  const [lambda1 = model.fit.lambda1, lambda2 = model.fit.lambda2] = given;
   const call = withQuery(model.call, { lambda1, lambda2 });
-  activity.run("Fitting", async ({ signal }) => {
-    show({ ...model, call, fit: await postForJson(call, signal) });
-  });
+  return { ...model, call, fit: await postForJson(call, signal) };
 }
+
+/** Those that were given, and for the rest those of the current fit. */
+function penalties() {
+  const fit = tab.current?.fit;
+  const { lambda1 = fit?.lambda1, lambda2 = fit?.lambda2 } = tab.settings;
+  return { lambda1, lambda2 };
+}
+
+/** @param {Settings} settings */
+function showSettings({ source, roles, criterion, lambda1, lambda2 }) {
+  find("regression-name", HTMLElement).textContent = source.name;
+  showRoles(source.outline, roles);
+  if (criterionChoice.value !== criterion) criterionChoice.value = criterion;
+  PENALTIES.forEach((name, i) => boxes[i].show(penalties()[name]));
+  tuneButton.ariaPressed = String(lambda1 === undefined && lambda2 === undefined);
+}
+
+/** @type {Tab<Settings, Model>} */
+const tab = new Tab(
+  find("regression-view", HTMLElement),
+  /** @type {Settings} */ ({ source: exampleSpectra(), criterion: "cv" }),
+  {
+    verb: ["Fitting", "fitted"],
+    subject: ({ source }) => source,
+    complete: (settings, signal) => openTable(settings, guessRoles, signal),
+    compute,
+    showSettings,
+    showResult: (model) => results.show(model),
+    remedies: (problem) => dialectButtons(tab, problem),
+  },
+);
 
 /**
  * A spreadsheet would run a name that starts like a formula, unless an apostrophe comes first.
@@ -95,36 +132,16 @@ function coefficientsCsv({ predictors, fit }) {
   return new Blob([head, ...rows], { type: "text/csv" });
 }
 
-/**
- * @param {string} id of a button
- * @param {(model: Model) => unknown} action
- */
-function onShare(id, action) {
-  find(id, HTMLElement).onclick = () => results.model && action(results.model);
-}
-
 export function startRegressionView() {
-  const retune = () => activity.run("Choosing the penalties", tune);
-  find("regression-roles", HTMLElement).onchange = retune;
-  find("regression-tune", HTMLElement).onclick = retune;
-  for (const box of boxes) {
-    box.onchange = () => {
-      if (boxes.every((each) => each.reportValidity())) {
-        fitAt(boxes[0].valueAsNumber, boxes[1].valueAsNumber);
-      }
-    };
-  }
-  onShare("regression-csv", (model) => {
-    download(coefficientsCsv(model), model.source.name, "-coefficients.csv");
-  });
-  onShare("regression-png", async ({ source }) => {
-    download(await pngOf(results.figure), source.name, "-coefficients.png");
-  });
-  onShare("regression-curl", ({ call, source }) => copyAsCurl(call, source));
-  startPicker(activity, exampleSpectra, (source, outline, job) => {
-    table = { source, names: outline.names };
-    find("regression-name", HTMLElement).textContent = source.name;
-    offerRoles(outline);
-    return tune(job);
-  });
+  find("regression-roles", HTMLElement).onchange = () =>
+    tab.change({ roles: chosenRoles(), criterion: criterionChoice.value, ...UNTUNED });
+  tuneButton.onclick = () => tab.change(UNTUNED);
+  onExport(tab, "regression-csv", "CSV", (model) =>
+    download(coefficientsCsv(model), model.source.name, "-coefficients.csv"),
+  );
+  onExport(tab, "regression-png", "PNG", async ({ source }) =>
+    download(await pngOf(results.figure), source.name, "-coefficients.png"),
+  );
+  onExport(tab, "regression-curl", "command", ({ call, source }) => copyAsCurl(call, source));
+  startPicker(tab, exampleSpectra, { roles: undefined, ...UNTUNED });
 }

@@ -50,7 +50,7 @@ export const METHODS = {
   },
 };
 
-/** @typedef {{method: Method, penalty?: number, refit?: boolean}} Settings */
+/** @typedef {{method: Method, penalty?: number, refit?: boolean}} Tuning */
 
 /**
  * @typedef {object} Segment
@@ -66,8 +66,8 @@ export const METHODS = {
 /**
  * @typedef {object} Fit
  * @property {Track} track
- * @property {Settings} settings as asked for: an omitted penalty was chosen
- * @property {number} penalty NaN if it is beyond the range of doubles
+ * @property {Tuning} tuning as asked for: an omitted penalty was chosen
+ * @property {number} [penalty] unless no penalty gives this fit
  * @property {number} [sigma]
  * @property {Segment[]} segments
  * @property {number[]} outliers indices into the track
@@ -76,7 +76,7 @@ export const METHODS = {
 /**
  * The request as its user would write it, with their table as the body.
  * @param {Track} track
- * @param {Settings} settings
+ * @param {Tuning} tuning
  * @returns {import("../base/client.js").Call}
  */
 export function tableCall({ source, roles, columnCount }, { method, penalty, refit }) {
@@ -88,28 +88,28 @@ export function tableCall({ source, roles, columnCount }, { method, penalty, ref
 /**
  * The same request, in binary if the samples are all that it needs.
  * @param {Track} track
- * @param {Settings} settings
+ * @param {Tuning} tuning
  */
-function quickCall(track, settings) {
-  if (Object.values(track.roles).filter(Boolean).length > 1) return tableCall(track, settings);
-  const { method, penalty, refit } = settings;
+function quickCall(track, tuning) {
+  if (Object.values(track.roles).filter(Boolean).length > 1) return tableCall(track, tuning);
+  const { method, penalty, refit } = tuning;
   return { path: method.path, query: { [method.penalty]: penalty, refit }, body: track.binary };
 }
 
 /**
  * @param {Track} track
- * @param {Settings} settings
+ * @param {Tuning} tuning
  * @param {AbortSignal} signal
  * @returns {Promise<Fit>}
  */
-export async function fetchFit(track, settings, signal) {
-  const { penalty, levels } = settings.method;
+export async function fetchFit(track, tuning, signal) {
+  const { penalty, levels } = tuning.method;
   const fields = `${penalty},sigma,segments${levels ? "" : ",outliers"}`;
-  const reply = await postForJson(withQuery(quickCall(track, settings), { fields }), signal);
+  const reply = await postForJson(withQuery(quickCall(track, tuning), { fields }), signal);
   /** @type {number[]} */
   const rows = reply.outliers ?? [];
   const outliers = rows.map((row) => track.places?.[row] ?? row);
-  return { ...reply, track, settings, penalty: reply[penalty] ?? NaN, outliers };
+  return { ...reply, track, tuning, penalty: reply[penalty] ?? undefined, outliers };
 }
 
 /**
@@ -121,8 +121,15 @@ export async function fetchPath(track, method, signal) {
   if (!method.levels) return undefined;
   const call = withQuery(quickCall(track, { method }), { fields: "fuse_lambda,jump_signs" });
   const reply = await postForJson({ ...call, path: `${call.path}/path` }, signal);
-  const weights = method.weighted ? track.weights : undefined;
-  return readPath({ ...track, weights }, reply, method.levels);
+  return readPath(seenBy(method, track), reply, method.levels);
+}
+
+/**
+ * @param {Method} method
+ * @param {Track} track
+ */
+export function seenBy(method, track) {
+  return method.weighted ? track : { ...track, weights: undefined };
 }
 
 /**

@@ -40,12 +40,12 @@ export function pathScene(path, [least, most], currentFit, choose) {
   return {
     x,
     y: [low, high + 0.08 * (high - low)],
-    xTitle: currentFit().settings.method.symbol,
+    xTitle: currentFit().tuning.method.symbol,
     yTitle: path.floor > least ? `Level, for the last ${showCount(MOST_JUMPS, "jump")}` : "Level",
     xTicks: logTicks(50),
     backdrop: (frame) => lines.forEach((points) => line(frame, pen, points)),
     paint(frame) {
-      const { penalty, segments } = currentFit();
+      const { penalty = 0, segments } = currentFit();
       const text = showCount(segments.length, "segment");
       rule(frame, { color: "fit", width: 1.5 }, Math.log10(penalty), text);
     },

@@ -2,6 +2,7 @@
 
 import { find } from "../base/dom.js";
 import { round } from "../base/numbers.js";
+import { NumberBox } from "../widgets/number_box.js";
 
 /** @typedef {import("../base/numbers.js").Range} Range */
 
@@ -14,7 +15,7 @@ const LONGEST_REPLY = 20_000;
  * @param {import("./path.js").Path | undefined} path
  * @returns {Range}
  */
-export function penaltyRange({ penalty, track }, path) {
+export function penaltyRange({ penalty = 0, track }, path) {
   if (!path)
     return [(penalty || 1) / (track.y.length > LONGEST_REPLY ? 6 : 30), (penalty || 1) * 1000];
   const most = 1.5 * Math.max(path.knots.at(-1) ?? 1, penalty);
@@ -24,36 +25,39 @@ export function penaltyRange({ penalty, track }, path) {
 
 export class PenaltyControl {
   #slider = find("penalty-slider", HTMLInputElement);
-  #box = find("penalty-box", HTMLInputElement);
-  #automatic = find("penalty-automatic", HTMLInputElement);
-  /** @type {Range} */
-  #range = [1, 10];
+  #automatic = find("penalty-automatic", HTMLButtonElement);
+  #box;
+  /** @type {Range | undefined} */
+  #range;
 
-  /** @param {(penalty: number | undefined) => void} choose undefined leaves it to the service */
-  constructor(choose) {
+  /**
+   * @param {(penalty: number | null | undefined) => void} choose undefined leaves it to the service
+   * @param {(penalty: number) => void} slide
+   */
+  constructor(choose, slide) {
+    this.#box = new NumberBox("penalty-box", choose);
+    this.#automatic.onclick = () => choose(undefined);
     this.#slider.oninput = () => {
+      if (!this.#range) return;
       const [least, most] = this.#range;
-      choose(round(least * (most / least) ** this.#slider.valueAsNumber, 3));
+      slide(round(least * (most / least) ** this.#slider.valueAsNumber, 3));
     };
-    this.#box.onchange = () => this.#box.reportValidity() && choose(this.#box.valueAsNumber);
-    this.#automatic.onchange = () =>
-      choose(this.#automatic.checked ? undefined : this.#box.valueAsNumber || 0);
-  }
-
-  /** @param {Range} range */
-  setRange(range) {
-    this.#range = range;
   }
 
   /**
-   * @param {number} penalty
-   * @param {boolean} automatic
+   * @param {number | null | undefined} given by the user
+   * @param {number | undefined} chosen by the service
+   * @param {Range | undefined} range once it is known
    */
-  show(penalty, automatic) {
-    const [least, most] = this.#range;
-    this.#automatic.checked = automatic;
-    this.#box.valueAsNumber = automatic ? round(penalty, 4) : penalty;
-    this.#slider.ariaValueText = this.#box.value;
+  show(given, chosen, range) {
+    const penalty = given === undefined ? chosen : given;
+    this.#range = range;
+    this.#box.show(penalty);
+    this.#automatic.ariaPressed = String(given === undefined);
+    this.#slider.disabled = !range;
+    this.#slider.ariaValueText = String(penalty ?? "none");
+    if (!range || typeof penalty !== "number") return;
+    const [least, most] = range;
     const place = Math.max(0, Math.log(penalty / least) / Math.log(most / least));
     // The penalty is rounded, so putting the thumb back on it could undo a step by key.
     if (Math.abs(place - this.#slider.valueAsNumber) > Number(this.#slider.step)) {

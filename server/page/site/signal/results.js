@@ -5,25 +5,41 @@ import { columnFormat, showNumber } from "../base/numbers.js";
 import { Chart } from "../chart/chart.js";
 import { Table } from "../widgets/table.js";
 import { Axis } from "./axis.js";
+import { seenBy } from "./fit.js";
 import { pathScene } from "./path_plot.js";
 import { residualScene, signalScene } from "./plot.js";
+import { countObserved } from "./track.js";
 
 /** @typedef {import("./fit.js").Fit} Fit */
 /** @typedef {import("./fit.js").Segment} Segment */
 
 /**
+ * What holds for a track and a method at every penalty.
+ * @typedef {object} Guide
+ * @property {Fit} untuned
+ * @property {import("./path.js").Path} [path]
+ * @property {import("../base/numbers.js").Range} range of the slider
+ */
+
+/** @typedef {{fit: Fit, guide: Guide}} Result */
+
+/**
  * @param {Fit} fit
  * @returns {import("../widgets/table.js").Column<Segment>[]}
  */
-function columnsOf({ track, segments }) {
-  const format = columnFormat(segments.map(({ value }) => value));
+function columnsOf({ track, segments, sigma, tuning }) {
+  const format = columnFormat(
+    segments.map(({ value }) => value),
+    sigma,
+  );
+  const seen = seenBy(tuning.method, track);
   const exactly = (/** @type {number} */ place) => showNumber(place, 10);
   /** @type {(import("../widgets/table.js").Column<Segment> | false)[]} */
   const columns = [
     track.roles.groups !== "" && { title: "Group", value: (s) => String(s.group) },
     { title: "Start", value: (s) => s.start_position ?? s.start, format: exactly },
     { title: "End", value: (s) => s.end_position ?? s.end, format: exactly },
-    { title: "Samples", value: (s) => s.end - s.start },
+    { title: "Samples", value: (s) => countObserved(seen, s) },
     { title: "Level", value: (s) => s.value, format },
     "std_error" in segments[0] && {
       title: "Std. error",
@@ -35,12 +51,15 @@ function columnsOf({ track, segments }) {
 }
 
 /** @param {Fit} fit */
-function factsOf({ track, segments, outliers, sigma, settings }) {
+function factsOf({ track, segments, outliers, sigma, tuning }) {
+  const { length } = track.y;
+  const observed = countObserved(seenBy(tuning.method, track), { start: 0, end: length });
   /** @type {[string, number | undefined][]} */
   const facts = [
-    ["Samples", track.y.length],
+    ["Samples", observed],
+    ["Missing", length - observed || undefined],
     ["Segments", segments.length],
-    ["Outliers", settings.method.levels ? undefined : outliers.length],
+    ["Outliers", tuning.method.levels ? undefined : outliers.length],
     ["Noise σ", sigma],
   ];
   return facts.flatMap(([name, value]) =>
@@ -57,7 +76,13 @@ export class Results {
   /** @type {Table<Segment>} */
   #table = new Table(find("segments", HTMLElement), (segment) => this.#focus(segment));
 
-  constructor() {
+  /** That of the fit that is shown. @type {Guide | undefined} */
+  #guide;
+  #choose;
+
+  /** @param {(penalty: number, guide: Guide) => void} choose answers a click on the path */
+  constructor(choose) {
+    this.#choose = choose;
     find("zoom-in", HTMLElement).onclick = () => this.#plot.move(0.5);
     find("zoom-out", HTMLElement).onclick = () => this.#plot.move(2);
     find("zoom-reset", HTMLElement).onclick = () => this.#plot.resetZoom();
@@ -65,29 +90,19 @@ export class Results {
       if (!this.#shown) return;
       const { fit } = this.#shown;
       this.#layOut(fit, new Axis(fit.track, this.#byPosition.checked));
-      this.show(fit);
+      if (this.#guide) this.show({ fit, guide: this.#guide });
     };
-  }
-
-  get fit() {
-    return this.#shown?.fit;
   }
 
   get figure() {
     return this.#plot.figure;
   }
 
-  clear() {
-    this.#shown = undefined;
-    find("signal-results", HTMLElement).hidden = true;
-  }
-
-  /** @param {Fit} fit */
-  show(fit) {
-    find("signal-results", HTMLElement).hidden = false;
+  /** @param {Result} result */
+  show({ fit, guide }) {
     const shown = this.#shown?.fit.track === fit.track ? this.#shown : this.#layOutTrack(fit);
     Object.assign(shown, { fit, chosen: undefined });
-    const { title, levels } = fit.settings.method;
+    const { title } = fit.tuning.method;
     /** @type {[string, string, string][]} */
     const legend = [
       ["●", "sample", "Samples"],
@@ -99,22 +114,15 @@ export class Results {
     this.#plot.redraw();
     showFacts(find("signal-facts", HTMLElement), factsOf(fit));
     this.#table.show(columnsOf(fit), fit.segments);
-    if (levels) this.#detail.redraw();
-    else this.#showDetail("Residuals", residualScene(shown.axis, fit));
-  }
-
-  /**
-   * @param {import("./path.js").Path} path
-   * @param {import("../base/numbers.js").Range} penalties
-   * @param {(penalty: number) => void} choose
-   */
-  showPath(path, penalties, choose) {
-    const first = this.fit;
-    if (!first) return;
-    this.#showDetail(
-      "Solution path",
-      pathScene(path, penalties, () => this.fit ?? first, choose),
-    );
+    const { path, range } = guide;
+    if (!path) this.#showDetail("Residuals", residualScene(shown.axis, fit));
+    else if (guide === this.#guide) this.#detail.redraw();
+    else {
+      const choose = (/** @type {number} */ penalty) => this.#choose(penalty, guide);
+      const scene = pathScene(path, range, () => this.#shown?.fit ?? fit, choose);
+      this.#showDetail("Solution path", scene);
+    }
+    this.#guide = guide;
   }
 
   /**

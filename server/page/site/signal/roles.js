@@ -2,7 +2,7 @@
 
 import { find } from "../base/dom.js";
 import { numericNames } from "../base/source.js";
-import { offerColumns } from "../widgets/picker.js";
+import { offer } from "../widgets/picker.js";
 
 /** @typedef {import("./track.js").Roles} Roles */
 
@@ -19,7 +19,7 @@ const selectOf = (role) => find(`role-${role}`, HTMLSelectElement);
  * @param {import("../base/source.js").Outline} outline
  * @returns {Partial<Roles>}
  */
-function guessRoles(outline) {
+function likelyRoles(outline) {
   if (outline.columns.y) return outline.columns;
   const free = numericNames(outline).filter((name) => name !== outline.columns.groups);
   const positions = free.find((name) => PLACE.test(name));
@@ -28,19 +28,33 @@ function guessRoles(outline) {
   return { y, positions, ...outline.columns };
 }
 
-/** @param {import("../base/source.js").Outline} outline */
-export function offerRoles(outline) {
+/**
+ * @param {import("../base/source.js").Outline} outline
+ * @returns {Roles}
+ */
+export function guessRoles(outline) {
+  const likely = likelyRoles(outline);
+  const roles = /** @type {Roles} */ (Object.fromEntries(ROLES.map((r) => [r, likely[r] ?? ""])));
+  return { ...roles, y: roles.y || (outline.names.at(-1) ?? "") };
+}
+
+/**
+ * @param {import("../base/source.js").Outline | undefined} outline
+ * @param {Roles | undefined} roles
+ */
+export function showRoles(outline, roles) {
+  find("roles", HTMLElement).hidden = !outline || !roles || outline.names.length === 1;
+  if (!outline || !roles) return;
   const numeric = numericNames(outline);
-  const roles = guessRoles(outline);
   for (const role of ROLES) {
-    // A column with one bad cell is offered as y too, so that the service can name the cell.
-    const names = role === "groups" || role === "y" ? outline.names : numeric;
-    offerColumns(selectOf(role), names, roles[role] ?? (role === "y" ? names.at(-1) : ""));
+    // A column with one bad cell is offered too where it is chosen, and the service names the cell.
+    const any =
+      role === "groups" || role === "y" || (roles[role] && !numeric.includes(roles[role]));
+    offer(selectOf(role), any ? outline.names : numeric, roles[role]);
   }
-  find("roles", HTMLElement).hidden = outline.names.length === 1;
 }
 
 export function chosenRoles() {
-  if (!selectOf("positions").value) selectOf("end_positions").value = "";
-  return /** @type {Roles} */ (Object.fromEntries(ROLES.map((r) => [r, selectOf(r).value])));
+  const roles = /** @type {Roles} */ (Object.fromEntries(ROLES.map((r) => [r, selectOf(r).value])));
+  return roles.positions ? roles : { ...roles, end_positions: "" };
 }

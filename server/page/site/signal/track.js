@@ -49,12 +49,12 @@ function sorted(values, order) {
 }
 
 /**
+ * @param {AbortSignal} signal
  * @param {Track["source"]} source
  * @param {Roles} roles
- * @param {AbortSignal} signal
  * @returns {Promise<Track>}
  */
-export async function readTrack(source, roles, signal) {
+export async function readTrack(signal, source, roles) {
   const query = { ...roles, lambda2: 0, fields: "order" };
   const [table, { order }] = await Promise.all([
     readTable(source, { ...roles, fields: "names,y,weights,groups,positions" }, signal),
@@ -78,4 +78,15 @@ export async function readTrack(source, roles, signal) {
       : [{ label: "", start: 0, end: table.y.length }],
     places,
   };
+}
+
+/**
+ * How many of a run of samples take part in a fit, as SEG counts them.
+ * @param {Pick<Track, "y" | "weights">} track
+ * @param {{start: number, end: number}} run
+ */
+export function countObserved({ y, weights }, { start, end }) {
+  let count = 0;
+  for (let i = start; i < end; i++) count += Number(!Number.isNaN(y[i]) && weights?.[i] !== 0);
+  return count;
 }

@@ -1,7 +1,8 @@
-// Runs a view's work, one job at a time, and shows its progress or its failure.
+// Runs one job at a time, and shows its progress or its failure. A view may have several of these.
 
-import { Problem, hasToken, keepToken } from "../base/client.js";
+import { hasToken, keepToken } from "../base/client.js";
 import { button, element } from "../base/dom.js";
+import { Problem } from "../base/problem.js";
 
 /**
  * @typedef {object} Job
@@ -9,79 +10,104 @@ import { button, element } from "../base/dom.js";
  * @property {(share: number) => void} report how much is done, for work that can tell
  */
 
+/**
+ * @typedef {object} Task
+ * @property {string} label such as "Fitting a.csv"
+ * @property {string} failure such as "a.csv was not fitted."
+ * @property {(job: Job) => Promise<void>} work
+ * @property {(problem: Problem) => HTMLElement[]} [remedies] buttons to show beside a problem
+ */
+
 /** Quicker work shows no progress, which would only flicker. */
 const PATIENCE_MS = 400;
 
-export class Activity {
+const CANCELLED = new Problem("You cancelled it.", { mayPass: true });
+
+/**
+ * An error that is not a Problem is a fault of the page, and its text is for the console.
+ * @param {unknown} error
+ */
+function asProblem(error) {
+  if (error instanceof Problem) return error;
+  reportError(error);
+  return new Problem("The page met a fault of its own, which the browser’s console shows.");
+}
+
+/** Fires "change" when it starts or stops running. */
+export class Activity extends EventTarget {
   /** @type {AbortController | undefined} */
   #running;
+  #view;
   #notice = element("div", { className: "notice", role: "alert" });
   #bar = element("progress", { ariaLabel: "Progress" });
   #label = element("span");
   #toast = element("div", { className: "toast", hidden: true }, this.#label, this.#bar);
 
-  /** Buttons to show beside a problem. @type {(problem: Problem) => HTMLElement[]} */
-  remediesFor = () => [];
-
-  /** @param {HTMLElement} view */
+  /** @param {HTMLElement} view with a `.notices` and a `.toasts` */
   constructor(view) {
-    this.view = view;
+    super();
+    this.#view = view;
     this.#toast.append(button("Cancel", () => this.#running?.abort()));
-    view.prepend(this.#notice, this.#toast);
+    view.querySelector(".notices")?.append(this.#notice);
+    view.querySelector(".toasts")?.append(this.#toast);
+  }
+
+  get running() {
+    return this.#running?.signal.aborted === false;
   }
 
   /**
    * Ends the running job and starts this one.
-   * @param {string} label
-   * @param {(job: Job) => Promise<void>} work
+   * @param {Task} task
    */
-  async run(label, work) {
+  async run(task) {
     this.#running?.abort();
-    const controller = (this.#running = new AbortController());
-    const ticker = this.#begin(label);
+    const controller = new AbortController();
+    const { signal } = controller;
+    const started = performance.now();
+    const ticker = setInterval(() => {
+      const seconds = Math.floor((performance.now() - started) / 1000);
+      this.#label.textContent = `${task.label}… ${seconds} s`;
+      this.#toast.hidden = false;
+    }, PATIENCE_MS);
+    this.dismiss();
+    this.#bar.removeAttribute("value");
+    this.#setRunning(controller);
     try {
-      await work({ signal: controller.signal, report: (share) => (this.#bar.value = share) });
+      await task.work({ signal, report: (share) => (this.#bar.value = share) });
     } catch (error) {
-      const retry = () => this.run(label, work);
-      if (this.#running === controller) this.#explain(error, controller.signal.aborted, retry);
+      if (this.#running !== controller) return;
+      this.#explain(task, signal.aborted ? CANCELLED : asProblem(error));
     } finally {
       clearInterval(ticker);
-      if (this.#running === controller) this.#end();
+      if (this.#running === controller) this.#setRunning(undefined);
     }
   }
 
-  /** @param {string} label */
-  #begin(label) {
-    const started = performance.now();
-    this.view.ariaBusy = "true";
+  dismiss() {
     this.#notice.replaceChildren();
-    this.#bar.removeAttribute("value");
-    return setInterval(() => {
-      this.#label.textContent = `${label}… ${Math.floor((performance.now() - started) / 1000)} s`;
-      this.#toast.hidden = false;
-    }, PATIENCE_MS);
   }
 
-  #end() {
-    this.#running = undefined;
-    this.view.ariaBusy = "false";
-    this.#toast.hidden = true;
+  /** @param {AbortController | undefined} controller */
+  #setRunning(controller) {
+    this.#running = controller;
+    if (!controller) this.#toast.hidden = true;
+    this.#toast.classList.toggle("running", Boolean(controller));
+    this.#view.ariaBusy = String(this.#view.querySelector(".toast.running") !== null);
+    this.dispatchEvent(new Event("change"));
   }
 
   /**
-   * @param {unknown} error
-   * @param {boolean} cancelled
-   * @param {() => unknown} retry
+   * @param {Task} task
+   * @param {Problem} problem
    */
-  #explain(error, cancelled, retry) {
-    const status = error instanceof Problem ? error.status : undefined;
-    if (status === 401) return this.#askForToken(retry);
-    const text = cancelled ? "Cancelled." : String(error instanceof Error ? error.message : error);
-    this.#notice.classList.toggle("failure", !cancelled);
-    this.#notice.append(element("p", {}, text));
-    const mayPass = cancelled || status === 0 || (status ?? 0) >= 500;
-    if (mayPass) this.#notice.append(button("Try again", retry));
-    if (error instanceof Problem) this.#notice.append(...this.remediesFor(error));
+  #explain(task, problem) {
+    const retry = () => this.run(task);
+    if (problem.status === 401) return this.#askForToken(retry);
+    this.#notice.classList.toggle("failure", problem !== CANCELLED);
+    this.#notice.append(element("p", {}, element("b", {}, task.failure), " ", problem.message));
+    if (problem.mayPass) this.#notice.append(button("Try again", retry));
+    this.#notice.append(...(task.remedies?.(problem) ?? []));
     this.#notice.scrollIntoView({ block: "nearest" });
   }
 

@@ -1,9 +1,17 @@
-// The ways a table gets in: picked, dropped, pasted, or the example.
+// The ways a table gets in: picked, dropped, pasted, the example, or kept over a reload.
 
 import { button, element, find } from "../base/dom.js";
-import { fileSource, readOutline, tableSource } from "../base/source.js";
+import { Problem } from "../base/problem.js";
+import { keep, recall } from "../base/session.js";
+import { fileSource, loadSource, readOutline, reviveSource, tableSource } from "../base/source.js";
 
 /** @typedef {import("../base/source.js").Source} Source */
+/** @typedef {import("../base/source.js").Outline} Outline */
+
+/**
+ * A view of a table, whose `roles` are guessed while they are undefined.
+ * @typedef {import("./tab.js").Tab<any, any> & {settings: {source: Source}}} TableTab
+ */
 
 /** @param {(text: string) => void} accept */
 function askForText(accept) {
@@ -57,54 +65,93 @@ const DIALECTS = [
 ];
 
 /**
- * Adds the buttons to the view's `.picker`, and opens the example.
- * @param {import("./activity.js").Activity} activity
- * @param {() => Source} example
- * @param {(source: Source, outline: import("../base/source.js").Outline, job: import("./activity.js").Job) => Promise<void>} take
+ * A button for each reading of the table that a refusal proposes.
+ * @param {TableTab} tab
+ * @param {Problem} problem
  */
-export function startPicker(activity, example, take) {
-  /** @type {Source} */
-  let source;
-  /** @param {() => Source | Promise<Source>} read */
-  const open = (read) =>
-    activity.run("Reading and fitting", async (job) => {
-      const opened = (source = await read());
-      await take(opened, await readOutline(opened, job.signal), job);
-    });
-  /** @param {File | undefined} file */
-  const openFile = (file) => file && open(() => fileSource(file));
-  /** @param {string} text */
-  const openText = (text) => text && open(() => tableSource("Pasted data", text));
-  activity.remediesFor = ({ message }) =>
-    DIALECTS.filter(([name, value]) => message.includes(`${name}=${value}`)).map(
-      ([name, value, text]) =>
-        button(text, () =>
-          open(() => ({ ...source, dialect: { ...source.dialect, [name]: value } })),
-        ),
+export function dialectButtons(tab, { detail }) {
+  const { source } = tab.settings;
+  return DIALECTS.filter(([name, value]) => detail.includes(`${name}=${value}`)).map(
+    ([name, value, text]) =>
+      button(text, () => {
+        const dialect = { ...source.dialect, [name]: value };
+        tab.change({ source: { ...source, dialect, outline: undefined }, roles: undefined });
+      }),
+  );
+}
+
+/**
+ * The next step in opening a table, if one is left.
+ * @template Roles
+ * @param {{source: Source, roles?: Roles}} settings
+ * @param {(outline: Outline) => Roles} guess
+ * @param {AbortSignal} signal
+ */
+export async function openTable({ source, roles }, guess, signal) {
+  if (source.lost) {
+    throw new Problem(
+      "It was too large for the browser to keep over the reload. " +
+        `${source.onDisk ? "Open" : "Paste"} it again, and your settings come back.`,
     );
+  }
+  if (source.body instanceof File) return { source: await loadSource(source) };
+  if (source.outline) return undefined;
+  const outline = await readOutline(source, signal);
+  return { source: { ...source, outline }, roles: roles ?? guess(outline) };
+}
+
+/**
+ * Adds the buttons to the view's `.picker`, and opens what was open before a reload, or else the
+ * example.
+ * @param {TableTab} tab
+ * @param {() => Source} example
+ * @param {object} unset the settings that a new table does not inherit, as undefined
+ */
+export function startPicker(tab, example, unset) {
+  /** @param {Source} source */
+  const open = (source) => {
+    const { lost, name, size, dialect } = tab.settings.source;
+    const isBack = lost && name === source.name && size === source.size;
+    tab.change(isBack ? { source: { ...source, dialect } } : { source, ...unset });
+  };
+  /** @param {File | undefined} file */
+  const openFile = (file) => file && open(fileSource(file));
+  /** @param {string} text */
+  const openText = (text) => text && open(tableSource("Pasted data", text));
 
   const input = element("input", { type: "file", hidden: true });
   input.onchange = () => {
     openFile(input.files?.[0]);
     input.value = "";
   };
-  activity.view.querySelector(".picker")?.append(
+  tab.view.querySelector(".picker")?.append(
     input,
     button("Open a file…", () => input.click(), { className: "primary" }),
     button("Paste…", () => askForText(openText)),
-    button("Example", () => open(example)),
+    button("Example", () => open(example())),
   );
-  listenOnPage(activity.view, openFile, openText);
-  open(example);
+  listenOnPage(tab.view, openFile, openText);
+
+  const kept = recall(tab.view.id);
+  tab.change(kept ? { ...kept, source: reviveSource(kept.source) } : {});
+  keep(tab.view.id, () =>
+    [tab.settings.source.copy, ""].map((copy) => {
+      return { ...tab.settings, source: { ...tab.settings.source, outline: undefined, copy } };
+    }),
+  );
 }
 
 /**
+ * Leaves the list alone where it is right already, as it may be open.
  * @param {HTMLSelectElement} select
  * @param {string[]} names
- * @param {string | undefined} chosen
+ * @param {string} chosen
  */
-export function offerColumns(select, names, chosen) {
-  const none = select.required ? [] : [new Option("none", "")];
-  select.replaceChildren(...none, ...names.map((name) => new Option(name, name)));
-  select.value = chosen ?? "";
+export function offer(select, names, chosen) {
+  const values = select.required ? names : ["", ...names];
+  const { options } = select;
+  if (values.length !== options.length || values.some((value, i) => value !== options[i].value)) {
+    select.replaceChildren(...values.map((value) => new Option(value || "none", value)));
+  }
+  if (select.value !== chosen) select.value = chosen;
 }

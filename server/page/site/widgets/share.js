@@ -2,7 +2,34 @@
 
 import { hasToken, urlOf } from "../base/client.js";
 import { curlCommand } from "../base/curl.js";
-import { element, find } from "../base/dom.js";
+import { button, element, find } from "../base/dom.js";
+import { Activity } from "./activity.js";
+
+/**
+ * Makes a button export the result of the settings as they are when it is pressed. Each press is a
+ * job of its own, so that it neither ends another nor hides its failure.
+ * @template Settings, Result
+ * @param {import("./tab.js").Tab<Settings, Result>} tab
+ * @param {string} id of the button
+ * @param {string} what such as "CSV"
+ * @param {(result: Result, signal: AbortSignal) => unknown} action
+ */
+export function onExport(tab, id, what, action) {
+  /** @type {Activity[]} */
+  const activities = [];
+  find(id, HTMLElement).onclick = () => {
+    const activity = activities.find(({ running }) => !running) ?? new Activity(tab.view);
+    if (!activities.includes(activity)) activities.push(activity);
+    activity.run({
+      label: `Preparing the ${what}`,
+      failure: `The ${what} of ${tab.name} was not made.`,
+      async work({ signal }) {
+        await action(await tab.result(signal), signal);
+      },
+      remedies: () => [button("Dismiss", () => activity.dismiss())],
+    });
+  };
+}
 
 /**
  * @param {Blob} blob
