@@ -37,6 +37,10 @@ static fl_status put_knots(api_call *call, const api_signal *signal, const api_l
                              "With these weights, the knots cannot be found in double precision. "
                              "Rescale y or the weights, and give a sample that should not count "
                              "weight 0 rather than a tiny one.");
+    if (status == FL_ERANGE)
+        return api_refuse_as(call, 422, "y",
+                             "The knots cannot be found in double precision. Rescale y, and make "
+                             "any value that stands for a missing one, such as 9.9e37, null.");
     FL_TRY(status);
     api_put_number(result, &api_member_lambda_max, fl_path_lambda_max(samples->series.n, path));
     fl_signal_spread_boundaries(samples, path.fuse_lambda, sizeof *path.fuse_lambda);

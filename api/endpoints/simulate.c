@@ -1,5 +1,8 @@
 #include "core/recovery/simulate.h"
 
+#include <math.h>
+
+#include "api/base/number.h"
 #include "api/endpoints/registry.h"
 #include "api/endpoints/truth.h"
 
@@ -94,6 +97,19 @@ static fl_status check_work(api_call *call, const fl_experiment *experiment, siz
                          MOST_WORK, MOST_WORK / each_trial);
 }
 
+static fl_status refuse_distant_level(api_call *call, const fl_experiment *experiment)
+{
+    size_t furthest = 0;
+    for (size_t i = 1; i < experiment->n; i++)
+        if (fabs(experiment->truth[i]) > fabs(experiment->truth[furthest]))
+            furthest = i;
+    return api_refuse_as(call, 422, api_param_truth.name,
+                         "%s is %s, over 1e12 times sigma, so double precision would lose its "
+                         "noise. Bring that level nearer to the others, or raise sigma.",
+                         api_show_place(api_arg_of(call, &api_param_truth), furthest).text,
+                         api_show_number(experiment->truth[furthest]).text);
+}
+
 static fl_status put_results(api_call *call, const fl_experiment *experiment,
                              const method_list *methods)
 {
@@ -103,7 +119,8 @@ static fl_status put_results(api_call *call, const fl_experiment *experiment,
         api_put_objects(call->ctx, call->results, &results_member, methods->count * n_sigmas);
     if (!outcomes || !row)
         return FL_ENOMEM;
-    FL_TRY(fl_simulate(call->ctx, experiment, outcomes));
+    fl_status status = fl_simulate(call->ctx, experiment, outcomes);
+    FL_TRY(status == FL_ERANGE ? refuse_distant_level(call, experiment) : status);
     for (size_t m = 0; m < methods->count; m++) {
         for (size_t s = 0; s < n_sigmas; s++, row++) {
             fl_outcome outcome = outcomes[methods->items[m] * n_sigmas + s];

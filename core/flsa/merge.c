@@ -22,12 +22,18 @@ typedef struct fl_merge_node {
 static const uint64_t NEVER = UINT64_MAX;
 
 typedef struct {
+    double time, way;
+} arrival;
+
+typedef struct {
     node *nodes;
     uint32_t *winners; /* a binary tree from index 1; each holds the first due node below it */
     size_t leaves;     /* a power of two; leaf `leaves + i - 1` is node i */
     uint32_t last;
     double now, ceiling;
     bool has_guessed;
+    double widest_tie;
+    arrival arrivals[2]; /* the last near 0 from far below, and from far above */
 } tournament;
 
 /* When the boundary after node i closes, unless a neighbour does first. */
@@ -189,6 +195,12 @@ static bool due_together(const tournament *t, uint32_t left, uint32_t right)
     return first->due <= latest && second->due <= latest && first->sign != second->sign;
 }
 
+/* A stair stands still, however light it is. */
+static double inertia(const tournament *t, const node *segment)
+{
+    return segment->sign == t->nodes[segment->previous].sign ? DBL_MAX : segment->pool.weight;
+}
+
 /* Of several peaks and valleys in a row that are due together, the lightest moves fastest and so
  * decides. This walks from the winner to a boundary whose lighter side agrees that it is first. */
 static uint32_t advance(tournament *t)
@@ -201,7 +213,7 @@ static uint32_t advance(tournament *t)
         bool right_ties = due_together(t, closing, left->next);
         if (!left_ties && !right_ties) /* as is usual, and quicker to see than the rest */
             return closing;
-        double excess = left->pool.weight - right->pool.weight;
+        double excess = inertia(t, left) - inertia(t, right);
         bool is_left = excess == 0 ? left_ties : excess < 0;
         uint32_t middle = is_left ? closing : left->next;
         if (!(is_left ? left_ties : right_ties) || t->nodes[middle].pool.weight >= lightest)
@@ -211,11 +223,60 @@ static uint32_t advance(tournament *t)
     }
 }
 
+static double level(const tournament *t, const node *segment)
+{
+    return segment->pool.mean.high + drift(t, segment);
+}
+
+static bool just_before(const tournament *t, double time)
+{
+    return t->now - time <= 0x1p-40 * t->now;
+}
+
+/* Whether the two that merge stay as a stair, or others lie near 0 beside them. */
+static bool leaves_rivals(const tournament *t, const node *left, const node *right, double near)
+{
+    const node *before = &t->nodes[left->previous];
+    return before->sign * right->sign > 0 ||
+           (left->previous > 0 && fabs(level(t, before)) < near) ||
+           (left->next < t->last && fabs(level(t, &t->nodes[right->next])) < near);
+}
+
+/* Next to how far one of them has come. Every merge asks, so this does not divide. */
+static inline bool meet_near_zero(const tournament *t, const node *left, const node *right)
+{
+    double pull = t->now * (left->sign - t->nodes[left->previous].sign);
+    double ways = fabs(left->pool.mean.high) + fabs(right->pool.mean.high);
+    return fabs(left->pool.mean.high * left->pool.weight + pull) <
+           0x1p-20 * ways * left->pool.weight;
+}
+
+/* A segment that reaches 0 from afar has a level that is all rounding. That does no harm while it
+ * is alone. But if one comes from above and one from below, which samples each takes is a guess. */
+static void watch_arrival(tournament *t, const node *left, const node *right, double earlier)
+{
+    bool left_is_further = fabs(left->pool.mean.high) > fabs(right->pool.mean.high);
+    const node *mover = left_is_further ? left : right, *other = left_is_further ? right : left;
+    double meeting = fabs(level(t, other)), way = fabs(mover->pool.mean.high);
+    int side = mover->pool.mean.high > 0;
+    arrival *own = &t->arrivals[side], *opposite = &t->arrivals[!side];
+    *own = (arrival){t->now, just_before(t, own->time) ? fmax(own->way, way) : way};
+    if (just_before(t, opposite->time))
+        t->widest_tie = fmax(t->widest_tie, 0x1p-50 * fmin(way, opposite->way));
+
+    double others_way = fabs(other->pool.mean.high), near = 0x1p-20 * others_way;
+    if (meeting < near && (just_before(t, earlier) || leaves_rivals(t, left, right, near)))
+        t->widest_tie = fmax(t->widest_tie, 0x1p-50 * others_way);
+}
+
 static void merge_next(const fl_merger *merger, tournament *t)
 {
+    double earlier = t->now;
     uint32_t closing = advance(t);
     node *left = &t->nodes[closing], *right = &t->nodes[left->next];
     record_knot(merger, left, right, t->now);
+    if (meet_near_zero(t, left, right))
+        watch_arrival(t, left, right, earlier);
 
     right->pool = fl_pool_join(&left->pool, &right->pool);
     right->previous = left->previous;
@@ -243,6 +304,7 @@ fl_status fl_merge_run(fl_merger *merger, const fl_stage *stage, size_t start, s
             return FL_ESTOPPED;
     }
     merger->has_guessed |= t.has_guessed;
+    merger->widest_tie = fmax(merger->widest_tie, t.widest_tie);
     *merged = t.nodes[t.last].pool;
     return FL_OK;
 }

@@ -27,6 +27,9 @@ typedef struct {
     fl_path path;      /* of the group, with its signs already set */
     double *curvature; /* of the group, or NULL */
     bool has_guessed;  /* at an order of merges that doubles cannot tell, and that matters */
+    /* The largest rounding of a level near 0 that decided such an order. It matters if the samples
+     * are smaller. */
+    double widest_tie;
 
     /* Scratch, which grows to fit the longest run: at most 64 bytes a segment. */
     struct fl_merge_node *nodes;

@@ -105,6 +105,22 @@ static fl_status merge_group(fl_merger *merger, fl_series group)
     return status;
 }
 
+/* Whether this rounding hides samples that count, so that those which caused it are sentinels. A
+ * residue of 0, as in sin(pi), does not count. Nor do the tails of a smooth curve, which has
+ * samples of every size between. */
+static bool hides_samples(const fl_series *series, double rounding)
+{
+    double hidden = 0x1p20 * rounding, wild = 0x1p40 * rounding, residue = 0x1p-50 / rounding;
+    bool hides = false;
+    for (size_t i = 0; i < series->n; i++) {
+        double size = fabs(series->y[i]);
+        if (size >= hidden && size < wild)
+            return false;
+        hides |= size < hidden && size > residue;
+    }
+    return hides;
+}
+
 static fl_status merge_groups(const fl_context *ctx, const fl_series *series, fl_path path,
                               double *curvature, bool *has_guessed)
 {
@@ -120,7 +136,8 @@ static fl_status merge_groups(const fl_context *ctx, const fl_series *series, fl
         status = merge_group(&merger, fl_group(series, g));
     }
     fl_merger_release(&merger);
-    *has_guessed = merger.has_guessed;
+    *has_guessed =
+        merger.has_guessed || (merger.widest_tie > 0 && hides_samples(series, merger.widest_tie));
     return status;
 }
 

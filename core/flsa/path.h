@@ -7,10 +7,11 @@
 
 /* O(n log n) time at worst. Scratch is about 15 bytes a sample on noisy data, and at most 80.
  * FL_ERANGE if a knot is beyond the largest double, if weights make one underflow, or if it hangs
- * on a tie between wild samples of little weight that doubles cannot settle. */
+ * on a race between wild samples that doubles cannot settle. */
 fl_status fl_flsa_path(const fl_context *ctx, const fl_series *series, fl_path path);
 
-/* Also fills n - 1 curvatures, with which the residual sum of squares of the fit at any lambda is
+/* Also fills n - 1 curvatures, unless NULL, with which the residual sum of squares of the fit at
+ * any lambda is
  *
  *     sum curvature[i] min(fuse_lambda[i], lambda)^2.
  *

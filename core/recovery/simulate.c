@@ -58,6 +58,13 @@ static void measure_truth(simulation *sim)
     sim->least_sigma = 0x1p-24 * fmin(fl_pattern_min_jump(e->n, e->truth), sim->magnitude);
 }
 
+/* At the furthest level the noise keeps 12 bits, so that rounding ties two samples in fewer trials
+ * than the largest experiment could show. */
+static bool holds_noise(const simulation *sim, double sigma)
+{
+    return sigma == 0 || fmax(sigma, sim->least_sigma) >= 0x1p-40 * sim->magnitude;
+}
+
 /* A power of two that brings sigma near 1, as far as the truth has room. */
 static double scale_for(double sigma, double magnitude)
 {
@@ -98,8 +105,10 @@ static fl_status find_loss(const simulation *sim, fl_method method, workspace *w
         *loss = fl_pattern_loss(series.n, sim->pattern, work->scratch);
         return FL_OK;
     }
-    FL_TRY(method == FL_METHOD_FLSA ? fl_flsa_path(sim->ctx, &series, work->path)
-                                    : fl_preconditioned_path(&series, work->path));
+    /* Doubles hold the noise, so no draw has sentinels, and none need be refused. */
+    FL_TRY(method == FL_METHOD_FLSA
+               ? fl_flsa_path_with_curvature(sim->ctx, &series, work->path, NULL)
+               : fl_preconditioned_path(&series, work->path));
     *loss = fl_pattern_least_loss(series.n, sim->pattern, work->path, work->scratch);
     return FL_OK;
 }
@@ -160,6 +169,9 @@ static fl_status run(simulation *sim, fl_outcome *outcomes)
     const fl_experiment *e = sim->experiment;
     fl_levels_signs(e->n, e->truth, sim->pattern);
     measure_truth(sim);
+    for (size_t s = 0; s < e->n_sigmas; s++)
+        if (!holds_noise(sim, e->sigmas[s]))
+            return FL_ERANGE;
     size_t tasks = (sim->draws + sim->draws_per_task - 1) / sim->draws_per_task;
     FL_TRY(fl_parallel_for(sim->ctx, tasks, run_task, sim));
 

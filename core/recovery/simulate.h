@@ -28,7 +28,9 @@ typedef struct {
 
 /* Writes outcomes[method * n_sigmas + s] for each method that runs. A trial's noise depends only on
  * the seed and the trial's number, so no outcome depends on the threads, or on the other methods
- * and sigmas. Each thread needs 33 bytes a sample, and the scratch of one fit. */
+ * and sigmas. Each thread needs 33 bytes a sample, and the scratch of one fit. FL_ERANGE if doubles
+ * cannot hold the noise on every level: when one is 2^40 times a sigma, and 2^16 times the least
+ * jump, from the rest. */
 fl_status fl_simulate(const fl_context *ctx, const fl_experiment *experiment, fl_outcome *outcomes);
 
 #endif

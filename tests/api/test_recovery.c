@@ -61,6 +61,8 @@ static const test_refusal refusals[] = {
     {"/v1/simulate", "{'truth': [1, 2], 'sigma': [1, -1]}", 400, "sigma", "0 or more"},
     {"/v1/simulate", "{'truth': [1, 2], 'sigma': 1, 'trials': 0}", 400, "trials", "1 to 1000000"},
     {"/v1/simulate", "{'truth': [1, 2], 'sigma': 1, 'methods': ['lasso']}", 400, "methods", "flsa"},
+    {"/v1/simulate", "{'truth': [0, 1, 1e20, 1e20, 2e20], 'sigma': [0, 1e15, 1]}", 422, "truth",
+     "truth[4]"},
     {"/v1/simulate?methods=flsa,flsa", "{'truth': [1, 2], 'sigma': 1}", 400, "methods", "twice"},
     {"/v1/simulate?sigma=1,2,3,4&trials=1000000", "{'truth': [1, 2]}", 413, "trials",
      "833333 trials"},

@@ -262,6 +262,67 @@ START_TEST(a_race_of_light_sentinels_is_reported)
 }
 END_TEST
 
+/* In rational arithmetic, the marked boundary outlasts a collision of sentinels beside it. */
+START_TEST(a_collision_of_sentinels_is_right_or_reported)
+{
+    static const struct {
+        size_t n, boundary;
+        double y[6], light;
+    } cases[] = {{5, 1, {-9.9e37, -1.4, 9.9e37, -9.9e37, 9.9e37}, 1},
+                 {5, 2, {-9.9e37, 9.9e37, -9.9e37, 1.1, 9.9e37}, 1},
+                 {6, 2, {-1e20, 1e20, -1e20, 0.44, 1e20, 1e20}, 1e-6},
+                 {5, 2, {-9.9e37, 9.9e37, -9.9e37, 9.9e37, 0.53}, 1e-45}};
+    const double *y = cases[_i].y;
+    double w[6];
+    for (size_t i = 0; i < cases[_i].n; i++)
+        w[i] = fabs(y[i]) > 2 ? cases[_i].light : 1;
+    fl_series series = fl_series_of(cases[_i].n, y, w);
+    fl_status status = fl_flsa_path(NULL, &series, PATH);
+    ck_assert(status == FL_ERANGE || (status == FL_OK && fuse_lambda[cases[_i].boundary] >
+                                                             0.99 * fabs(y[0]) * cases[_i].light));
+}
+END_TEST
+
+/* The light valley and the light peak reach the samples between them at once, and never touch. */
+START_TEST(sentinels_that_arrive_from_both_sides_are_reported)
+{
+    const double y[] = {0.56, -1e20, 0.61, 1e20, -1e20}, w[] = {1, 1e-45, 1e-45, 1e-45, 1e-45};
+    fl_series series = fl_series_of(COUNT(y), y, w);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_ERANGE);
+}
+END_TEST
+
+/* The sentinel lands on the first sample, and the lighter stair below them stays where it is. */
+START_TEST(a_light_stair_does_not_decide_the_order)
+{
+    const double y[] = {1, 9.9e37, 0, -9.9e37}, w[] = {1, 1e-30, 1e-35, 1e-20};
+    for (int flip = 0; flip < 2; flip++) {
+        double ys[4], ws[4];
+        for (int i = 0; i < 4; i++) {
+            ys[i] = y[flip ? 3 - i : i];
+            ws[i] = w[flip ? 3 - i : i];
+        }
+        fl_series series = fl_series_of(4, ys, ws);
+        ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+        ck_assert_double_eq_tol(fuse_lambda[flip ? 2 : 0], 4.95e7, 1e-6);
+        ck_assert_double_eq_tol(fuse_lambda[1], 9.9e7 + 1, 1e-6);
+    }
+}
+END_TEST
+
+/* Their peaks and valleys collide at 0 too, among samples that are tiny but no signal. */
+START_TEST(waves_and_tails_have_a_path)
+{
+    enum { N = 201 };
+    for (size_t i = 0; i < N; i++) {
+        double t = (double)i - 100;
+        x[i] = _i < 4 ? sin(M_PI * t / (_i + 2)) : 1e12 * t * exp(-t * t / 50);
+    }
+    fl_series series = fl_series_of(N, x, NULL);
+    ck_assert_int_eq(fl_flsa_path(NULL, &series, PATH), FL_OK);
+}
+END_TEST
+
 START_TEST(a_knot_that_weights_make_underflow_is_reported)
 {
     static const struct {
@@ -328,6 +389,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_light_sentinel_does_not_take_its_light_neighbour_along);
     tcase_add_test(tests, sentinels_that_land_together_each_join_their_nearer_side);
     tcase_add_test(tests, a_race_of_light_sentinels_is_reported);
+    tcase_add_loop_test(tests, a_collision_of_sentinels_is_right_or_reported, 0, 4);
+    tcase_add_test(tests, sentinels_that_arrive_from_both_sides_are_reported);
+    tcase_add_test(tests, a_light_stair_does_not_decide_the_order);
+    tcase_add_loop_test(tests, waves_and_tails_have_a_path, 0, 5);
     tcase_add_test(tests, a_knot_that_weights_make_underflow_is_reported);
     tcase_add_loop_test(tests, a_long_run_can_be_stopped_before_its_first_merge, 1, 4);
     tcase_add_loop_test(tests, scratch_is_bounded_and_faults_are_survived, 0, SHAPES);

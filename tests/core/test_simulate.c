@@ -143,6 +143,19 @@ START_TEST(faint_noise_is_still_noise)
 }
 END_TEST
 
+/* The stair of 4 samples is again whole in a quarter of the trials, and not in all of them. */
+START_TEST(a_distant_level_has_its_noise_or_is_refused)
+{
+    double far = pow(10, 3 * _i + 6), sigma = 0.01;
+    const double truth[] = {1, 0, far, far, far, far, 2 * far};
+    fl_experiment experiment = {COUNT(truth), truth, 1, &sigma, 2000, 0, {true}};
+    table outcomes;
+    ck_assert_int_eq(fl_simulate(NULL, &experiment, outcomes.rows), far > 1e9 ? FL_ERANGE : FL_OK);
+    if (far <= 1e9)
+        ck_assert_double_eq_tol(outcomes.rows[FL_METHOD_FLSA].recovery, 0.25, 0.04);
+}
+END_TEST
+
 START_TEST(the_ends_of_the_range_work)
 {
     const double sizes[] = {0, DBL_TRUE_MIN, 1, DBL_MAX};
@@ -192,6 +205,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_the_seed_matters);
     tcase_add_loop_test(tests, offset_and_unit_do_not_matter, 0, 5);
     tcase_add_test(tests, faint_noise_is_still_noise);
+    tcase_add_loop_test(tests, a_distant_level_has_its_noise_or_is_refused, 0, 8);
     tcase_add_loop_test(tests, the_ends_of_the_range_work, 0, 16);
     tcase_add_test(tests, two_samples_match_the_formula);
     tcase_add_test(tests, faults_are_survived);
