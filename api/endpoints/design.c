@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "api/base/number.h"
+
 const api_param api_param_design = {
     .name = "X",
     .type = API_MATRIX,
@@ -114,4 +116,20 @@ fl_status api_read_design(api_call *call, api_design *design)
     FL_TRY(sort_columns(call, &design->layout, new_rows));
     return fl_signal_gather(call->ctx, &design->layout, x->values, NULL, false,
                             &design->columns.samples);
+}
+
+fl_status api_refuse_wild_value(api_call *call, const api_design *design, fl_wild_value wild,
+                                const char *harm)
+{
+    const fl_regression *data = &design->data;
+    bool in_x = wild.column < data->p;
+    const api_arg *arg = api_arg_of(call, in_x ? &api_param_design : &api_param_response);
+    size_t sent =
+        in_x ? wild.row * data->p + fl_layout_sent_index(&design->layout, wild.column) : wild.row;
+    double value = in_x ? data->x[wild.row * data->p + wild.column] : data->y[wild.row];
+    return api_refuse_as(
+        call, 422, arg->param->name,
+        "%s is %s, which dwarfs the other rows and %s. If it stands for a missing value, remove "
+        "that row or make its y missing. Otherwise transform the column, as by a logarithm.",
+        api_show_place(arg, sent).text, api_show_number(value).text, harm);
 }

@@ -4,7 +4,7 @@
 #define API_DESIGN_H
 
 #include "api/endpoints/signal.h"
-#include "core/regression/regression.h"
+#include "core/regression/wild.h"
 
 extern const api_param api_param_design, api_param_response, api_param_row_weights,
     api_param_column_positions, api_param_standardize, api_param_intercept, api_param_new_rows;
@@ -24,5 +24,10 @@ typedef struct {
 
 /* Checks the parameters against each other and against the limits. */
 fl_status api_read_design(api_call *call, api_design *design);
+
+/* A 422 that names the value and its row, and says what it would do, as in "would decide the fit".
+ */
+fl_status api_refuse_wild_value(api_call *call, const api_design *design, fl_wild_value wild,
+                                const char *harm);
 
 #endif

@@ -103,6 +103,18 @@ static void read_axis(const api_call *call, const api_param *param, fl_axis *axi
         axis->values[axis->count] = given->values[axis->count];
 }
 
+/* One such value would set the scale of its column, or the penalties, and so zero every
+ * coefficient. With neither left to the data, the fit is the optimum that was asked for. */
+static fl_status check_values(api_call *call, const api_design *design, const fl_grid *grid)
+{
+    if (!design->data.standardize && grid->lambda1.count == 1 && grid->lambda2.count == 1)
+        return FL_OK;
+    fl_wild_value wild;
+    FL_TRY(fl_find_outlying_value(call->ctx, &design->data, &wild));
+    return wild.found ? api_refuse_wild_value(call, design, wild, "would decide the fit alone")
+                      : FL_OK;
+}
+
 /* An automatic grid would never let the small columns in, and might choose the empty model. */
 static fl_status check_grid_reaches(api_call *call, const api_design *design, const fl_grid *grid)
 {
@@ -131,6 +143,7 @@ static fl_status read_request(api_call *call, api_design *design, fl_grid *grid)
         api_put_items(call->results, &order_member, design->layout.order, design->data.p);
     read_axis(call, &lambda1_param, &grid->lambda1);
     read_axis(call, &lambda2_param, &grid->lambda2);
+    FL_TRY(check_values(call, design, grid));
     return check_grid_reaches(call, design, grid);
 }
 

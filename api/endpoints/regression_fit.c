@@ -117,6 +117,20 @@ static fl_status put_fit(const api_call *call, const api_design *design,
                        fit->scaled_coefficients);
 }
 
+/* Names the value that kept the fits from being certified, if one did. */
+static fl_status blame_hiding_value(api_call *call, const api_design *design, const fl_grid *grid)
+{
+    fl_design scaled;
+    fl_wild_value wild;
+    FL_TRY(fl_design_init(call->ctx, &design->data, (fl_holdout){0}, &scaled));
+    FL_TRY(fl_find_hiding_value(call->ctx, &design->data, &scaled, grid, &wild));
+    if (!wild.found)
+        return FL_OK;
+    return api_refuse_wild_value(call, design, wild,
+                                 design->data.w ? "with these weights hides them in its rounding"
+                                                : "hides them in its rounding");
+}
+
 fl_status api_put_regression_fits(api_call *call, const api_design *design, const fl_grid *grid,
                                   api_object *results)
 {
@@ -125,6 +139,8 @@ fl_status api_put_regression_fits(api_call *call, const api_design *design, cons
     fl_status status = new_fits(call, design, results, count, &fits);
     if (status == FL_OK)
         status = fl_regression_solve(call->ctx, &design->data, grid, design->new_rows, fits);
+    if (status == FL_ENOCONVERGE)
+        FL_TRY(blame_hiding_value(call, design, grid));
     for (size_t k = 0; status == FL_OK && fits && k < count; k++)
         status = put_fit(call, design, &fits[k], &results[k]);
     return api_explain_regression(call, status);

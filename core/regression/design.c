@@ -75,6 +75,24 @@ static double weigh(const row_set *rows, double *column)
     return sqrt(rows->roots ? squares : squares / (double)rows->n);
 }
 
+/* Of a value: what a long sum, or printing with 15 digits, can leave. */
+static const double rounding = 0x1p-45;
+
+/* A total of fractions is 1 but for rounding, which standardising would blow up into a signal.
+ * Whole numbers are exact, however near each other. */
+static void flatten_if_constant(const row_set *rows, double *column)
+{
+    double constant = column[rows->heaviest];
+    bool is_rounded = false;
+    for (size_t i = 0; i < rows->n; i++) {
+        if (!(fabs(column[i] - constant) <= rounding * fabs(constant)))
+            return;
+        is_rounded |= column[i] != trunc(column[i]) || fabs(column[i]) > 0x1p53;
+    }
+    for (size_t i = 0; is_rounded && i < rows->n; i++)
+        column[i] = constant;
+}
+
 /* Shrinks, centres and weighs a column, and returns its length before the gain. */
 static double map_column(const row_set *rows, bool centre, bool standardize, double *column,
                          fl_column_map *map)
@@ -99,7 +117,8 @@ static double map_column(const row_set *rows, bool centre, bool standardize, dou
     map->pivot = pivot;
     map->shift = shift;
     if (deviation == 0)
-        *map = (fl_column_map){.shrink = 1, .pivot = ldexp(pivot, exponent), .gain = 1};
+        *map = (fl_column_map){
+            .shrink = 1, .pivot = ldexp(pivot, exponent), .gain = 1, .is_constant = true};
     return deviation;
 }
 
@@ -138,9 +157,11 @@ static fl_status build_problem(const fl_context *ctx, const fl_regression *data,
         for (size_t i = 0; i < n; i++)
             for (size_t j = first; j < end; j++)
                 problem->a[j * n + i] = data->x[rows->index[i] * p + j];
-        for (size_t j = first; j < end; j++)
+        for (size_t j = first; j < end; j++) {
+            flatten_if_constant(rows, problem->a + j * n);
             problem->norms[j] = map_column(rows, data->intercept, data->standardize,
                                            problem->a + j * n, &design->maps[j]);
+        }
         if ((cells += STRIP * n) >= CELLS_PER_POLL) {
             cells = 0;
             if (fl_should_stop(ctx))
@@ -211,6 +232,8 @@ fl_penalty fl_design_penalty(const fl_design *design, fl_penalty penalty)
 
 static double mapped(const fl_column_map *map, double value)
 {
+    if (map->is_constant && fabs(value - map->pivot) <= rounding * fabs(map->pivot))
+        return 0;
     return (value * map->shrink - map->pivot - map->shift) * map->gain;
 }
 

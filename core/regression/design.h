@@ -9,7 +9,8 @@
  * mean is in two parts so that a large offset costs no digits. */
 typedef struct {
     double shrink, pivot, shift, gain;
-    int unit; /* only while building: the column is in units of 2^unit */
+    bool is_constant; /* and centred, so that the pivot and its roundings map to 0 */
+    int unit;         /* only while building: the column is in units of 2^unit */
 } fl_column_map;
 
 typedef struct {

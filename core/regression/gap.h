@@ -4,7 +4,8 @@
  *     1/2 |r - theta|^2 + penalty(beta) - beta' A' theta.
  *
  * A zero penalty leaves the ball flat, and no computed product lies exactly in it. So each product
- * is allowed its rounding: the certificate is exact for columns changed in their last digits. */
+ * is allowed its rounding: the certificate is exact for columns changed in their last digits.
+ * Where those digits hold whole rows, it proves nothing, and wild.h refuses the fit. */
 #ifndef FL_REGRESSION_GAP_H
 #define FL_REGRESSION_GAP_H
 

@@ -1,6 +1,7 @@
 #include "core/regression/regression.h"
 
 #include "core/regression/walk.h"
+#include "core/regression/wild.h"
 
 size_t fl_regression_rows_used(const fl_regression *data)
 {
@@ -57,8 +58,12 @@ fl_status fl_regression_solve(const fl_context *ctx, const fl_regression *data, 
     report out = {data, new_rows, fits};
     fl_design design;
     fl_status status = fl_design_init(ctx, data, (fl_holdout){0}, &design);
+    fl_wild_value wild;
     if (status == FL_OK)
-        status = fl_walk(ctx, &design, (fl_grid_block){.grid = grid}, write_fit, &out);
+        status = fl_find_hiding_value(ctx, data, &design, grid, &wild);
+    if (status == FL_OK)
+        status = wild.found ? FL_ENOCONVERGE
+                            : fl_walk(ctx, &design, (fl_grid_block){.grid = grid}, write_fit, &out);
     fl_design_release(ctx, &design);
     return status;
 }

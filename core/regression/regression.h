@@ -26,7 +26,8 @@ typedef struct {
     const double *x; /* n x p, row-major, finite */
     const double *y; /* finite, or NaN to leave the row out */
     const double *w; /* finite; 0 leaves the row out; NULL means all 1 */
-    /* Penalise the coefficients of the columns scaled to variance 1, unless they are constant. */
+    /* Penalise the coefficients of the columns scaled to variance 1, unless they are constant, or
+     * would be but for rounding. */
     bool standardize;
     bool intercept;
 } fl_regression;

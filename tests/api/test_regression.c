@@ -13,6 +13,9 @@
 /* Orthogonal columns with means 3, 0 and 0, deviations 2, 1 and 1, and covariances with y of 4, 3
  * and 0 once standardised. So the fit is the FLSA of (4, 3, 0). */
 #define SQUARE "'X': [[1, -1, 1], [5, -1, -1], [1, 1, -1], [5, 1, 1]], 'y': [3, 11, 9, 17]"
+#define UNEQUAL "'X': [[1, 1e30, 7], [2, 3e30, 7], [3, 0, 7], [4, 1e30, 7]], 'y': [2, 4, 6, 8]"
+#define AS_GIVEN FIT "?standardize=false&lambda1=0.01&lambda2=0.01"
+#define GIANT_ROW "{'X': [[9.9e37, 9.9e37], [1, 0], [0, 1]], 'y': [1, 1, -1], 'intercept': false}"
 #define SENTINEL "'X': [[1, 9.9e37, 7], [2, 1, 7], [3, 0, 7], [4, 1, 7]], 'y': [2, 4, 6, 8]"
 
 static const test_answer answers[] = {
@@ -99,9 +102,26 @@ static const test_refusal refusals[] = {
     {FIT "?standardize=false&intercept=false",
      "{'X': [[1e300, 0], [0, 1e-300]], 'y': [1, 1], 'lambda1': 0, 'lambda2': 0}", 422, NULL,
      "ratios"},
-    {FIT "?standardize=false&folds=2", "{" SENTINEL "}", 422, "X", "Column 2 of X"},
-    {FIT "?standardize=false&select=bic&lambda2=0", "{" SENTINEL "}", 422, "X", "standardize=true"},
-    {PATH "?standardize=false", "{" SENTINEL ", 'positions': [3, 1, 2]}", 422, "X", "of column 1,"},
+    {FIT "?standardize=false&folds=2", "{" UNEQUAL "}", 422, "X", "Column 2 of X"},
+    {FIT "?standardize=false&select=bic&lambda2=0", "{" UNEQUAL "}", 422, "X", "standardize=true"},
+    {PATH "?standardize=false", "{" UNEQUAL ", 'positions': [3, 1, 2]}", 422, "X", "of column 1,"},
+    {AS_GIVEN, GIANT_ROW, 422, "X", "X[0][1] is 9.9e37"},
+    {AS_GIVEN, "{'X': [[1, 0], [1e15, 1e15], [0, 1], [2, 1]], 'y': [1, 1, -1, 1]}", 422, "X",
+     "X[1]["},
+    {AS_GIVEN,
+     "{'X': [[1e9, 1000000001], [1e16, 1e16], [1000000001, 1e9], [1e9, 1e9]], 'y': [-1, 0, 1, 0]}",
+     422, "X", "X[1]["},
+    {FIT "?standardize=false&intercept=false&lambda1=0&lambda2=0",
+     "{'X': [[1, 1], [1, 0], [0, 1]], 'y': [0, 1, -1], 'weights': [1e40, 1, 1]}", 422, "X",
+     "with these weights"},
+    /* lambda2 holds the coefficients together, and together they cancel in the first row. */
+    {FIT "?standardize=false&intercept=false&lambda1=0&lambda2=1e20",
+     "{'X': [[1e20, -1e20], [1, 2], [2, 1]], 'y': [0, 3, 3]}", 422, "X", "X[0][0]"},
+    {AS_GIVEN, "{'X': [[1e20, 0], [0, 1], [0, 2], [0, 3]], 'y': [1e20, 1, 2, 3]}", 422, "y",
+     "y[0]"},
+    {FIT "?folds=2", "{" SENTINEL ", 'positions': [3, 1, 2]}", 422, "X", "X[0][1] is 9.9e37"},
+    {PATH, "{" SENTINEL "}", 422, "X", "remove that row"},
+    {FIT "?folds=2", "{'X': [[1], [2], [3], [4]], 'y': [1, 2, -9.9e37, 4]}", 422, "y", "y[2]"},
     /* The square of the second column underflows, so the solver cannot move its coefficient. */
     {FIT "?standardize=false&intercept=false",
      "{'X': [[1, 0], [0, 1e-200]], 'y': [1, 1], 'lambda1': 0, 'lambda2': 0}", 422, NULL,
@@ -132,6 +152,29 @@ static void assert_too_large(const char *target, const cJSON *request, const cha
     assert_problem(&(test_request){.target = target, .body = body}, 413, field, limit);
     cJSON_free(body);
 }
+
+START_TEST(a_row_of_sentinels_is_named_until_it_is_left_out)
+{
+    enum { N = 40, P = 10, ROW = 17 };
+    static const double sentinels[] = {9.9e37, 1e15, -9999};
+    fl_random random = fl_random_stream(3, 0);
+    test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
+    for (size_t j = 0; j < P; j++)
+        design.x[(size_t)ROW * P + j] = sentinels[_i];
+    cJSON *request = request_of(&design.data);
+    char *body = cJSON_PrintUnformatted(request);
+    assert_problem(&(test_request){.target = FIT, .body = body}, 422, "X", "X[17][");
+    design.y[ROW] = NAN;
+    cJSON_Delete(request);
+    request = request_of(&design.data);
+    cJSON *reply = post_object(FIT, request);
+    ck_assert_int_gt(cJSON_GetArraySize(member_of(reply, "segments")), 1);
+    cJSON_free(body);
+    cJSON_Delete(reply);
+    cJSON_Delete(request);
+    design_free(&design);
+}
+END_TEST
 
 START_TEST(limits_are_named)
 {
@@ -266,6 +309,9 @@ START_TEST(faults_are_survived)
                                     " 'positions': [3, 1, 2], 'X_new': [[1, 2, 3]]}");
     assert_request_survives_faults(&(test_request){_i ? PATH : FIT "?folds=2", .body = body});
     free(body);
+    body = with_double_quotes("{" SENTINEL "}");
+    assert_request_survives_faults(&(test_request){AS_GIVEN, .body = body});
+    free(body);
 }
 END_TEST
 
@@ -273,6 +319,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, worked_cases, 0, COUNT(answers));
     tcase_add_loop_test(tests, bad_requests, 0, COUNT(refusals));
+    tcase_add_loop_test(tests, a_row_of_sentinels_is_named_until_it_is_left_out, 0, 3);
     tcase_add_test(tests, limits_are_named);
     tcase_add_loop_test(tests, too_large_a_design_is_refused, 0, 2);
     tcase_add_test(tests, the_identity_gives_the_flsa_endpoints_fit);

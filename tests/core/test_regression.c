@@ -206,6 +206,70 @@ START_TEST(nearly_collinear_columns_are_told_apart)
 }
 END_TEST
 
+/* Rows (g, g), (1, 0) and (0, 1), with y = (1, 1, -1), in any unit. The first row wants a sum of
+ * 1 / g, so the coefficients are near 0.94 and -0.94 however large g is. */
+START_TEST(a_giant_row_is_fitted_or_refused)
+{
+    double unit = _i ? 1e-40 : 1, beta[2];
+    fl_grid grid = fl_grid_of((fl_penalty){0.01 * unit, 0.01 * unit});
+    for (int digits = 4; digits < 100; digits++) {
+        double g = pow(10, digits);
+        const double x[] = {g * unit, g * unit, unit, 0, 0, unit}, y[] = {1, 1, -1};
+        fl_regression_fit fit = {.scaled_coefficients = beta};
+        fl_status status = fl_regression_solve(NULL, &(fl_regression){3, 2, x, .y = y}, &grid,
+                                               (fl_new_rows){0}, &fit);
+        ck_assert(status == FL_OK || (status == FL_ENOCONVERGE && digits >= 7));
+        if (status == FL_OK)
+            ck_assert_double_eq_tol((beta[0] - beta[1]) * unit, 1.88, 1e-7);
+    }
+}
+END_TEST
+
+/* Each of these has values that rounding hides, but none that a fit could use. */
+START_TEST(tails_residues_and_lone_giants_are_fitted)
+{
+    enum { N = 40, P = 12 };
+    fl_random random = fl_random_stream(7, 0);
+    test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
+    design.data.standardize = false;
+    for (size_t i = 0; i < N; i++)
+        for (size_t j = 0; j < P; j++) {
+            double *x = &design.x[i * P + j], t = (double)i, k = (double)j;
+            const double values[] = {exp(-(t - 3 * k) * (t - 3 * k)), sin(M_PI * t * (k + 1) / 20),
+                                     i == 0 && j == 3 ? 1e30 : *x};
+            *x = values[_i];
+        }
+    answer out;
+    solve(&design.data, (fl_penalty){0, 0}, &out);
+    assert_optimal(&design.data, &out.fit, 0);
+    design_free(&design);
+}
+END_TEST
+
+/* As totals of fractions are, at any scale, and with a coefficient that fusion keeps from 0. */
+START_TEST(a_column_constant_but_for_rounding_is_constant)
+{
+    enum { N = 30, P = 6 };
+    fl_random random = fl_random_stream(8, 0);
+    test_design design = draw_design(&random, DESIGN_INDEPENDENT, N, P);
+    design.data.standardize = _i & 1;
+    design.data.intercept = _i & 2;
+    double total = _i == 7 ? 1e20 : 1;
+    fl_penalty penalty = {0, _i & 4 ? 0.5 : 1e-30};
+    answer exact, rounded;
+    for (size_t i = 0; i < N; i++)
+        design.x[i * P + 2] = total;
+    solve(&design.data, penalty, &exact);
+    for (size_t i = 1; i < N; i++)
+        design.x[i * P + 2] *= 1 + 0x1p-52 * (double)fl_random_below(&random, 5);
+    solve(&design.data, penalty, &rounded);
+    ck_assert_mem_eq(rounded.coefficients, exact.coefficients, P * sizeof(double));
+    for (size_t i = 0; i < N; i++)
+        ck_assert_double_eq_tol(rounded.fitted[i], exact.fitted[i], 1e-13);
+    design_free(&design);
+}
+END_TEST
+
 static void assert_same_fit(size_t p, const answer *expected, const answer *got, double scale)
 {
     ck_assert_uint_gt(fl_free_segments(p, expected->scaled), 1);
@@ -336,6 +400,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_column_is_soft_thresholded);
     tcase_add_test(tests, one_row_is_its_own_intercept);
     tcase_add_test(tests, nearly_collinear_columns_are_told_apart);
+    tcase_add_loop_test(tests, a_giant_row_is_fitted_or_refused, 0, 2);
+    tcase_add_loop_test(tests, tails_residues_and_lone_giants_are_fitted, 0, 3);
+    tcase_add_loop_test(tests, a_column_constant_but_for_rounding_is_constant, 0, 8);
     tcase_add_loop_test(tests, offsets_and_scales_change_nothing, 0, 5);
     tcase_add_test(tests, weights_count_rows);
     tcase_add_test(tests, what_cannot_be_fitted_is_refused);

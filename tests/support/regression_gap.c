@@ -41,6 +41,16 @@ static void add(size_t n, real scale, const real *a, real *sum)
         sum[i] += scale * a[i];
 }
 
+static bool varies_by_rounding(size_t n, const real *shares, const real *column, real origin)
+{
+    real widest = 0, fractions = 0;
+    for (size_t i = 0; i < n; i++) {
+        widest = fmax(widest, shares[i] > 0 ? fabs(column[i] - origin) : 0);
+        fractions += fabs(fmod(column[i], 1));
+    }
+    return widest <= 0x1p-45L * fabs(origin) && (fractions > 0 || fabs(origin) > 0x1p53L);
+}
+
 static void prepare_column(const fl_regression *data, const real *shares, size_t j, real *column)
 {
     size_t n = data->n, heaviest = 0;
@@ -49,6 +59,9 @@ static void prepare_column(const fl_regression *data, const real *shares, size_t
         heaviest = shares[i] > shares[heaviest] ? i : heaviest;
     }
     real origin = column[heaviest], mean = 0, variance = 0;
+    if (j < data->p && varies_by_rounding(n, shares, column, origin))
+        for (size_t i = 0; i < n; i++)
+            column[i] = origin;
     for (size_t i = 0; i < n; i++)
         mean += shares[i] * (column[i] - origin);
     for (size_t i = 0; i < n; i++)
