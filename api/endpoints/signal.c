@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "api/base/number.h"
+#include "api/endpoints/records.h"
 #include "core/signal/noise.h"
 
 const api_param api_param_y = {
@@ -13,7 +14,8 @@ const api_param api_param_y = {
     .batch_ok = true,
     .doc =
         "The samples, with null, NaN, \"NA\" or \"NaN\" where one is missing. An array of arrays "
-        "is a batch: each signal is solved as if sent alone."};
+        "is a batch: each signal is solved as if sent alone. Times go in positions, not in pairs "
+        "with the samples."};
 
 const api_param api_param_weights = {
     .name = "weights",
@@ -182,6 +184,7 @@ fl_status api_solve_signals(api_call *call, api_signal_method *method)
                   .y = y,
                   .weights = api_arg_of(call, &api_param_weights)->array.values,
                   .any_missing = y->any_missing};
+    FL_TRY(api_check_not_records(call));
     FL_TRY(check_lengths(call, y));
     FL_TRY(check_weights(&work));
     FL_TRY(read_coordinates(call, &work.coordinates));
