@@ -1,8 +1,10 @@
 #include "api/reply/delimited.h"
 
 #include <csv.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "api/base/number.h"
 #include "api/endpoints/fit.h"
@@ -72,6 +74,7 @@ typedef struct {
     const api_object *result;
     api_text name;
     char own_name[API_NUMBER_ROOM];
+    size_t n;
     const double *y, *weights;
     api_coordinates coordinates;
     bool is_named; /* in each row of a CSV */
@@ -84,15 +87,17 @@ static void describe_signal(const api_call *call, size_t index, signal_source *s
 {
     const api_arg *y = api_arg_of(call, &api_param_y),
                   *groups = api_arg_of(call, &api_param_groups);
-    *signal =
-        (signal_source){.result = &call->results[index],
-                        .y = y->array.values + (call->is_batch ? y->array.row_start[index] : 0),
-                        .weights = api_arg_of(call, &api_param_weights)->array.values,
-                        .coordinates = {groups->given ? &groups->labels : NULL,
-                                        api_arg_of(call, &api_param_positions)->array.values,
-                                        api_arg_of(call, &api_param_end_positions)->array.values},
-                        .is_named = call->is_batch,
-                        .start_shift = call->table && call->table->starts_from_zero};
+    *signal = (signal_source){
+        .result = &call->results[index],
+        .n = call->is_batch ? y->array.row_start[index + 1] - y->array.row_start[index]
+                            : y->array.count,
+        .y = y->array.values + (call->is_batch ? y->array.row_start[index] : 0),
+        .weights = api_arg_of(call, &api_param_weights)->array.values,
+        .coordinates = {groups->given ? &groups->labels : NULL,
+                        api_arg_of(call, &api_param_positions)->array.values,
+                        api_arg_of(call, &api_param_end_positions)->array.values},
+        .is_named = call->is_batch,
+        .start_shift = call->table && call->table->starts_from_zero};
     char *end = stpcpy(signal->own_name, "y");
     if (call->is_batch)
         end = stpcpy(api_format_index(stpcpy(end, "["), (uint32_t)index), "]");
@@ -167,8 +172,7 @@ static void write_csv_signals(api_writer *writer, const void *source, size_t fro
     for (size_t index = from; index < to && writer->status == FL_OK; index++) {
         signal_source signal;
         describe_signal(call, index, &signal);
-        size_t n = api_get(signal.result, &api_member_estimate)->count;
-        bool *is_outlier = outliers ? fl_alloc_zeroed(call->ctx, n, sizeof(bool)) : NULL;
+        bool *is_outlier = outliers ? fl_alloc_zeroed(call->ctx, signal.n, sizeof(bool)) : NULL;
         if (outliers && !is_outlier) {
             api_writer_fail(writer, FL_ENOMEM);
             return;
@@ -178,7 +182,7 @@ static void write_csv_signals(api_writer *writer, const void *source, size_t fro
             is_outlier[((const uint32_t *)listed->items)[k]] = true;
         signal.is_outlier = is_outlier;
         signal.lists_baseline = csv->lists_baseline;
-        api_write_items(writer, write_samples, &signal, n, 50);
+        api_write_items(writer, write_samples, &signal, signal.n, 50);
         fl_free(call->ctx, is_outlier);
     }
 }
@@ -208,14 +212,17 @@ void api_write_csv(api_writer *writer)
     write_signals(writer, write_csv_signals, &csv, 50);
 }
 
+static bool is_observed(const signal_source *signal, size_t i)
+{
+    return !isnan(signal->y[i]) && (!signal->weights || signal->weights[i] > 0);
+}
+
 static uint32_t count_observed(const signal_source *signal, const uint32_t *order, size_t start,
                                size_t end)
 {
     uint32_t count = 0;
-    for (size_t i = start; i < end; i++) {
-        size_t sent = order ? order[i] : i;
-        count += !isnan(signal->y[sent]) && (!signal->weights || signal->weights[sent] > 0);
-    }
+    for (size_t i = start; i < end; i++)
+        count += is_observed(signal, order ? order[i] : i);
     return count;
 }
 
@@ -258,8 +265,47 @@ static void write_seg_signals(api_writer *writer, const void *source, size_t fro
     }
 }
 
+/* In single precision, as IGV reads it. */
+static bool has_negative_level(const api_call *call)
+{
+    for (size_t index = 0; index < call->result_count; index++) {
+        const api_value *segments = segments_of(&call->results[index]);
+        const double *values = items_of(segments->items, &api_segment_value);
+        for (size_t k = 0; k < segments->count; k++)
+            if (values[k] <= -FLT_TRUE_MIN)
+                return true;
+    }
+    return false;
+}
+
+/* Counts of copies are never negative, and mostly 1 or more. */
+static bool could_count_copies(const api_call *call)
+{
+    size_t observed = 0, low = 0;
+    for (size_t index = 0; index < call->result_count; index++) {
+        signal_source signal;
+        describe_signal(call, index, &signal);
+        for (size_t at = 0; at + 3 <= signal.name.size; at++)
+            if (strncasecmp(signal.name.bytes + at, "log", 3) == 0)
+                return false;
+        for (size_t i = 0; i < signal.n; i++) {
+            if (!is_observed(&signal, i))
+                continue;
+            if (signal.y[i] < 0)
+                return false;
+            observed++;
+            low += signal.y[i] < 1;
+        }
+    }
+    return 2 * low < observed;
+}
+
 void api_write_seg(api_writer *writer)
 {
+    /* IGV takes a file with no negative level for counts of copies, and draws log2(level / 2). It
+     * draws this type as it is, in the same colours. */
+    if (!has_negative_level(writer->call) && !could_count_copies(writer->call))
+        api_write(writer, "#type=GENE_EXPRESSION\n");
     api_write(writer, "ID\tchrom\tloc.start\tloc.end\tnum.mark\tseg.mean\n");
     write_signals(writer, write_seg_signals, writer->call, 5);
 }

@@ -1,10 +1,12 @@
 /* Replies as CSV and SEG. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/support/suite.h"
 #include "tests/support/tables.h"
 
 #define SEG_HEADER "ID\tchrom\tloc.start\tloc.end\tnum.mark\tseg.mean\n"
+#define AS_RATIOS "#type=GENE_EXPRESSION\n" SEG_HEADER
 
 static const struct {
     test_request request;
@@ -13,7 +15,7 @@ static const struct {
     {{.target = "/v1/flsa?lambda2=1&format=csv", .body = "{\"y\": [0, null, 4]}"},
      "index,y,estimate\n0,0,1\n1,,1\n2,4,3\n"},
     {{.target = "/v1/flsa?lambda2=1&format=seg", .body = "{\"y\": [0, null, 4]}"},
-     SEG_HEADER "y\t1\t1\t2\t1\t1\ny\t1\t3\t3\t1\t3\n"},
+     AS_RATIOS "y\t1\t1\t2\t1\t1\ny\t1\t3\t3\t1\t3\n"},
     {{.target = "/v1/flsa?lambda2=9", .body = "{\"y\": [[1], [2, 4]]}", .accept = "text/csv"},
      "signal,index,y,estimate\ny[0],0,1,1\ny[1],0,2,3\ny[1],1,4,3\n"},
     {{.target = "/v1/flsa?lambda2=9&format=csv",
@@ -37,7 +39,17 @@ static const struct {
     {{.target = "/v1/flsa?lambda2=9&format=seg&positions=start",
       .body = "chromosome,start,end,gene,log2\n7,99,200,EGFR,2\n",
       .content_type = "text/csv"},
-     SEG_HEADER "log2\t7\t100\t200\t1\t2\n"},
+     AS_RATIOS "log2\t7\t100\t200\t1\t2\n"},
+    /* IGV knows log ratios by a negative level, and has to be told of the others. */
+    {{.target = "/v1/flsa?lambda2=0&lambda1=0.5&format=seg", .body = "{\"y\": [-0.1, 2, 2]}"},
+     AS_RATIOS "y\t1\t1\t1\t1\t0\ny\t1\t2\t3\t2\t1.5\n"},
+    {{.target = "/v1/flsa?lambda2=0&format=seg", .body = "{\"y\": [-1e-60]}"},
+     AS_RATIOS "y\t1\t1\t1\t1\t-1e-60\n"},
+    {{.target = "/v1/flsa?lambda2=0&format=seg", .body = "{\"y\": [[0], [-1]]}"},
+     SEG_HEADER "y[0]\t1\t1\t1\t1\t0\ny[1]\t1\t1\t1\t1\t-1\n"},
+    {{.target = "/v1/flsa?lambda2=0&format=seg",
+      .body = "{\"y\": [2, 2, 0, -9], \"weights\": [1, 1, 1, 0]}"},
+     SEG_HEADER "y\t1\t1\t2\t2\t2\ny\t1\t3\t4\t1\t0\n"},
     /* Labels stay text, in their own cells. */
     {{.target = "/v1/flsa?lambda2=0&format=csv",
       .body = "{\"y\": [1, 2, 3, 4], \"groups\": [\"=1+1\", \" @x\", \"a,\\\"b\\n\", \"-2+3\"]}"},
@@ -53,7 +65,7 @@ START_TEST(the_reply_is_as_worked_by_hand)
 {
     test_reply reply = send_request(NULL, &cases[_i].request);
     ck_assert_str_eq(reply.body, cases[_i].reply);
-    ck_assert_str_eq(reply.content_type, cases[_i].reply[0] == 'I'
+    ck_assert_str_eq(reply.content_type, strchr("I#", cases[_i].reply[0])
                                              ? "text/tab-separated-values; charset=utf-8"
                                              : "text/csv; charset=utf-8");
     free(reply.body);
