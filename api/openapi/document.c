@@ -83,14 +83,34 @@ static void add_param(cJSON *body_schema, cJSON *query, const api_param *param)
     add_option(query, param);
 }
 
+static void add_format_param(cJSON *body_schema, cJSON *query, const api_endpoint *endpoint)
+{
+    const char *suited[API_FORMAT_COUNT + 1] = {0};
+    for (size_t i = 0, count = 0; i < API_FORMAT_COUNT; i++)
+        if (api_format_suits(&api_formats[i], endpoint))
+            suited[count++] = api_param_format.choices[i];
+    api_param format = api_param_format;
+    format.choices = suited;
+    add_param(body_schema, query, &format);
+}
+
+/* Generators of clients give a reply no type at all if one of its media types has none. */
+static void add_file(cJSON *content, const char *media_type, const char *doc)
+{
+    bool is_text = strncmp(media_type, "text/", strlen("text/")) == 0;
+    cJSON *schema =
+        api_json_literal(is_text ? "{'type': 'string'}" : "{'type': 'string', 'format': 'binary'}");
+    cJSON_AddStringToObject(schema, "description", doc);
+    api_json_add(cJSON_AddObjectToObject(content, media_type), "schema", schema);
+}
+
 static void add_table_request(cJSON *content, cJSON *query)
 {
     static const char table[] =
-        "{'schema': {'type': 'string', 'description': 'A table in UTF-8, with or without a header, "
-        "whose columns the query names. A CNVkit .cnr, a bedGraph and a table with one numeric "
-        "column need no names.'}}";
-    api_json_add(content, "text/csv", api_json_literal(table));
-    api_json_add(content, "text/tab-separated-values", api_json_literal(table));
+        "A table in UTF-8, with or without a header, whose columns the query names. A CNVkit .cnr, "
+        "a bedGraph and a table with one numeric column need no names.";
+    add_file(content, "text/csv", table);
+    add_file(content, "text/tab-separated-values", table);
     for (const api_param *const *param = api_table_params; *param; param++)
         add_option(query, *param);
 }
@@ -113,12 +133,11 @@ static void add_request(cJSON *operation, const api_endpoint *endpoint)
         required_arrays += (*param)->required && api_is_data(*param);
     }
     add_param(schema, query, &api_param_fields);
-    add_param(schema, query, &api_param_format);
+    add_format_param(schema, query, endpoint);
     add_table_request(content, query);
     if (required_arrays == 1)
-        api_json_add(content, "application/octet-stream",
-                     api_json_literal("{'schema': {'description': 'The samples as little-endian "
-                                      "float64, with NaN where one is missing.'}}"));
+        add_file(content, "application/octet-stream",
+                 "The samples as little-endian float64, with NaN where one is missing.");
 }
 
 static cJSON *reply_schema(cJSON *named, const api_endpoint *endpoint)
@@ -149,15 +168,14 @@ static void add_responses(cJSON *operation, cJSON *named, const api_endpoint *en
                          " '4XX': {'$ref': '#/components/responses/Problem'},"
                          " '503': {'$ref': '#/components/responses/Problem'}}"));
     cJSON *content = at(at(responses, "200"), "content");
-    for (size_t i = 0; api_param_format.choices[i]; i++) {
-        const api_format *format = &api_formats[i];
-        if (!api_format_suits(format, endpoint))
-            continue;
-        cJSON *schema = format->members ? cJSON_CreateObject() : reply_schema(named, endpoint);
-        if (format->doc)
-            cJSON_AddStringToObject(schema, "description", format->doc);
-        api_json_add(cJSON_AddObjectToObject(content, api_format_type(format).text), "schema",
-                     schema);
+    for (const api_format *format = api_formats; format < api_formats + API_FORMAT_COUNT;
+         format++) {
+        api_short_text type = api_format_type(format);
+        if (!format->members)
+            api_json_add(cJSON_AddObjectToObject(content, type.text), "schema",
+                         reply_schema(named, endpoint));
+        else if (api_format_suits(format, endpoint))
+            add_file(content, type.text, format->doc);
     }
 }
 

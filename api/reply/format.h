@@ -15,7 +15,8 @@ typedef struct {
 } api_format;
 
 /* In the order of api_param_format's choices. */
-extern const api_format api_formats[];
+enum { API_FORMAT_COUNT = 4 };
+extern const api_format api_formats[API_FORMAT_COUNT];
 extern const api_param api_param_format;
 
 bool api_format_suits(const api_format *format, const api_endpoint *endpoint);

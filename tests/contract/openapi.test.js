@@ -90,7 +90,12 @@ for (const [path, { get, post }] of Object.entries(document.paths)) {
     assert.ok(examples.length > 0, "it has an example");
     for (const [type, { example }] of examples) await assertServed(path, { type, body: example });
     for (const request of REQUESTS[path]) await assertServed(path, request);
-    const [[type]] = examples;
+    const [[type, { example }]] = examples;
+    const listed = post.parameters.find(({ name }) => name === "format").schema.enum;
+    for (const format of ["json", "binary", "csv", "seg"]) {
+      const { status } = await check(path, { query: `format=${format}`, type, body: example });
+      assert.equal(status, listed.includes(format) ? 200 : 400, format);
+    }
     assert.equal((await check(path, { type, body: "" })).status, 400);
   });
 }
