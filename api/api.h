@@ -13,7 +13,8 @@ typedef struct api_service api_service;
 
 typedef struct {
     size_t svd_cache_bytes;
-    bool needs_token; /* only for the OpenAPI document to say so */
+    bool needs_token;   /* only for the OpenAPI document to say so */
+    bool omits_openapi; /* for a quicker start; api_openapi is then NULL */
 } api_settings;
 
 /* NULL if out of memory. Call it before any other thread starts: it sets the process-wide options
@@ -52,6 +53,9 @@ typedef struct {
     /* From the context's allocator, with its padding. api_handle frees it, as early as it can. */
     char *body;
     size_t body_size;
+    /* NULL, or UTF-8 that sets the reply apart from others that it will be joined to. It is `name`
+     * in JSON and the signal's name in CSV and SEG, where those of a batch are NAME:SIGNAL. */
+    const char *name;
 } api_request;
 
 typedef struct {
@@ -83,6 +87,10 @@ typedef struct {
  * valid until api_response_release. Safe on many threads at once. */
 void api_handle(api_service *service, const fl_context *ctx, const api_request *request,
                 api_response *response);
+
+/* Whether the query could be right for some body, which is not looked at. If not, the response is
+ * the problem. It needs no release. */
+bool api_check_query(const api_request *request, api_response *response);
 
 /* Makes a zeroed or filled response an RFC 9457 problem, keeping its timings. `field` may be NULL.
  * Any bytes may go into the text: they are escaped, and cut to fit. */

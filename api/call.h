@@ -32,6 +32,7 @@ struct api_call {
     const fl_context *ctx;
     fl_svd_cache *svd_cache;
     const api_endpoint *endpoint;
+    const char *request_name; /* or NULL: see api_request */
 
     api_arg args[API_MAX_PARAMS];
     size_t arg_count;
@@ -46,6 +47,9 @@ struct api_call {
     api_response *response;
     atomic_bool refused;
 };
+
+/* Declares all that call->endpoint takes with any type of body. */
+void api_declare_all(api_call *call);
 
 /* Never NULL: a parameter that the endpoint does not take reads as not given. */
 const api_arg *api_arg_of(const api_call *call, const api_param *param);

@@ -13,6 +13,8 @@
 #include "api/reply/problem.h"
 #include "api/request/bind.h"
 #include "api/request/decode.h"
+#include "api/request/query.h"
+#include "api/table/table.h"
 #include "core/base/clock.h"
 
 struct api_service {
@@ -29,8 +31,8 @@ api_service *api_service_new(const api_settings *settings)
     if (!service)
         return NULL;
     service->svd_cache = fl_svd_cache_new(settings->svd_cache_bytes);
-    service->openapi = api_openapi_print(settings);
-    if (service->svd_cache && service->openapi)
+    service->openapi = settings->omits_openapi ? NULL : api_openapi_print(settings);
+    if (service->svd_cache && (service->openapi || settings->omits_openapi))
         return service;
     api_service_free(service);
     return NULL;
@@ -55,13 +57,41 @@ fl_svd_cache_stats api_svd_cache_stats(api_service *service)
     return fl_svd_cache_read_stats(service->svd_cache);
 }
 
-static fl_status decode(api_call *call, const api_request *request, bool *keeps_body,
-                        const api_format **format)
+static void declare_own(api_call *call)
 {
     for (const api_param *const *param = call->endpoint->params; *param; param++)
         api_declare(call, *param);
     api_declare(call, &api_param_fields);
     api_declare(call, &api_param_format);
+}
+
+void api_declare_all(api_call *call)
+{
+    declare_own(call);
+    for (const api_param *const *param = api_table_params; *param; param++)
+        api_declare(call, *param);
+}
+
+bool api_check_query(const api_request *request, api_response *response)
+{
+    *response = (api_response){.memory = api_arena_new(NULL)};
+    if (!response->memory)
+        return true; /* api_handle checks it all again */
+    api_call call = {.ctx = api_arena_context(response->memory),
+                     .endpoint = api_endpoint_at(request->endpoint),
+                     .response = response};
+    const api_format *format;
+    api_declare_all(&call);
+    if (api_decode_query(&call, request, true) == FL_OK && api_select_fields(&call) == FL_OK)
+        api_choose_format(&call, request->accept, &format);
+    api_response_release(response);
+    return !call.refused;
+}
+
+static fl_status decode(api_call *call, const api_request *request, bool *keeps_body,
+                        const api_format **format)
+{
+    declare_own(call);
     FL_TRY(api_decode(call, request, keeps_body));
 
     call->result_count = 1;
@@ -107,6 +137,7 @@ void api_handle(api_service *service, const fl_context *ctx, const api_request *
     *response = (api_response){.memory = api_arena_new(ctx)};
     api_call call = {.ctx = response->memory ? api_arena_context(response->memory) : NULL,
                      .svd_cache = service->svd_cache,
+                     .request_name = request->name,
                      .endpoint = api_endpoint_at(request->endpoint),
                      .response = response};
     const api_format *format = NULL;

@@ -3,6 +3,7 @@
 #include <csv.h>
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -73,15 +74,32 @@ static const void *items_of(const api_object *object, const api_member *member)
 typedef struct {
     const api_object *result;
     api_text name;
-    char own_name[API_NUMBER_ROOM];
+    char own_name[API_NUMBER_ROOM], full_name[API_MAX_LABEL_BYTES + 1];
     size_t n;
     const double *y, *weights;
     api_coordinates coordinates;
-    bool is_named; /* in each row of a CSV */
+    bool is_named;     /* in each row of a CSV */
+    bool is_logarithm; /* by its column's name */
     const bool *is_outlier;
     bool lists_baseline;
     double start_shift; /* from the positions as sent to SEG's */
 } signal_source;
+
+static bool has_log(api_text name)
+{
+    for (size_t at = 0; at + 3 <= name.size; at++)
+        if (strncasecmp(name.bytes + at, "log", 3) == 0)
+            return true;
+    return false;
+}
+
+static void name_after_request(const api_call *call, signal_source *signal)
+{
+    snprintf(signal->full_name, sizeof signal->full_name, call->is_batch ? "%s:%.*s" : "%s",
+             call->request_name, (int)signal->name.size, signal->name.bytes);
+    signal->name = (api_text){signal->full_name, api_utf8_prefix(api_text_of(signal->full_name))};
+    signal->is_named = true;
+}
 
 static void describe_signal(const api_call *call, size_t index, signal_source *signal)
 {
@@ -105,6 +123,9 @@ static void describe_signal(const api_call *call, size_t index, signal_source *s
     const api_column *column = call->table ? &call->table->columns[y->columns[index]] : NULL;
     if (column && (column->is_named || call->is_batch))
         signal->name = column->name;
+    signal->is_logarithm = has_log(signal->name);
+    if (call->request_name)
+        name_after_request(call, signal);
 }
 
 /* The cells that repeat from row to row, formatted once. */
@@ -202,7 +223,7 @@ void api_write_csv(api_writer *writer)
     csv_source csv = {call, api_member_of(call->results, "outliers"), false};
     for (size_t index = 0; index < call->result_count && !csv.lists_baseline; index++)
         csv.lists_baseline = api_get(&call->results[index], &api_member_baseline);
-    api_write(writer, call->is_batch ? "signal,index" : "index");
+    api_write(writer, call->is_batch || call->request_name ? "signal,index" : "index");
     api_write(writer, api_given(call, &api_param_groups) ? ",group" : "");
     api_write(writer, api_given(call, &api_param_positions) ? ",position" : "");
     api_write(writer, api_given(call, &api_param_end_positions) ? ",end_position" : "");
@@ -285,9 +306,8 @@ static bool could_count_copies(const api_call *call)
     for (size_t index = 0; index < call->result_count; index++) {
         signal_source signal;
         describe_signal(call, index, &signal);
-        for (size_t at = 0; at + 3 <= signal.name.size; at++)
-            if (strncasecmp(signal.name.bytes + at, "log", 3) == 0)
-                return false;
+        if (signal.is_logarithm)
+            return false;
         for (size_t i = 0; i < signal.n; i++) {
             if (!is_observed(&signal, i))
                 continue;

@@ -149,6 +149,13 @@ void api_write_json(api_writer *writer)
 {
     const api_call *call = writer->call;
     api_write(writer, "{");
+    if (call->request_name) {
+        bool is_all =
+            !(call->table && call->selection.columns) && !call->is_batch && !call->results->present;
+        api_write(writer, "\"name\":");
+        write_text(writer, api_text_of(call->request_name));
+        api_write(writer, is_all ? "" : ",");
+    }
     if (call->table && call->selection.columns) {
         write_columns(writer, call);
         api_write(writer, call->is_batch || call->results->present ? "," : "");
