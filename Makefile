@@ -4,11 +4,11 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 WARNINGS := -Wall -Wextra -Wconversion $(WERROR)
-LIBRARIES := libmicrohttpd libcjson openblas lapacke
+LIBRARIES := libmicrohttpd libcjson openblas lapacke zlib
 
 # `make PACKAGES=` skips the check, for libraries that were installed some other way.
 PACKAGES := gcc g++ libc6-dev pkg-config libmicrohttpd-dev libcjson-dev libopenblas-dev \
-    liblapacke-dev libcsv-dev libfast-float-dev libdragonbox-dev libjs-dygraphs
+    liblapacke-dev libcsv-dev libfast-float-dev libdragonbox-dev libjs-dygraphs zlib1g-dev
 INSTALL_PACKAGES := sh server/packaging/packages.sh install
 
 # Libraries are looked up as make starts, so a target that installs them builds in a second make.

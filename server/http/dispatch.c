@@ -67,19 +67,15 @@ static void answer_get(exchange *x)
     }
 }
 
-static bool has_other_value(const exchange *x, const char *header, const char *usual)
-{
-    const char *value = exchange_header(x, header);
-    return value && strcasecmp(value, usual) != 0;
-}
-
 static void accept_post(exchange *x)
 {
-    if (has_other_value(x, MHD_HTTP_HEADER_CONTENT_ENCODING, "identity") ||
-        has_other_value(x, MHD_HTTP_HEADER_TRANSFER_ENCODING, "chunked")) {
-        api_response_problem(&x->response, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, NULL,
-                             "Send the body uncompressed: with no Content-Encoding, and no "
-                             "Transfer-Encoding but chunked.");
+    const char *transfer = exchange_header(x, MHD_HTTP_HEADER_TRANSFER_ENCODING);
+    x->coding = coding_named(exchange_header(x, MHD_HTTP_HEADER_CONTENT_ENCODING));
+    if (x->coding == CODING_UNKNOWN || (transfer && strcasecmp(transfer, "chunked") != 0)) {
+        api_response_problem(
+            &x->response, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, NULL,
+            "Send the body uncompressed or with Content-Encoding: gzip, and with no "
+            "Transfer-Encoding but chunked.");
         return;
     }
     /* Counted before the phase is read, so that a drain cannot miss it. */

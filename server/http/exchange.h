@@ -4,6 +4,7 @@
 
 #include <microhttpd.h>
 
+#include "server/http/coding.h"
 #include "server/server.h"
 
 typedef struct {
@@ -16,11 +17,13 @@ typedef struct {
 
     bool chunked;
     size_t declared_size; /* 0 if chunked */
+    content_coding coding;
     char *body;
     size_t body_capacity;
 
     bool accepted;  /* for api/, which a drain must wait for */
     bool computed;  /* by api/, so the response has timings */
+    bool packed;    /* the response is in gzip */
     bool cut_short; /* the reply came before the end of the upload */
     bool last;      /* the reply said that the connection will close */
     bool sent;      /* past libmicrohttpd, which takes the exchange to have failed */

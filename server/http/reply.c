@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/http/dispatch.h"
+#include "server/message.h"
 #include "server/page/page.h"
 #include "server/telemetry/digits.h"
 
@@ -47,7 +48,7 @@ static void add_cors(header_list *headers, const exchange *x)
         add(headers, "Access-Control-Allow-Methods", "GET, HEAD, POST");
         /* The wildcard does not cover Authorization. */
         add(headers, "Access-Control-Allow-Headers",
-            "Authorization, Content-Type, X-Request-Id, *");
+            "Authorization, Content-Encoding, Content-Type, X-Request-Id, *");
         add(headers, "Access-Control-Max-Age", "7200");
     } else {
         add(headers, "Access-Control-Expose-Headers", "Server-Timing, X-Request-Id, Retry-After");
@@ -80,6 +81,12 @@ static void list_headers(header_list *headers, exchange *x)
     if (x->last)
         add(headers, "Connection", "close");
     add_cors(headers, x);
+    if (x->packed && response->status == MHD_HTTP_OK) {
+        add(headers, "Content-Encoding", "gzip");
+        add(headers, "Vary", "Accept-Encoding");
+    }
+    if (x->coding == CODING_UNKNOWN)
+        add(headers, "Accept-Encoding", "gzip");
 }
 
 static_assert(sizeof(api_piece) == sizeof(struct MHD_IoVec) &&
@@ -99,8 +106,7 @@ static enum MHD_Result queue(exchange *x)
     if (!reply)
         return MHD_NO;
     if (wants_body(x))
-        for (size_t i = 0; i < response->piece_count; i++)
-            x->record.bytes_out += response->pieces[i].size;
+        x->record.bytes_out = response_size(response);
 
     header_list headers;
     list_headers(&headers, x);

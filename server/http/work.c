@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+#include "core/base/clock.h"
+#include "server/gzip/pack.h"
+#include "server/gzip/unpack.h"
+#include "server/message.h"
+
+/* A smaller reply crosses a network in about one round trip, however it is sent. */
+enum { LEAST_PACKED_REPLY = 16 << 10 };
+
 /* The memory goes back at once, as the upload may go on for long. */
 static void discard_body(exchange *x)
 {
@@ -48,16 +56,21 @@ static void refuse_stopped_job(exchange *x)
         refuse_as_busy(x, "threads and queue", "--threads");
 }
 
-static bool within_max_body(exchange *x, size_t size)
+static void refuse_large_body(exchange *x, const char *subject)
 {
     size_t limit = x->server->options.max_body;
-    if (size <= limit)
-        return true;
     discard_body(x);
     api_response_problem(&x->response, MHD_HTTP_CONTENT_TOO_LARGE, NULL,
-                         "The body is larger than the limit of %s, or %zu bytes (--max-body). Send "
+                         "%s is larger than the limit of %s, or %zu bytes (--max-body). Send "
                          "less at a time, or raise the limit.",
-                         size_as_text(limit).text, limit);
+                         subject, size_as_text(limit).text, limit);
+}
+
+static bool within_max_body(exchange *x, size_t size)
+{
+    if (size <= x->server->options.max_body)
+        return true;
+    refuse_large_body(x, "The body");
     return false;
 }
 
@@ -122,6 +135,32 @@ static enum MHD_Result add_pair(void *argument, enum MHD_ValueKind kind, const c
     return query->count < MOST_QUERY_PAIRS ? MHD_YES : MHD_NO;
 }
 
+/* Takes over the exchange's body. False if it could not, with a response if it is at fault. */
+static bool take_body(exchange *x, api_request *request)
+{
+    request->body = x->body;
+    request->body_size = x->record.bytes_in;
+    gzip_verdict verdict = gzip_unpack(&x->job.context, request, x->coding == CODING_GZIP,
+                                       x->server->options.max_body, &x->response);
+    x->body = verdict == GZIP_OK ? NULL : request->body;
+    if (verdict == GZIP_OK)
+        memset(request->body + request->body_size, 0, API_BODY_PADDING);
+    if (verdict == GZIP_TOO_LARGE)
+        refuse_large_body(x, "Once unpacked, the body");
+    return verdict == GZIP_OK;
+}
+
+/* With no memory or time left for it, the reply goes as it is. */
+static void pack_reply(exchange *x)
+{
+    if (x->response.status != MHD_HTTP_OK || response_size(&x->response) < LEAST_PACKED_REPLY ||
+        !coding_prefers_gzip(exchange_header(x, MHD_HTTP_HEADER_ACCEPT_ENCODING)))
+        return;
+    double start = fl_seconds();
+    x->packed = gzip_pack(&x->job.context, &x->response);
+    x->response.encode_seconds += fl_seconds() - start;
+}
+
 static void compute(exchange *x)
 {
     query_list query;
@@ -133,13 +172,20 @@ static void compute(exchange *x)
         .accept = exchange_header(x, MHD_HTTP_HEADER_ACCEPT),
         .query = query.pairs,
         .query_count = query.count,
-        .body = x->body,
-        .body_size = x->record.bytes_in,
     };
-    memset(request.body + request.body_size, 0, API_BODY_PADDING);
-    x->body = NULL;
+    double start = fl_seconds();
+    if (!take_body(x, &request))
+        return;
+    double unpacking = fl_seconds() - start;
+    /* The type of a .gz file says nothing of what it holds. */
+    char type[CONTENT_TYPE_ROOM];
+    if (media_type_is(request.content_type, "application/gzip") ||
+        media_type_is(request.content_type, "application/x-gzip"))
+        request_guess_type(&request, strchrnul(request.content_type, ';'), type);
     x->computed = true;
     api_handle(x->server->api, &x->job.context, &request, &x->response);
+    x->response.parse_seconds += unpacking;
+    pack_reply(x);
 }
 
 void work_run(exchange *x)
@@ -154,7 +200,7 @@ void work_run(exchange *x)
     discard_body(x);
     connection_enter(x->client, CONNECTION_TRANSFERRING);
 
-    if (x->computed && x->response.cause == FL_OK)
+    if (x->response.status && x->response.cause == FL_OK)
         return;
     if (x->job.state == JOB_RUNNING)
         refuse_for_memory(x, x->job.account.refusal);

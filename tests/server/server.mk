@@ -2,6 +2,8 @@
 
 $(addprefix $(BUILD)/tests/,$(filter server/%,$(TESTS))): $(BUILD)/tests/server/fixture.o
 $(BUILD)/tests/server/budget $(BUILD)/tests/server/job: $(call objects_in,server/resources)
+$(BUILD)/tests/server/gzip: $(BUILD)/tests/server/packed.o $(call objects_in,server/gzip) \
+    $(BUILD)/server/message.o
 $(BUILD)/tests/server/machine: $(BUILD)/server/process/machine.o
 $(BUILD)/tests/server/limits: $(BUILD)/tests/load/drive.o $(BUILD)/tests/load/traffic.o
 $(BUILD)/tests/server/allocations: $(filter-out %/main.o,$(call objects_in,server))

@@ -60,7 +60,7 @@ static const struct {
     {{.target = "/v1/flsa"}, 405, "only POST", "POST"},
     {{.method = "BREW", .target = "/v1/flsa"}, 405, "only POST", "POST"},
     {{.target = "/healthz", .body = "{}"}, 405, "only GET", "GET, HEAD"},
-    {{.target = "/v1/flsa", .body = SMALL_FIT, .headers = "Content-Encoding: gzip\r\n"},
+    {{.target = "/v1/flsa", .body = SMALL_FIT, .headers = "Content-Encoding: br\r\n"},
      415,
      "uncompressed",
      ""},
