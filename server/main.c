@@ -1,11 +1,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "server/command/command.h"
+#include "server/command/help.h"
 #include "server/process/address.h"
 #include "server/process/lifecycle.h"
-
-/* As is usual, 2 says that the program was called wrongly. */
-enum { EXIT_USAGE = 2 };
 
 static bool serve(const server_options *options)
 {
@@ -20,6 +19,8 @@ static bool serve(const server_options *options)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && *argv[1] != '-')
+        return command_run(argv + 1);
     server_options options;
     switch (options_read(&options, argv + (argc > 0))) {
     case COMMAND_SERVE:
@@ -27,7 +28,7 @@ int main(int argc, char **argv)
     case COMMAND_CHECK_HEALTH:
         return address_is_healthy(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
     case COMMAND_HELP:
-        options_print_help();
+        help_print_overview();
         return EXIT_SUCCESS;
     case COMMAND_VERSION:
         puts("fused-lasso " FL_VERSION);
@@ -35,5 +36,5 @@ int main(int argc, char **argv)
     case COMMAND_INVALID:
         break;
     }
-    return EXIT_USAGE;
+    return EXIT_REFUSED;
 }

@@ -1,6 +1,5 @@
 #include "server/message.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "api/base/text.h"
@@ -11,23 +10,16 @@ bool media_type_is(const char *content_type, const char *type)
     return api_text_is_any_case(api_text_trim(api_text_split(&header, ';')), type);
 }
 
-/* A table may start with a bracket too, as in "[Header]" or "[s],[mV]". */
-static bool looks_like_json(const char *body)
+const char *media_type_guess(const char *body)
 {
     static const char space[] = " \t\r\n";
     const char *start = api_skip_bom(body);
     start += strspn(start, space);
-    if (*start != '{' && *start != '[')
-        return false;
-    char next = start[1 + strspn(start + 1, space)];
-    return *start == '{' || (next && strchr("[{\"-0123456789", next));
-}
-
-void request_guess_type(api_request *request, const char *parameters, char room[CONTENT_TYPE_ROOM])
-{
-    snprintf(room, CONTENT_TYPE_ROOM, "%s%s",
-             looks_like_json(request->body) ? MEDIA_TYPE_JSON : MEDIA_TYPE_TABLE, parameters);
-    request->content_type = room;
+    if (*start != '[')
+        return *start == '{' ? MEDIA_TYPE_JSON : MEDIA_TYPE_TABLE;
+    /* A table may start with a bracket too, as in "[Header]" or "[2025-03-04 12:00]". */
+    const char *after = start + 1 + strspn(start + 1, " \t\r\n0123456789.eE+-");
+    return *after && strchr(",[{", *after) ? MEDIA_TYPE_JSON : MEDIA_TYPE_TABLE;
 }
 
 size_t response_size(const api_response *response)

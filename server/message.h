@@ -11,10 +11,11 @@
 /* Whether a Content-Type, or NULL, names this type, whatever its parameters. */
 bool media_type_is(const char *content_type, const char *type);
 
-/* Gives the padded body the type that it looks to be, JSON or a table, with the parameters (such as
- * "; charset=latin1") after it. The request then points into the room. */
+/* JSON or a table, by the first characters of a padded body. */
+const char *media_type_guess(const char *body);
+
+/* For a guessed type and its parameters. */
 enum { CONTENT_TYPE_ROOM = 160 };
-void request_guess_type(api_request *request, const char *parameters, char room[CONTENT_TYPE_ROOM]);
 
 size_t response_size(const api_response *response);
 

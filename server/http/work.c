@@ -1,5 +1,6 @@
 #include "server/http/work.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "core/base/clock.h"
@@ -180,8 +181,11 @@ static void compute(exchange *x)
     /* The type of a .gz file says nothing of what it holds. */
     char type[CONTENT_TYPE_ROOM];
     if (media_type_is(request.content_type, "application/gzip") ||
-        media_type_is(request.content_type, "application/x-gzip"))
-        request_guess_type(&request, strchrnul(request.content_type, ';'), type);
+        media_type_is(request.content_type, "application/x-gzip")) {
+        snprintf(type, sizeof type, "%s%s", media_type_guess(request.body),
+                 strchrnul(request.content_type, ';'));
+        request.content_type = type;
+    }
     x->computed = true;
     api_handle(x->server->api, &x->job.context, &request, &x->response);
     x->response.parse_seconds += unpacking;

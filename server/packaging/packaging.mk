@@ -7,11 +7,16 @@ EMBEDDED := libfast-float-dev libdragonbox-dev libjs-dygraphs
 
 INSTALLED_PROGRAM = $(DESTDIR)$(PREFIX)/bin/fused-lasso
 INSTALLED_UNIT = $(DESTDIR)$(PREFIX)/lib/systemd/system/fused-lasso.service
+INSTALLED_MANUAL = $(DESTDIR)$(PREFIX)/share/man/man1/fused-lasso.1
 INSTALLED_DOCS = $(DESTDIR)$(PREFIX)/share/doc/fused-lasso
 
+$(BUILD)/fused-lasso.1: server/packaging/manual.sh $(PROGRAM)
+	sh $^ >$@
+
 .PHONY: install uninstall deb
-install: $(PROGRAM)
+install: $(PROGRAM) $(BUILD)/fused-lasso.1
 	install -D -m 755 $(PROGRAM) "$(INSTALLED_PROGRAM)"
+	install -D -m 644 $(BUILD)/fused-lasso.1 "$(INSTALLED_MANUAL)"
 	sed 's|@PREFIX@|$(PREFIX)|' server/packaging/fused-lasso.service.in >$(BUILD)/fused-lasso.service
 	install -D -m 644 $(BUILD)/fused-lasso.service "$(INSTALLED_UNIT)"
 	install -D -m 644 -t "$(INSTALLED_DOCS)" $(wildcard *.md) server/packaging/copyright
@@ -21,7 +26,7 @@ install: $(PROGRAM)
 	done
 
 uninstall:
-	rm -f "$(INSTALLED_PROGRAM)" "$(INSTALLED_UNIT)"
+	rm -f "$(INSTALLED_PROGRAM)" "$(INSTALLED_MANUAL)" "$(INSTALLED_UNIT)"
 	rm -rf "$(INSTALLED_DOCS)"
 
 deb:

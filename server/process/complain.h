@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Says on one line of standard error why the program cannot go on. Returns false. */
+/* Says on one line of standard error what is wrong. Returns false. */
 bool complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

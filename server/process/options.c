@@ -50,7 +50,18 @@ static const option table[] = {
     {"token-file", "FILE", TEXT, AT(token_file), 0, 0, NULL,
      "Holds the bearer token that /v1/ then needs"},
 };
-enum { OPTIONS = sizeof table / sizeof table[0] };
+_Static_assert(OPTIONS == sizeof table / sizeof table[0], "OPTIONS counts the table");
+
+/* Those that a command takes too. It has only its user to serve, so they have no presets. */
+static const struct {
+    const char *name, *help;
+} command_limits[] = {
+    {"threads", "Most threads that compute at once (default: the CPUs it may use)"},
+    {"max-memory", "For all files under way (default: half of the memory it may use)"},
+    {"max-body", "The most that a file may hold, once unpacked (default: no limit)"},
+    {"timeout", "Computing for one file (default: no limit)"},
+};
+enum { COMMAND_LIMITS = sizeof command_limits / sizeof command_limits[0] };
 
 static const struct {
     const char *flag;
@@ -120,7 +131,8 @@ static bool store(server_options *options, const option *row, const char *source
 }
 
 /* `given` is the flag's value, or NULL. An empty variable counts as unset. */
-static bool settle(server_options *options, const option *row, const char *given)
+static bool settle(server_options *options, const option *row, const char *given,
+                   const char *preset)
 {
     char source[64];
     if (given) {
@@ -131,12 +143,11 @@ static bool settle(server_options *options, const option *row, const char *given
     for (char *letter = source; *letter; letter++)
         *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
     const char *variable = getenv(source);
-    const char *text = variable && *variable ? variable : row->preset;
+    const char *text = variable && *variable ? variable : preset;
     return !text || store(options, row, source, text);
 }
 
-/* Takes "--name=value" or "--name value" from *words, and leaves it at the last word taken. */
-static bool take_flag(char ***words, const char *given[OPTIONS])
+bool options_take(char ***words, const char *given[OPTIONS])
 {
     const char *word = **words;
     size_t length = strcspn(word, "=");
@@ -152,6 +163,8 @@ static bool take_flag(char ***words, const char *given[OPTIONS])
             return complain("--%s needs a value, as in --%s %s", name, name, table[i].argument);
         return true;
     }
+    if (*word != '-')
+        return complain("\"%s\" belongs to no option; a command must come first", word);
     return complain("unknown option \"%.*s\"; --help lists the options", (int)length, word);
 }
 
@@ -183,29 +196,51 @@ server_command options_read(server_options *options, char **words)
             return named;
         if (named != COMMAND_INVALID)
             command = named;
-        else if (!take_flag(&words, given))
+        else if (!options_take(&words, given))
             return COMMAND_INVALID;
     }
     *options = machine_defaults();
     for (size_t i = 0; i < OPTIONS; i++)
-        if (!settle(options, &table[i], given[i]))
+        if (!settle(options, &table[i], given[i], table[i].preset))
             return COMMAND_INVALID;
     return command;
 }
 
-void options_print_help(void)
+static const option *row_of_limit(size_t limit)
 {
-    puts("Usage: fused-lasso [OPTION]...\n"
-         "An HTTP service that finds the steps in noisy signals. Open its address in a browser.\n");
-    for (const option *row = table; row < table + OPTIONS; row++) {
-        printf("  --%s %s\n      %s", row->name, row->argument, row->help);
-        if (row->preset)
-            printf(" (default: %s)", row->preset);
-        putchar('\n');
+    const option *row = table;
+    while (strcmp(row->name, command_limits[limit].name) != 0)
+        row++;
+    return row;
+}
+
+bool options_settle_for_command(server_options *options, const char *const given[OPTIONS])
+{
+    *options = machine_defaults();
+    options->max_body = (size_t)LARGEST_SIZE;
+    options->timeout = INFINITY;
+    for (size_t i = 0; i < COMMAND_LIMITS; i++)
+        if (!settle(options, row_of_limit(i), given[row_of_limit(i) - table], NULL))
+            return false;
+    return true;
+}
+
+option_summary options_of_service(size_t index)
+{
+    if (index < OPTIONS) {
+        const option *row = &table[index];
+        return (option_summary){row->name, row->argument, row->preset, row->help};
     }
-    for (size_t i = 0; i < COMMANDS; i++)
-        if (commands[i].help)
-            printf("  %s\n      %s\n", commands[i].flag, commands[i].help);
-    puts("\nSizes take K, M or G. Each option with a value is also an environment variable:\n"
-         "--max-body is FUSED_LASSO_MAX_BODY.");
+    index -= OPTIONS;
+    if (index >= COMMANDS || !commands[index].help)
+        return (option_summary){0};
+    return (option_summary){.name = commands[index].flag + 2, .help = commands[index].help};
+}
+
+option_summary options_command_limit(size_t index)
+{
+    if (index >= COMMAND_LIMITS)
+        return (option_summary){0};
+    const option *row = row_of_limit(index);
+    return (option_summary){row->name, row->argument, NULL, command_limits[index].help};
 }

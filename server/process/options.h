@@ -1,7 +1,8 @@
-/* The command line and the environment. docs/operations.md describes each option. */
+/* The options of the process, from flags and the environment. docs/operations.md describes each. */
 #ifndef SERVER_OPTIONS_H
 #define SERVER_OPTIONS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* With the quick lanes, 64 threads stay under OpenBLAS's limit of 128 concurrent callers. */
@@ -29,7 +30,19 @@ typedef enum {
 /* `words` are the arguments, ending in NULL. A flag wins over its environment variable. */
 server_command options_read(server_options *options, char **words);
 
-void options_print_help(void);
+/* For a command, which reads its own words and takes only the limits. `given` starts as NULLs.
+ * options_take takes "--name=value" or "--name value" from *words, and leaves it at the last word
+ * taken. Both complain if they fail. */
+enum { OPTIONS = 12 };
+bool options_take(char ***words, const char *given[OPTIONS]);
+bool options_settle_for_command(server_options *options, const char *const given[OPTIONS]);
+
+/* For --help. The argument and the preset may be NULL, and past the last option the name is. */
+typedef struct {
+    const char *name, *argument, *preset, *help;
+} option_summary;
+option_summary options_of_service(size_t index);
+option_summary options_command_limit(size_t index);
 
 /* A size as an option would give it, such as "512M", rounded down. */
 typedef struct {

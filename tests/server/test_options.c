@@ -34,7 +34,8 @@ static const struct {
     const char *message;
 } mistakes[] = {
     {"--prot 1", 2, "unknown option \"--prot\""},
-    {"8080", 2, "unknown option \"8080\""},
+    {"8080", 2, "unknown command \"8080\""},
+    {"--threads 2 segment", 2, "a command must come first"},
     {"--port", 2, "--port needs a value"},
     {"--host --port 1", 2, "--host needs a value"},
     {"--token-file=", 2, "--token-file needs a value"},

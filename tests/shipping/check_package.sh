@@ -14,6 +14,8 @@ fail() {
 # serves COMMAND...
 serves() {
     local url output
+    [[ $(printf '0\n0\n4\n4\n' | gzip | "$@" flsa --lambda2 1) == *'[0.5,0.5,3.5,3.5]'* ]] ||
+        fail "$* fits no file"
     exec {output}< <(cd / && exec "$@" --host 127.0.0.1 --port 0 2>&1)
     server=$!
     read -r -t 60 _ _ url <&"$output"
@@ -47,6 +49,12 @@ serves "$work/prefix/bin/fused-lasso"
 serves "$work/package/usr/bin/fused-lasso"
 grep -q '^Depends:.*libmicrohttpd' "$work/package/DEBIAN/control" || fail "no dependencies"
 echo "The installed program and the package serve a fit and the page."
+
+manual=$(zcat "$work/package/usr/share/man/man1/fused-lasso.1.gz" | groff -man -ww -Tascii -P-cbu 2>&1)
+[[ $manual != *warning:* ]] || fail "the manual page: $(grep warning: <<<"$manual")"
+for entry in 'fused-lasso regression/path' --min_length --charset 'OPTIONS OF THE SERVICE'; do
+    [[ $manual == *"$entry"* ]] || fail "the manual page lacks $entry"
+done
 
 # It exits with 0 after a misspelt key, so anything that it says of this unit counts.
 unit=$work/prefix/lib/systemd/system/fused-lasso.service

@@ -9,7 +9,7 @@ $(BUILD)/tests/shipping/replicas: $(BUILD)/tests/load/drive.o $(BUILD)/tests/loa
 
 .PHONY: test-package test-recipes test-balancer prove-replicas test-manifests
 test-package:
-	@$(INSTALL_PACKAGES) $(PACKAGES) dpkg-dev curl systemd
+	@$(INSTALL_PACKAGES) $(PACKAGES) dpkg-dev curl systemd groff-base
 	@tests/shipping/check_package.sh
 
 test-recipes: node-tools

@@ -10,6 +10,7 @@ shift 2
 root=debian/fused-lasso
 
 strip $root/usr/bin/fused-lasso
+gzip -9n $root/usr/share/man/man1/fused-lasso.1
 install -D -m 644 "$here/default" $root/etc/default/fused-lasso
 install -D -m 755 -t $root/DEBIAN "$here/postinst" "$here/prerm" "$here/postrm"
 echo /etc/default/fused-lasso >$root/DEBIAN/conffiles
