@@ -1,7 +1,7 @@
 // Samples and step functions of any length, at a cost per frame that a million of them can bear.
 
 import { element } from "../base/dom.js";
-import { clamp, countBelow } from "../base/numbers.js";
+import { clamp, countBelow, extent } from "../base/numbers.js";
 import { dots, draw } from "./marks.js";
 
 /** @typedef {import("./chart.js").Frame} Frame */
@@ -109,6 +109,32 @@ export function markOffScale(frame, points, color = "sample") {
       path.lineTo(toX(x) + 4, base);
     }
   });
+}
+
+/**
+ * A line through a run of samples. Those within one column of pixels are cut down to their least and
+ * greatest, so that a fast cycle fills a band and does not alias.
+ * @param {Frame} frame
+ * @param {Path2D} outline which it continues
+ * @param {Float64Array} x ascending
+ * @param {Float64Array} y NaN where there is no value
+ * @returns {number} how many pixels it travels up and down
+ */
+export function traceSamples({ toX, toY, xRange }, outline, x, y) {
+  let [travel, height] = [0, NaN];
+  const end = Math.min(countBelow(x, xRange[1]) + 1, x.length);
+  for (let i = Math.max(countBelow(x, xRange[0]) - 1, 0); i < end;) {
+    const pixel = toX(x[i]);
+    const first = i++;
+    while (i < end && toX(x[i]) < pixel + 1) i++;
+    const [low, high] = i - first > 2 ? extent(y.subarray(first, i)) : [NaN, NaN];
+    for (const value of [y[first], low, high, y[i - 1]]) {
+      if (!Number.isFinite(value)) continue;
+      travel += Math.abs(toY(value) - height) || 0;
+      outline.lineTo(pixel, (height = toY(value)));
+    }
+  }
+  return travel;
 }
 
 /**

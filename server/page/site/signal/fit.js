@@ -9,7 +9,7 @@ import { flsaLevels, preconditionedLevels, readPath } from "./path.js";
 /**
  * @typedef {object} Method
  * @property {string} title
- * @property {string} about
+ * @property {string} about its fits, unless the service chose a model
  * @property {string} path
  * @property {string} penalty the name of its parameter
  * @property {string} symbol
@@ -22,7 +22,7 @@ import { flsaLevels, preconditionedLevels, readPath } from "./path.js";
 export const METHODS = {
   segment: {
     title: "Automatic",
-    about: "The best division into flat segments. Wild samples are set aside as outliers.",
+    about: "Steps on a flat baseline, in independent noise: the model that a penalty selects.",
     path: "v1/segment",
     penalty: "penalty",
     symbol: "Penalty",
@@ -71,6 +71,8 @@ export const METHODS = {
  * @property {number} [sigma]
  * @property {Segment[]} segments
  * @property {number[]} outliers indices into the track
+ * @property {Float64Array} [baseline] what moves beneath the steps, in the track's order
+ * @property {import("./model.js").Model} [model]
  */
 
 /**
@@ -109,7 +111,12 @@ export async function fetchFit(track, tuning, signal) {
   /** @type {number[]} */
   const rows = reply.outliers ?? [];
   const outliers = rows.map((row) => track.places?.[row] ?? row);
-  return { ...reply, track, tuning, penalty: reply[penalty] ?? undefined, outliers };
+  /** @type {(number | null)[] | undefined} */
+  const sent = reply.baseline;
+  const baseline = sent && new Float64Array(sent.length);
+  if (baseline) sent.forEach((value, row) => (baseline[track.places?.[row] ?? row] = value ?? NaN));
+  const [chosen, sigma] = [reply[penalty] ?? undefined, reply.sigma ?? undefined];
+  return { ...reply, track, tuning, penalty: chosen, sigma, outliers, baseline };
 }
 
 /**
@@ -133,11 +140,11 @@ export function seenBy(method, track) {
 }
 
 /**
- * The fitted value of each sample of the track, or NaN.
+ * The fitted value of each sample of the track, or NaN: its level plus the baseline.
  * @param {Fit} fit
  */
-export function estimateOf({ track, segments }) {
-  const estimate = new Float64Array(track.y.length).fill(NaN);
-  for (const { start, end, value } of segments) estimate.fill(value, start, end);
-  return estimate;
+export function fittedValues({ track, segments, baseline }) {
+  const values = new Float64Array(track.y.length).fill(NaN);
+  for (const { start, end, value } of segments) values.fill(value, start, end);
+  return baseline ? values.map((level, i) => level + baseline[i]) : values;
 }

@@ -1,7 +1,7 @@
 // The penalty's slider, which is logarithmic, and its number box.
 
 import { find } from "../base/dom.js";
-import { round } from "../base/numbers.js";
+import { extent, round } from "../base/numbers.js";
 import { NumberBox } from "../widgets/number_box.js";
 
 /** @typedef {import("../base/numbers.js").Range} Range */
@@ -10,14 +10,30 @@ import { NumberBox } from "../widgets/number_box.js";
 const LONGEST_REPLY = 20_000;
 
 /**
+ * Where another model won, no penalty gives its fit, so the range goes by Schwarz's for its noise.
+ * Only a far larger one passes over the drift or the cycle that the model took out.
+ * @param {import("./fit.js").Fit} fit
+ * @returns {Range}
+ */
+function plainRange({ penalty, sigma = 0, baseline = new Float64Array(), track: { y } }) {
+  const [low, high] = extent(y);
+  const usual = penalty || 2 * Math.log(y.length + 1) * (sigma || (high - low) / 100 || 1) ** 2;
+  const least = usual / (y.length > LONGEST_REPLY ? 6 : 30);
+  const swing = baseline.reduce((sum, value) => sum + (value ** 2 || 0), 0);
+  const most = Math.max(usual * 1000, swing);
+  // The square of an extreme unit is beyond doubles.
+  return least > 0 && most < Infinity ? [least, most] : [1 / 30, 1000];
+}
+
+/**
  * The penalties worth sliding through, around the one that the service chose.
  * @param {import("./fit.js").Fit} fit
  * @param {import("./path.js").Path | undefined} path
  * @returns {Range}
  */
-export function penaltyRange({ penalty = 0, track }, path) {
-  if (!path)
-    return [(penalty || 1) / (track.y.length > LONGEST_REPLY ? 6 : 30), (penalty || 1) * 1000];
+export function penaltyRange(fit, path) {
+  if (!path) return plainRange(fit);
+  const { penalty = 0 } = fit;
   const most = 1.5 * Math.max(path.knots.at(-1) ?? 1, penalty);
   const least = Math.max((penalty || most / 100) / 20, path.knots.at(-LONGEST_REPLY) ?? 0);
   return [Math.min(least, penalty || least), most];
@@ -56,9 +72,11 @@ export class PenaltyControl {
     this.#automatic.ariaPressed = String(given === undefined);
     this.#slider.disabled = !range;
     this.#slider.ariaValueText = String(penalty ?? "none");
-    if (!range || typeof penalty !== "number") return;
+    this.#slider.classList.toggle("unset", penalty === undefined);
+    if (!range) return;
     const [least, most] = range;
-    const place = Math.max(0, Math.log(penalty / least) / Math.log(most / least));
+    const share = (/** @type {number} */ value) => Math.log(value / least) / Math.log(most / least);
+    const place = typeof penalty === "number" ? Math.max(0, share(penalty)) : 0.5;
     // The penalty is rounded, so putting the thumb back on it could undo a step by key.
     if (Math.abs(place - this.#slider.valueAsNumber) > Number(this.#slider.step)) {
       this.#slider.valueAsNumber = place;

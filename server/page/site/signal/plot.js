@@ -2,8 +2,8 @@
 
 import { clamp, countBelow, extent, nearest, showNumber } from "../base/numbers.js";
 import { band, dots, draw, line } from "../chart/marks.js";
-import { markOffScale, scatter, staircase } from "../chart/samples.js";
-import { estimateOf } from "./fit.js";
+import { markOffScale, scatter, staircase, traceSamples } from "../chart/samples.js";
+import { fittedValues } from "./fit.js";
 
 /** @typedef {import("./axis.js").Axis} Axis */
 /** @typedef {import("./fit.js").Fit} Fit */
@@ -66,11 +66,37 @@ function markOutliers(frame, points) {
 }
 
 /**
+ * The steps and the baseline as one line, which still rises upright at each jump.
+ * @param {Frame} frame
+ * @param {Axis} axis
+ * @param {Fit} fit
+ * @param {Float64Array} values of the fit
+ */
+function paintFit(frame, axis, { segments }, values) {
+  const { toX, toY, xRange } = frame;
+  const outline = new Path2D();
+  let travel = 0;
+  for (const segment of segments) {
+    const { start, end } = segment;
+    const { left, right, joined } = axis.stepOf(segment);
+    if (right < xRange[0] || left > xRange[1]) continue;
+    const part = values.subarray(start, end);
+    const first = part.find(Number.isFinite) ?? NaN;
+    outline[joined ? "lineTo" : "moveTo"](toX(left), toY(first));
+    travel += traceSamples(frame, outline, axis.x.subarray(start, end), part);
+    outline.lineTo(toX(right), toY(values[end - 1]));
+  }
+  // A line that fills the plot would hide the samples.
+  const pen = travel > 12 * frame.area.w ? { width: 1, alpha: 0.35 } : { width: 1.8 };
+  draw(frame, "stroke", { color: "fit", ...pen }, (context) => context.stroke(outline));
+}
+
+/**
  * @param {Axis} axis
  * @param {Fit} fit
  * @param {number} i
  */
-function describeSample(axis, { track, segments }, i) {
+function describeSample(axis, { track, segments, baseline }, i) {
   const { roles, positions, y } = track;
   const starts = segments.map(({ start }) => start);
   const segment = segments[countBelow(starts, i + 1) - 1];
@@ -79,13 +105,15 @@ function describeSample(axis, { track, segments }, i) {
     positions ? `${roles.positions} ${showNumber(positions[i], 10)}` : `Sample ${showNumber(i)}`,
     `Value ${Number.isNaN(y[i]) ? "missing" : showNumber(y[i], 7)}`,
     segment?.end > i && `Level ${showNumber(segment.value, 7)}`,
+    baseline && !Number.isNaN(baseline[i]) && `Baseline ${showNumber(baseline[i])}`,
   ];
   return lines.filter(Boolean).join("\n");
 }
 
 /**
  * @param {Axis} axis
- * @param {() => {fit: Fit, chosen?: import("./fit.js").Segment}} current
+ * @param {() => {fit: Fit, values?: Float64Array, chosen?: import("./fit.js").Segment}} current
+ *   with the fitted values if there is a baseline
  * @returns {Scene}
  */
 export function signalScene(axis, current) {
@@ -102,7 +130,7 @@ export function signalScene(axis, current) {
       scatter(frame, axis.x, y);
     },
     paint(frame) {
-      const { fit, chosen } = current();
+      const { fit, values, chosen } = current();
       const steps = fit.segments.map((segment) => axis.stepOf(segment));
       if (chosen) {
         const { left, right } = axis.stepOf(chosen);
@@ -112,7 +140,12 @@ export function signalScene(axis, current) {
         frame,
         fit.outliers.map((i) => [axis.x[i], y[i]]),
       );
-      staircase(frame, { color: "fit", width: 2.2 }, steps);
+      if (values) paintFit(frame, axis, fit, values);
+      staircase(
+        frame,
+        values ? { color: "path", width: 1.5 } : { color: "fit", width: 2.2 },
+        steps,
+      );
       markJumps(frame, steps);
     },
     describe: (x) => describeSample(axis, current().fit, nearest(axis.x, x)),
@@ -126,14 +159,14 @@ export function signalScene(axis, current) {
  */
 export function residualScene(axis, fit) {
   const { y } = fit.track;
-  const residuals = estimateOf(fit);
+  const residuals = fittedValues(fit);
   for (let i = 0; i < y.length; i++) residuals[i] = y[i] - residuals[i];
   const reach = Math.max(...heightOf(residuals).map(Math.abs));
   return {
     x: axis.range,
     y: [-reach, reach],
     xTitle: axis.title,
-    yTitle: "Sample minus level",
+    yTitle: "Sample minus fit",
     xTicks: axis.ticks,
     backdrop(frame) {
       axis.paintLanes(frame);

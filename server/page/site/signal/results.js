@@ -5,7 +5,8 @@ import { columnFormat, showNumber } from "../base/numbers.js";
 import { Chart } from "../chart/chart.js";
 import { Table } from "../widgets/table.js";
 import { Axis } from "./axis.js";
-import { seenBy } from "./fit.js";
+import { fittedValues, seenBy } from "./fit.js";
+import { describeModel, describeRunnerUp } from "./model.js";
 import { pathScene } from "./path_plot.js";
 import { residualScene, signalScene } from "./plot.js";
 import { countObserved } from "./track.js";
@@ -67,8 +68,34 @@ function factsOf({ track, segments, outliers, sigma, tuning }) {
   );
 }
 
+/** @param {Fit} fit */
+function legendOf({ tuning, baseline, outliers }) {
+  /** @type {([string, string, string] | false)[]} */
+  const entries = [
+    ["●", "sample", "Samples"],
+    ["━", "fit", baseline ? "Steps and baseline" : `${tuning.method.title} fit`],
+    baseline !== undefined && ["─", "path", "Steps alone"],
+    ["|", "fit", "Jumps"],
+    outliers.length > 0 && ["○", "outlier", "Outliers"],
+  ];
+  return entries.filter((entry) => entry !== false);
+}
+
+/** @param {Fit} fit */
+function showModel({ model, tuning, track, segments, penalty }) {
+  const chosen = tuning.penalty === undefined ? model : undefined;
+  const hasJumps = segments.some(({ group }, i) => i > 0 && group === segments[i - 1].group);
+  find("signal-model", HTMLElement).textContent = chosen
+    ? describeModel(chosen, { hasJumps, positions: track.roles.positions })
+    : tuning.method.about;
+  find("signal-rival", HTMLElement).textContent = [
+    chosen ? describeRunnerUp(chosen) : "",
+    chosen && penalty === undefined ? "Giving a penalty fits plain steps instead." : "",
+  ].join(" ");
+}
+
 export class Results {
-  /** @type {{fit: Fit, axis: Axis, chosen?: Segment} | undefined} */
+  /** @type {{fit: Fit, axis: Axis, values?: Float64Array, chosen?: Segment} | undefined} */
   #shown;
   #plot = new Chart(find("signal-plot", HTMLElement), { zoomable: true });
   #detail = new Chart(find("detail-plot", HTMLElement));
@@ -101,16 +128,9 @@ export class Results {
   /** @param {Result} result */
   show({ fit, guide }) {
     const shown = this.#shown?.fit.track === fit.track ? this.#shown : this.#layOutTrack(fit);
-    Object.assign(shown, { fit, chosen: undefined });
-    const { title } = fit.tuning.method;
-    /** @type {[string, string, string][]} */
-    const legend = [
-      ["●", "sample", "Samples"],
-      ["━", "fit", `${title} fit`],
-      ["|", "fit", "Jumps"],
-      ["○", "outlier", "Outliers"],
-    ];
-    this.#plot.showLegend(legend.slice(0, fit.outliers.length > 0 ? 4 : 3));
+    Object.assign(shown, { fit, values: fit.baseline && fittedValues(fit), chosen: undefined });
+    this.#plot.showLegend(legendOf(fit));
+    showModel(fit);
     this.#plot.redraw();
     showFacts(find("signal-facts", HTMLElement), factsOf(fit));
     this.#table.show(columnsOf(fit), fit.segments);

@@ -86,7 +86,6 @@ function showSettings({ source, roles, method, penalty, refit }) {
   find("signal-name", HTMLElement).textContent = source.name;
   showRoles(source.outline, roles);
   methodChoice.value = method;
-  find("method-about", HTMLElement).textContent = METHODS[method].about;
   find("penalty-symbol", HTMLElement).textContent = METHODS[method].symbol;
   penaltyControl.show(penalty, (signalTab.current?.fit ?? guide?.untuned)?.penalty, guide?.range);
   find("refit-choice", HTMLElement).hidden = refit === undefined;
@@ -123,7 +122,12 @@ function offerExports() {
     download(await pngOf(results.figure), fit.track.source.name, "-fit.png"),
   );
   onExport(signalTab, "signal-curl", "command", ({ fit: { track, tuning } }) =>
-    copyAsCurl(withQuery(tableCall(track, tuning), { fields: "segments" }), track.source),
+    copyAsCurl(
+      withQuery(tableCall(track, tuning), {
+        fields: "segments",
+      }),
+      track.source,
+    ),
   );
 }
 
