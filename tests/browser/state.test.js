@@ -2,9 +2,14 @@
 // are delayed, cut or refused.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
+import { gaussian } from "../../server/page/site/base/random.js";
 import { exampleSpectra } from "../../server/page/site/regression/example.js";
+import { runWithCurl, scratchFolder } from "../support/service.js";
 import {
   chooseMethod,
   curlOf,
@@ -20,6 +25,7 @@ import {
   pickFile,
   press,
   rowsOf,
+  service,
   settled,
   typeInto,
 } from "./harness.js";
@@ -151,6 +157,22 @@ test("long work shows progress, and can be cancelled and tried again", async (t)
   await press(page, "Try again");
   await settled(page);
   assert.ok((await segmentsOf(page)) > 7);
+});
+
+test("penalties can be given where the service fails to choose them", async (t) => {
+  const page = await openView(t, "signal", FAULTS);
+  page.proxy.fail(/v1\/(segment|regression)(?!.*(penalty|lambda2)=)/, 422, { detail: "Too slow." });
+  await openFile(page, "hard.txt", stepsText(60, 20));
+  assert.match(await noticeOf(page), /Too slow/);
+  await enter(page, "#penalty-box", "1");
+  await settled(page);
+  assert.deepEqual([await noticeOf(page), await segmentsOf(page)], ["", "3"]);
+
+  await goTo(page, "Regression");
+  assert.match(await noticeOf(page), /Too slow/);
+  for (const name of ["lambda1", "lambda2"]) await enter(page, `#regression-${name}`, "1000");
+  await settled(page);
+  assert.deepEqual([await noticeOf(page), (await factsOf(page)).Bands], ["", "0"]);
 });
 
 test("an entry that is no penalty is refused, and the old fit cannot be saved", async (t) => {
@@ -298,6 +320,43 @@ test("a file that is too large to keep is asked for again, and gets its settings
   assert.deepEqual(await factsOf(page), {});
   await openFile(page, "large.csv", text);
   assert.equal(await segmentsOf(page), "1");
+});
+
+test("after any run of changes and faults, the fit shown is that of the controls", async (t) => {
+  const page = await openView(t, "signal", FAULTS);
+  const noise = gaussian(8);
+  const draw = (count) => Math.floor(Math.abs(noise()) * 1e6) % count;
+  const pick = (list) => list[draw(list.length)];
+  const files = [2, 3, 4].map((count) => [`${count}.txt`, stepsText(30 * count, 30)]);
+  const folder = scratchFolder(t);
+  for (const [name, text] of files) writeFileSync(join(folder, name), text);
+  const changes = [
+    () => pickFile(page, ...pick(files)),
+    () => page.getByRole("radio").nth(draw(3)).press("Space"),
+    () => enter(page, "#penalty-box", pick(["0.01", "0.3", "50", "-1"])),
+    () => page.getByRole("button", { name: "Choose for me" }).press("Enter"),
+  ];
+  await openFile(page, ...files[0]);
+  for (let round = 0; round < 8; round++) {
+    const mend = page.proxy.on(/v1/, async (fetchOwn) => {
+      await sleep(draw(200));
+      return draw(5) ? fetchOwn() : { status: 502, headers: {}, body: "" };
+    });
+    for (let step = 0; step < 4; step++) await pick(changes)();
+    await settled(page);
+    mend();
+    if ((await noticeOf(page)) !== "") {
+      assert.equal(await page.locator("#signal-csv").isEnabled(), false);
+      await press(page, "Choose for me");
+      await settled(page);
+    }
+    const command = await curlOf(page);
+    const method = await page.locator("[name=method]:checked").inputValue();
+    assert.ok(command.includes(`v1/${method}?`), command);
+    assert.ok(command.includes(await page.locator("#signal-name").textContent()), command);
+    const { segments } = JSON.parse(await runWithCurl(command, service, folder));
+    assert.equal(await segmentsOf(page), String(segments.length));
+  }
 });
 
 test("recovery saves a whole table or none", async (t) => {

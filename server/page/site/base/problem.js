@@ -22,6 +22,7 @@ const REWORDINGS = [
   [/, or send float64 .*/, "."],
   [/, set standardize=true,/, ","],
   [/, ask for fewer fields,/, ","],
+  [/, null\.$/, ", NA."],
   [/^The body\b/, "It"],
 ];
 

@@ -71,6 +71,7 @@ export class Results {
         ? coefficientScene(predictors, fit.coefficients, "Coefficient")
         : coefficientScene(predictors, fit.scaled_coefficients, "Standardised coefficient"),
     );
+    find("scores", HTMLElement).hidden = !grid;
     if (grid) this.#surface.show(surfaceScene(grid, () => fit, this.#chooser));
     this.#agreement.show(agreementScene(model.response, observed, fit.fitted));
 

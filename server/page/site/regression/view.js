@@ -47,14 +47,18 @@ const results = new Results({
   choose: (chosen) => tab.slide(chosen),
 });
 
-/** The fit with the service's own penalties, and the scores of all that it tried. */
-const untunedModel = cached(
+/**
+ * What holds at all penalties. `untuned` is the service's own fit, with the scores of its grid.
+ * @typedef {Omit<Model, "fit" | "grid"> & {untuned?: Model["fit"], wasTuned?: boolean}} Design
+ */
+
+const designOf = cached(
   /**
    * @param {AbortSignal} signal
    * @param {Source} source
    * @param {Roles | undefined} roles
    * @param {string} select
-   * @returns {Promise<Model>}
+   * @returns {Promise<Design>}
    */
   async (signal, source, roles, select) => {
     const names = source.outline?.names ?? [];
@@ -65,10 +69,9 @@ const untunedModel = cached(
     }
     const query = { y: response, X: runOf(names, [first, last]), select };
     const call = callWith(source, "v1/regression", query);
-    const fit = await postForJson(call, signal);
     const { y } = await readTable(source, { y: response, fields: "y" }, signal);
     const predictors = placePredictors(run);
-    return { source, call, response, observed: y, predictors, grid: fit.grid, fit };
+    return { source, call, response, observed: y, predictors };
   },
 );
 
@@ -81,10 +84,17 @@ async function compute(settings, { signal }) {
   const given = PENALTIES.map((name) =>
     allowed(settings[name], "Each penalty must be a number, 0 or more."),
   );
-  const model = await untunedModel(signal, settings.source, settings.roles, settings.criterion);
-  if (given.every((penalty) => penalty === undefined)) return model;
-  const [lambda1 = model.fit.lambda1, lambda2 = model.fit.lambda2] = given;
-  const call = withQuery(model.call, { lambda1, lambda2 });
+  const design = await designOf(signal, settings.source, settings.roles, settings.criterion);
+  // Two given penalties need no search, so one that was refused or cancelled is not repeated.
+  if (!design.untuned && (!design.wasTuned || given.includes(undefined))) {
+    design.wasTuned = true;
+    design.untuned = await postForJson(design.call, signal);
+  }
+  const { untuned } = design;
+  const model = { ...design, grid: untuned?.grid };
+  if (untuned && given.every((each) => each === undefined)) return { ...model, fit: untuned };
+  const [lambda1 = untuned?.lambda1, lambda2 = untuned?.lambda2] = given;
+  const call = withQuery(design.call, { lambda1, lambda2 });
   return { ...model, call, fit: await postForJson(call, signal) };
 }
 

@@ -26,14 +26,14 @@ function plainRange({ penalty, sigma = 0, baseline = new Float64Array(), track: 
 }
 
 /**
- * The penalties worth sliding through, around the one that the service chose.
+ * The penalties worth sliding through, around the one that the service chose, if it did.
  * @param {import("./fit.js").Fit} fit
  * @param {import("./path.js").Path | undefined} path
  * @returns {Range}
  */
 export function penaltyRange(fit, path) {
-  if (!path) return plainRange(fit);
-  const { penalty = 0 } = fit;
+  const penalty = fit.tuning.penalty === undefined ? (fit.penalty ?? 0) : 0;
+  if (!path) return plainRange({ ...fit, penalty });
   const most = 1.5 * Math.max(path.knots.at(-1) ?? 1, penalty);
   const least = Math.max((penalty || most / 100) / 20, path.knots.at(-LONGEST_REPLY) ?? 0);
   return [Math.min(least, penalty || least), most];

@@ -17,7 +17,7 @@ import { countObserved } from "./track.js";
 /**
  * What holds for a track and a method at every penalty.
  * @typedef {object} Guide
- * @property {Fit} untuned
+ * @property {Fit} [untuned] once it has been asked for
  * @property {import("./path.js").Path} [path]
  * @property {import("../base/numbers.js").Range} range of the slider
  */

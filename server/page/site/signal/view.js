@@ -41,22 +41,6 @@ const penaltyControl = new PenaltyControl(
 
 const trackOf = cached(readTrack);
 
-/** The service's own fit, which sets the slider's range, and the path. */
-const guideOf = cached(
-  /**
-   * @param {AbortSignal} signal
-   * @param {import("./track.js").Track} track
-   * @param {import("./fit.js").Method} method
-   */
-  async (signal, track, method) => {
-    const [untuned, path] = await Promise.all([
-      fetchFit(track, { method, refit: method.refit }, signal),
-      fetchPath(track, method, signal),
-    ]);
-    return { untuned, path, range: penaltyRange(untuned, path) };
-  },
-);
-
 /**
  * @param {Settings} settings
  * @param {import("../widgets/activity.js").Job} job
@@ -66,9 +50,15 @@ async function compute({ source, roles, refit, ...settings }, { signal }) {
   const method = METHODS[settings.method];
   const penalty = allowed(settings.penalty, "The penalty must be a number, 0 or more.");
   const track = await trackOf(signal, source, /** @type {Roles} */ (roles));
-  const guide = await guideOf(signal, track, method);
-  if (penalty === undefined && refit === method.refit) return { guide, fit: guide.untuned };
-  return { guide, fit: await fetchFit(track, { method, penalty, refit }, signal) };
+  const known = currentGuide();
+  const isUntuned = penalty === undefined && refit === method.refit;
+  const [fit, path] = await Promise.all([
+    (isUntuned && known?.untuned) || fetchFit(track, { method, penalty, refit }, signal),
+    known ? known.path : fetchPath(track, method, signal),
+  ]);
+  if (known && (known.untuned || !isUntuned)) return { fit, guide: known };
+  const untuned = isUntuned ? fit : undefined;
+  return { fit, guide: { untuned, path, range: penaltyRange(fit, path) } };
 }
 
 /** That of the result shown, as long as only the penalty or the refit has changed since. */
