@@ -3,7 +3,8 @@ BUILD ?= build
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
-WARNINGS := -Wall -Wextra -Wconversion $(WERROR)
+# Every function that passes a wide vector is inlined, so no calling convention applies.
+WARNINGS := -Wall -Wextra -Wconversion -Wno-psabi $(WERROR)
 LIBRARIES := libmicrohttpd libcjson openblas lapacke zlib
 
 # `make PACKAGES=` skips the check, for libraries that were installed some other way.
@@ -23,9 +24,9 @@ INCLUDES := -I. -I$(BUILD) -D_GNU_SOURCE -DFL_VERSION='"$(VERSION)"' \
     $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-*))
 LDLIBS := -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
 
-# The objects of every source file in the given folders and one level below.
+# The objects of every source file in the given folders and two levels below.
 objects_in = $(patsubst %,$(BUILD)/%.o,$(basename $(wildcard \
-    $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c $(folder)/*/*.cpp))))
+    $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c $(folder)/*/*/*.c $(folder)/*/*.cpp))))
 
 # In link order: each layer uses only those after it.
 LAYERS := $(BUILD)/libapi.a $(BUILD)/libcore.a
@@ -71,4 +72,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard server/*/*.mk tests/*.mk tests/*/*.mk)
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

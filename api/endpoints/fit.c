@@ -29,7 +29,8 @@ const api_member api_member_objective = {
     .name = "objective",
     .type = API_OUT_NUMBER,
     .nullable = true,
-    .doc = "The objective at the estimate returned. Null if it is too large for a double."};
+    .doc = "The objective at the estimate returned. Null if it is too large for a double, or if "
+           "the fit minimises none."};
 
 static fl_status put_jump_signs(const api_call *call, const fl_layout *layout, const double *sorted,
                                 api_object *result)

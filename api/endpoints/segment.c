@@ -1,5 +1,6 @@
 #include "core/segment/segment.h"
 #include "api/endpoints/fit.h"
+#include "api/endpoints/model.h"
 #include "api/endpoints/registry.h"
 
 /* The table of n_segments has a cell for each segment and each sample at which it could end. */
@@ -11,14 +12,14 @@ static const api_param penalty_param = {
     .name = "penalty",
     .type = API_NUMBER,
     .sign = API_NON_NEGATIVE,
-    .doc = "The cost of a jump, in the square of y's unit: more gives fewer segments. Chosen if it "
-           "and n_segments are omitted."};
-static const api_param n_segments_param = {
-    .name = "n_segments",
-    .type = API_INTEGER,
-    .min = 1,
-    .max = FL_MAX_SAMPLES,
-    .doc = "Exactly this many segments in each group, in place of a penalty."};
+    .doc = "The cost of a jump, in the square of y's unit: more gives fewer segments. Selects the "
+           "plain model."};
+static const api_param n_segments_param = {.name = "n_segments",
+                                           .type = API_INTEGER,
+                                           .min = 1,
+                                           .max = FL_MAX_SAMPLES,
+                                           .doc = "Exactly this many segments in each group, in "
+                                                  "place of a penalty. Selects the plain model."};
 static const api_param min_length_param = {
     .name = "min_length",
     .type = API_INTEGER,
@@ -35,18 +36,20 @@ static const api_param loss_param = {
     .fallback = LOSS_ROBUST,
     .doc =
         "Whether the squared distance of a sample from its level is capped, so that wild samples "
-        "make no segments."};
+        "make no segments. squared selects the plain model."};
 static const api_param threshold_param = {
     .name = "outlier_threshold",
     .type = API_NUMBER,
     .sign = API_POSITIVE,
-    .doc = "The distance, in y's unit, at which the robust loss is capped. Chosen if omitted."};
+    .doc =
+        "The distance, in y's unit, at which the robust loss is capped. Selects the plain model."};
 
 static const api_member penalty_member = {
     .name = "penalty",
     .type = API_OUT_NUMBER,
     .nullable = true,
-    .doc = "The cost of a jump. Null with n_segments, or if it is beyond the range of a double."};
+    .doc = "The cost of a jump. Null unless the plain objective gives this very fit, and also with "
+           "n_segments or beyond the range of a double."};
 static const api_member n_segments_member = {.name = "n_segments",
                                              .type = API_OUT_INTEGER,
                                              .doc = "The segments in each group, if it was given."};
@@ -58,12 +61,12 @@ static const api_member threshold_member = {
     .name = "outlier_threshold",
     .type = API_OUT_NUMBER,
     .nullable = true,
-    .doc = "The distance at which the loss is capped. Null with the squared loss."};
-static const api_member outliers_member = {
-    .name = "outliers",
-    .type = API_OUT_INDICES,
-    .doc = "The index in y of each sample that is further than outlier_threshold from its level, "
-           "ascending."};
+    .doc = "The distance at which the loss is capped. Null with the squared loss, and unless the "
+           "plain objective gives this very fit."};
+static const api_member outliers_member = {.name = "outliers",
+                                           .type = API_OUT_INDICES,
+                                           .doc = "The index in y of each sample that is too far "
+                                                  "from its level to count towards it, ascending."};
 
 static const api_member std_error_column = {
     .name = "std_error", .type = API_OUT_NUMBERS, .doc = "The standard error of its level."};
@@ -134,6 +137,8 @@ static fl_status segment_signal(api_call *call, const api_signal *signal, api_ob
 {
     fl_segment_options options = options_of(call);
     fl_segmentation fit;
+    FL_TRY(api_read_model(call, &options));
+    FL_TRY(api_model_signal(call, signal, &options));
     FL_TRY(check_room(call, &signal->samples.series, &options));
     fl_status status = fl_segment(call->ctx, &signal->samples.series, &options, signal->x, &fit);
     if (status == FL_ETOOSLOW)
@@ -145,6 +150,7 @@ static fl_status segment_signal(api_call *call, const api_signal *signal, api_ob
     FL_TRY(status);
     FL_TRY(index_as_sent(call, &signal->samples, fit.outliers, fit.n_outliers));
 
+    FL_TRY(api_put_model(call, &fit.model, result));
     api_put_number(result, &penalty_member, fit.penalty);
     if (options.n_segments > 0)
         api_put_number(result, &n_segments_member, (double)options.n_segments);
@@ -155,6 +161,9 @@ static fl_status segment_signal(api_call *call, const api_signal *signal, api_ob
     api_put_number(result, &api_member_objective, fit.objective);
     api_put_items(result, &outliers_member, fit.outliers, fit.n_outliers);
     api_fit steps = {.x = signal->x, .segment_count = fit.n_segments, .segment_ends = fit.ends};
+    if (fit.baseline && !(steps.baseline = fl_resize(call->ctx, fit.baseline,
+                                                     signal->samples.layout->n, sizeof(double))))
+        return FL_ENOMEM;
     FL_TRY(api_put_fit(call, signal, &steps, result));
     api_put_column(result, &segments_member, &std_error_column, fit.std_errors);
     return FL_OK;
@@ -175,19 +184,23 @@ static fl_status solve(api_call *call)
 const api_endpoint api_segment = {
     .path = "/v1/segment",
     .summary = "Find the steps in a signal, with no tuning",
-    .description =
-        "Minimises sum w min((y - x)^2, outlier_threshold^2) + penalty * jumps exactly. Omitted "
-        "values are chosen from the noise, allowing for correlation, waves and uneven size; a "
-        "given sigma states instead that the noise is independent and of that size. Groups are "
-        "segmented "
-        "independently but share the noise estimate.",
-    .params = (const api_param *const[]){API_SIGNAL_PARAMS, &penalty_param, &n_segments_param,
-                                         &min_length_param, &loss_param, &threshold_param,
-                                         &api_param_sigma, NULL},
-    .reply =
-        (const api_member *const[]){
-            &api_member_n, &penalty_member, &n_segments_member, &min_length_member, &loss_member,
-            &threshold_member, &api_member_sigma, &api_member_estimate, &api_member_jump_signs,
-            &segments_member, &api_member_objective, &outliers_member, &api_member_order, NULL},
+    .description = "Fits rival models of the noise, of a baseline and of recurring levels, and "
+                   "reports the steps of "
+                   "the one with most evidence. noise, baseline, states and period fix parts of "
+                   "it. Giving penalty, "
+                   "n_segments, sigma, outlier_threshold or loss=squared selects the plain model, "
+                   "which minimises "
+                   "sum w min((y - x)^2, outlier_threshold^2) + penalty * jumps exactly. Groups "
+                   "are never fused, "
+                   "but share one model.",
+    .params = (const api_param *const[]){API_SIGNAL_PARAMS, API_MODEL_PARAMS, &penalty_param,
+                                         &n_segments_param, &min_length_param, &loss_param,
+                                         &threshold_param, &api_param_sigma, NULL},
+    .reply = (const api_member *const[]){&api_member_n, &api_member_model, &penalty_member,
+                                         &n_segments_member, &min_length_member, &loss_member,
+                                         &threshold_member, &api_member_sigma, &api_member_estimate,
+                                         &api_member_baseline, &api_member_jump_signs,
+                                         &segments_member, &api_member_objective, &outliers_member,
+                                         &api_member_order, NULL},
     .example = "{\"y\": [0.1, -0.1, 0, 0.2, 30, -0.2, 0.1, 0, 5.1, 4.9, 5, 5.2, 4.8, 5]}",
     .solve = solve};

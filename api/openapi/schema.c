@@ -71,6 +71,8 @@ static cJSON *number_schema(const api_param *param)
 
 static cJSON *item_schema(const api_param *param)
 {
+    if (param->choices && param->type == API_INTEGER)
+        return either(number_schema(param), choice_schema(param->choices));
     if (param->choices)
         return choice_schema(param->choices);
     if (param->type == API_FLAG)
@@ -133,7 +135,9 @@ static cJSON *element_schema(cJSON *named, const api_member *member)
         return api_json_literal(member->nullable ? "{'type': ['number', 'null']}"
                                                  : "{'type': 'number'}");
     case API_OUT_INTEGER:
-        return api_json_literal("{'type': 'integer'}");
+        return member->word ? either(api_json_literal("{'type': 'integer'}"),
+                                     choice_schema((const char *[]){member->word, NULL}))
+                            : api_json_literal("{'type': 'integer'}");
     case API_OUT_FLAG:
         return api_json_literal("{'type': 'boolean'}");
     case API_OUT_TEXT:

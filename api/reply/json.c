@@ -1,5 +1,7 @@
 #include "api/reply/json.h"
 
+#include <string.h>
+
 #include "api/reply/json_arrays.h"
 #include "api/table/table.h"
 
@@ -67,7 +69,10 @@ static void write_value(api_writer *writer, const api_member *member, const api_
     switch (member->type) {
     case API_OUT_NUMBER:
     case API_OUT_INTEGER:
-        api_write_json_number(writer, member, value->number);
+        if (member->word && value->number < 0)
+            write_text(writer, (api_text){member->word, strlen(member->word)});
+        else
+            api_write_json_number(writer, member, value->number);
         break;
     case API_OUT_FLAG:
         api_write(writer, value->number != 0 ? "true" : "false");

@@ -29,6 +29,7 @@ typedef struct api_member {
     api_member_type type;
     /* A number that is not finite is written as null. Without this it makes the reply a 422. */
     bool nullable;
+    const char *word;                        /* of an integer: stands for any below 0 */
     bool required;                           /* of a column: no reply leaves it out */
     const struct api_member *const *members; /* of an object or a table; ends with NULL */
     const char *row_name;                    /* of a table: what the OpenAPI document calls a row */

@@ -160,11 +160,23 @@ static fl_status read_choice(api_call *call, const api_param *param, const api_t
                       api_show_text(token->text).text, hint.names);
 }
 
+static fl_status read_count_or_word(api_call *call, const api_param *param, const api_token *token,
+                                    double *value)
+{
+    if (!is_text(token) || !isnan(number_in(token)))
+        return read_number(call, param, token, value);
+    FL_TRY(read_choice(call, param, token, value));
+    *value = 0 - *value;
+    return FL_OK;
+}
+
 static fl_status read_item(api_call *call, const api_param *param, const api_token *token,
                            double *value)
 {
     if (param->type == API_FLAG)
         return read_flag(call, param, token, value);
+    if (param->type == API_INTEGER && param->choices)
+        return read_count_or_word(call, param, token, value);
     return param->choices ? read_choice(call, param, token, value)
                           : read_number(call, param, token, value);
 }

@@ -36,7 +36,7 @@ typedef struct {
 
     api_sign sign;              /* of a number, or of each in a list, vector or matrix */
     double min, max;            /* of an integer */
-    const char *const *choices; /* ends with NULL */
+    const char *const *choices; /* ends with NULL; of an integer, words for 0, -1, and so on */
     const char *word;           /* may stand for a number, such as "auto" */
     size_t max_count;           /* of a list; 0 means API_MAX_LIST */
 

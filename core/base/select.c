@@ -17,17 +17,17 @@ static size_t partition_below(size_t n, double *values, double bound)
     return below;
 }
 
-static double middle_of_three(fl_random *random, size_t n, const double *values)
+static double random_pivot(fl_random *random, size_t n, const double *values)
 {
     double a = values[fl_random_below(random, n)], b = values[fl_random_below(random, n)];
-    return fmax(fmin(a, b), fmin(fmax(a, b), values[fl_random_below(random, n)]));
+    return fl_middle_of_three(a, b, values[fl_random_below(random, n)]);
 }
 
 double fl_select(size_t n, double *values, size_t rank)
 {
     fl_random random = fl_random_stream(0, 0);
     while (n > 1) {
-        double pivot = middle_of_three(&random, n, values);
+        double pivot = random_pivot(&random, n, values);
         size_t below = partition_below(n, values, pivot);
         if (below == 0) {
             /* The pivot is the least value, so split off all its copies instead. */

@@ -5,6 +5,12 @@
 
 #include <stddef.h>
 
+static inline double fl_middle_of_three(double a, double b, double c)
+{
+    double low = a < b ? a : b, high = a < b ? b : a, upper = high < c ? high : c;
+    return low > upper ? low : upper;
+}
+
 /* The value that sorting would put at index `rank`, which is below n. */
 double fl_select(size_t n, double *values, size_t rank);
 

@@ -2,7 +2,7 @@
 #ifndef FL_KERNEL_LANES_H
 #define FL_KERNEL_LANES_H
 
-#include "core/chain/lanes.h"
+#include "core/base/lanes.h"
 
 INLINE size_t at_most(size_t count, size_t limit)
 {

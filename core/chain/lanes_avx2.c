@@ -8,7 +8,7 @@
 #define TARGET __attribute__((target("avx2,fma,popcnt")))
 #define KERNEL fl_kernel_avx2
 #define KERNEL_NAME "avx2"
-#include "core/chain/lanes.h"
+#include "core/base/lanes.h"
 
 typedef words mask;
 

@@ -8,7 +8,7 @@
 #define TARGET __attribute__((target("avx512f,avx512dq,bmi2,popcnt")))
 #define KERNEL fl_kernel_avx512
 #define KERNEL_NAME "avx512"
-#include "core/chain/lanes.h"
+#include "core/base/lanes.h"
 
 typedef __mmask8 mask;
 

@@ -6,7 +6,7 @@
 #define TARGET
 #define KERNEL fl_kernel_portable
 #define KERNEL_NAME "portable"
-#include "core/chain/lanes.h"
+#include "core/base/lanes.h"
 
 /* A choice of lanes, to be combined with &, | and ~. */
 typedef words mask;

@@ -1,25 +1,25 @@
-/* Segmentation: the exact minimiser of
- *
- *     sum w[i] min((y[i] - x[i])^2, outlier_threshold^2) + penalty * jumps,
- *
- * with a rule that chooses the penalty and the threshold (see tuning.h). Groups are segmented
- * independently, on borrowed threads, but share one tuning. */
+/* Finding the steps in a signal. Options that belong to the plain objective select it (plain.h).
+ * Otherwise rival models are fitted and the best is reported (choose.h). */
 #ifndef FL_SEGMENT_H
 #define FL_SEGMENT_H
 
-#include <math.h>
-#include <stdint.h>
-
-#include "core/base/context.h"
+#include "core/segment/segmentation.h"
 #include "core/signal/series.h"
 
 /* NAN asks for a number to be chosen. */
 typedef struct {
+    /* Any of these four selects the plain model. */
     double penalty;           /* finite and at least 0 */
     size_t n_segments;        /* if not 0, exactly so many in each group, and no penalty */
-    size_t min_length;        /* at least 1; a shorter group stays whole */
     double outlier_threshold; /* positive; INFINITY gives the squared loss */
-    double sigma;             /* finite and at least 0; states that the noise is independent */
+    double sigma;             /* finite and at least 0 */
+
+    size_t min_length; /* at least 1; a shorter group stays whole */
+
+    fl_model_name model; /* the parts that are fixed */
+    double period;       /* positive, in the unit of the positions; 0 to choose. Implies a cycle. */
+    /* Of each sample, ascending in each group; NULL means its index. */
+    const double *positions;
 } fl_segment_options;
 
 static inline fl_segment_options fl_segment_defaults(void)
@@ -28,27 +28,26 @@ static inline fl_segment_options fl_segment_defaults(void)
         .penalty = NAN, .min_length = 1, .outlier_threshold = NAN, .sigma = NAN};
 }
 
-typedef struct {
-    /* As options, these give the same fit again, but for heavy wild samples (see tuning.h). The
-     * penalty and the objective are in the square of the data's unit, and NAN if that is beyond
-     * doubles. So is the penalty with n_segments. */
-    double penalty, outlier_threshold, sigma;
-    double objective;
-    size_t n_segments;
-    uint32_t *ends;     /* of each segment; with n_segments, neighbours may have equal levels */
-    double *std_errors; /* of each segment's level, given its ends; allows for correlated noise */
-    size_t n_outliers;
-    uint32_t *outliers; /* the samples further than the threshold from their level, ascending */
-} fl_segmentation;
+static inline bool fl_selects_plain(const fl_segment_options *options)
+{
+    return !isnan(options->penalty) || options->n_segments > 0 ||
+           !isnan(options->outlier_threshold) || !isnan(options->sigma);
+}
+
+/* Whether flat, free levels in independent noise agree with the parts that are fixed. */
+static inline bool fl_allows_plain(const fl_segment_options *options)
+{
+    return options->model.noise <= FL_NOISE_INDEPENDENT &&
+           options->model.baseline <= FL_BASELINE_FLAT && options->model.states <= FL_STATES_AUTO &&
+           options->period == 0;
+}
 
 /* Writes the n levels to x and, unless it is NULL, the rest to *result. Near linear time, which
  * n_segments multiplies, as does min_length under a capped loss. FL_EINVAL if an option breaks its
- * rule or a group has no room for two or more n_segments of min_length. FL_ETOOSLOW if a min_length
- * that changes a capped fit, times the samples of a group, passes 2 * 10^9. */
+ * rule or contradicts another, if counts are negative, or if a group has no room for two or more
+ * n_segments of min_length. FL_ETOOSLOW if the plain model is selected and a min_length that
+ * changes a capped fit, times the samples of a group, passes 2 * 10^9. */
 fl_status fl_segment(const fl_context *ctx, const fl_series *series,
                      const fl_segment_options *options, double *x, fl_segmentation *result);
-
-/* Accepts a zeroed result, which is what a failure leaves. */
-void fl_segmentation_free(const fl_context *ctx, fl_segmentation *result);
 
 #endif

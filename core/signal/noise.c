@@ -1,5 +1,6 @@
 #include "core/signal/noise.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "core/base/select.h"
@@ -10,6 +11,9 @@ static const double CUT_IN_MEDIANS = 3 / 0.6744897501960817;
 static const double VARIANCE_BELOW_CUT = 0.9733369246625415;
 
 static const double TOWERING = 8;
+
+/* Noiseless steps are treated as if their smallest were this many sigma. */
+static const double NOISELESS_STEP = 1024;
 
 /* |y[i+1] - y[i]| / sqrt(1/w[i] + 1/w[i+1]), which has the scale of a sample of weight 1. */
 static inline double gap_after(const fl_series *series, size_t i)
@@ -106,4 +110,20 @@ fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double 
         *sigma = trimmed_sigma(count, gaps, typical);
     fl_free(ctx, gaps);
     return isfinite(*sigma) ? FL_OK : FL_ERANGE;
+}
+
+double fl_noise_unit(const fl_series *series, double sigma)
+{
+    if (sigma > 0)
+        return sigma;
+    double least = INFINITY;
+    for (size_t g = 0; g < series->n_groups; g++) {
+        fl_series group = fl_group(series, g);
+        for (size_t i = 1; i < group.n; i++) {
+            double gap = fabs(group.y[i] - group.y[i - 1]);
+            if (gap > 0)
+                least = fmin(least, gap * (group.w ? sqrt(group.w[i]) : 1));
+        }
+    }
+    return isinf(least) ? 1 : fmax(least / NOISELESS_STEP, DBL_TRUE_MIN);
 }

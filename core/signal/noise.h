@@ -16,4 +16,7 @@
  * O(n) time and 8 bytes a sample. FL_ERANGE if sigma overflows. */
 fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double *sigma);
 
+/* sigma, or in place of 0 a positive stand-in far below every step. */
+double fl_noise_unit(const fl_series *series, double sigma);
+
 #endif

@@ -85,8 +85,8 @@ START_TEST(too_slow_a_min_length_is_refused)
     static double y[200000];
     for (size_t i = 1000; i < 100000; i++)
         y[i] = 1;
-    test_request request = {"/v1/segment?min_length=50000", (const char *)y, sizeof y,
-                            .content_type = "application/octet-stream"};
+    test_request request = {"/v1/segment?min_length=50000&penalty=1&outlier_threshold=0.5",
+                            (const char *)y, sizeof y, .content_type = "application/octet-stream"};
     assert_problem(&request, 413, "min_length", "squared");
 }
 END_TEST

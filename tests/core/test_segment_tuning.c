@@ -4,6 +4,7 @@
 
 #include "core/base/select.h"
 #include "core/segment/segment.h"
+#include "core/signal/noise.h"
 #include "tests/support/awkward.h"
 #include "tests/support/faults.h"
 #include "tests/support/host.h"
@@ -97,7 +98,7 @@ START_TEST(fast_switching_is_kept)
 }
 END_TEST
 
-/* At 3 sigma about half of the dwells are too short to find, which does correlate the residuals. */
+/* At 3 sigma, half of the dwells are too short to find unless the levels are known to recur. */
 START_TEST(faint_switching_seldom_collapses)
 {
     fl_random random = fl_random_stream(12, (uint64_t)_i);
@@ -110,7 +111,7 @@ START_TEST(faint_switching_seldom_collapses)
         }
         y[n / 2] = 9.9e37;
         fl_segmentation fit = fit_of(NULL, fl_series_of(n, y, NULL), fl_segment_defaults(), x);
-        kept += fit.n_segments > switches / 4 && fit.n_segments <= switches + 1;
+        kept += fit.n_segments > switches * 3 / 4 && fit.n_segments <= switches * 11 / 10;
         fl_segmentation_free(NULL, &fit);
     }
     ck_assert_uint_ge(kept, draws * 4 / 5);
@@ -196,6 +197,7 @@ START_TEST(the_chosen_values_give_the_same_fit)
         size_t n = 1 + fl_random_below(&random, 1500);
         awkward_series drawn = draw_awkward(&random, n, (series_trait)_i, true);
         fl_segment_options options = fl_segment_defaults();
+        ck_assert_int_eq(fl_noise_sigma(NULL, &drawn.series, &options.sigma), FL_OK);
         fl_segmentation fit = fit_of(NULL, drawn.series, options, x);
         ck_assert(isfinite(fit.outlier_threshold) && isfinite(fit.std_errors[0]));
         ck_assert(isnan(fit.penalty) == (_i == TRAIT_TINY || _i == TRAIT_HUGE) || fit.sigma == 0);

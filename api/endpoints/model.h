@@ -1,0 +1,23 @@
+/* The model of /v1/segment: the parts that a request may fix, and the reply's account of it. */
+#ifndef API_MODEL_H
+#define API_MODEL_H
+
+#include "api/endpoints/signal.h"
+#include "core/segment/segment.h"
+
+extern const api_param api_param_noise, api_param_baseline, api_param_states, api_param_period;
+extern const api_member api_member_model;
+
+#define API_MODEL_PARAMS &api_param_noise, &api_param_baseline, &api_param_states, &api_param_period
+
+/* Fills in the parts that are fixed. The options of the plain objective must be there already, and
+ * any part that contradicts them or another is refused. */
+fl_status api_read_model(api_call *call, fl_segment_options *options);
+
+/* Refuses samples that the fixed parts cannot have, and gives the options the samples' positions.
+ */
+fl_status api_model_signal(api_call *call, const api_signal *signal, fl_segment_options *options);
+
+fl_status api_put_model(const api_call *call, const fl_description *model, api_object *result);
+
+#endif

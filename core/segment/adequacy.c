@@ -1,0 +1,287 @@
+#include "core/segment/adequacy.h"
+
+#include "core/base/select.h"
+
+/* A test fails at this many standard errors. About one white signal in a hundred fails any. */
+static const double SIGNIFICANT = 3.3;
+/* Where failing only costs the time of fitting a rival, a test fails sooner. The kurtosis of
+ * correlated noise scatters more than its standard error says. */
+static const double SUSPICIOUS = 2.5, SUSPICIOUS_KURTOSIS = 4;
+
+/* A plain jump is clear if it saves this many penalties, and one more for each time that a typical
+ * segment fits into SHORT: the tests see little within short segments. */
+static const double CLEAR = 2, SHORT = 60;
+
+/* Steps are evident if there are so many, of a squared size in sigmas of SHARP, lasting
+ * LEAST_DWELL, with few outliers. A staircase fitted to a curve has steps of about 3 sigma. They
+ * must also be FAR_APART, as their squared size times their dwell, or REGULAR. */
+static const double EVIDENT_JUMPS = 12, SHARP = 11, LEAST_DWELL = 3.5, INLIERS = 0.97;
+static const double FAR_APART = 200, REGULAR = 0.25;
+
+/* So few jumps, and one more for each thousand samples, stand in for neither drift nor states. */
+enum { FEW_JUMPS = 6 };
+
+/* No model fits if it needs more than one sample in twenty as a lone outlier or segment, or has
+ * over a third as either. Below these counts, one event would do that. */
+static const double MOST_LONE = 0.05, MOST_UNUSUAL = 0.35;
+enum { FEWEST_LONE = 10, FEWEST_SAMPLES = 30 };
+
+/* Residuals are summed over blocks of 4, 16, 64, ... samples within segments. */
+enum { SCALES = 9 };
+/* Evenness is judged on blocks of this length. */
+enum { EVEN_BLOCK = 16 };
+
+typedef struct {
+    double count, segments;
+    double squares, fourths, neighbours; /* sums of r^2, r^4 and r[i] r[i - 1] */
+    double blocks[SCALES], freedom[SCALES];
+    double size_total, sizes, size_blocks; /* the sum and squares of the even blocks' squares */
+    double tilt, tilt_variance;            /* of slopes in the direction of the jumps around them */
+    double faintest;                       /* the least that a jump saves in squares */
+    double jumps, log_jumps; /* their count, and the sum of the logarithms of their squares */
+} evidence;
+
+typedef struct {
+    const fl_series *series;
+    const double *x; /* NULL means 0 */
+    double unit, threshold;
+    const bool *outlier; /* or NULL, for those beyond the threshold */
+} fit;
+
+static inline double residual_at(const fit *f, size_t i, double *root)
+{
+    double distance = f->series->y[i] - (f->x ? f->x[i] : 0);
+    bool outlier = f->outlier ? f->outlier[i] : fabs(distance) > f->threshold;
+    *root = outlier ? 0 : f->series->w ? sqrt(f->series->w[i]) : 1;
+    return outlier ? 0 : distance * *root / f->unit;
+}
+
+static void add_segment(const fit *f, size_t start, size_t end, double direction, evidence *sums)
+{
+    double block[SCALES] = {0}, filled[SCALES] = {0}, size = 0, before = 0, tilt = 0, root;
+    double middle = (double)(start + end - 1) / 2, length = (double)(end - start);
+    for (size_t i = start; i < end; i++) {
+        double r = residual_at(f, i, &root);
+        sums->count += root > 0;
+        sums->squares += r * r;
+        sums->fourths += r * r * r * r;
+        sums->neighbours += r * before;
+        tilt += r * ((double)i - middle);
+        size += r * r;
+        block[0] += before = r;
+        filled[0] += root > 0;
+        size_t done = i + 1 - start;
+        if (done % EVEN_BLOCK == 0) {
+            sums->sizes += size * size;
+            sums->size_total += size;
+            sums->size_blocks++;
+            size = 0;
+        }
+        for (size_t s = 0, span = 4;
+             s < SCALES && span < end - start && (done % span == 0 || i + 1 == end);
+             s++, span *= 4) {
+            sums->blocks[s] += filled[s] > 0 ? block[s] * block[s] / filled[s] : 0;
+            sums->freedom[s] += (filled[s] > 0) - (i + 1 == end);
+            if (s + 1 < SCALES)
+                block[s + 1] += block[s], filled[s + 1] += filled[s];
+            block[s] = filled[s] = 0;
+        }
+    }
+    sums->segments++;
+    /* Each segment's slope counts alike, in its standard errors. */
+    if (end - start > 1) {
+        sums->tilt += direction * tilt / sqrt(length * (length * length - 1) / 12);
+        sums->tilt_variance += direction * direction;
+    }
+}
+
+static evidence weigh(const fit *f)
+{
+    evidence sums = {.faintest = INFINITY};
+    for (size_t g = 0; g < f->series->n_groups; g++) {
+        size_t first = fl_group_start(f->series, g), limit = fl_group_start(f->series, g + 1);
+        double before = 0;
+        for (size_t start = first, end; start < limit; start = end) {
+            end = f->x ? fl_run_end(f->x, start, limit) : limit;
+            double in = start > first ? copysign(1, f->x[start] - f->x[start - 1]) : 0;
+            double out = end < limit ? copysign(1, f->x[end] - f->x[start]) : 0;
+            add_segment(f, start, end, start == first && end == limit ? 1 : in + out, &sums);
+            double weight = f->series->w ? 0 : (double)(end - start);
+            for (size_t i = start; f->series->w && i < end; i++)
+                weight += f->series->w[i];
+            if (start > first) {
+                double jump = (f->x[start] - f->x[start - 1]) / f->unit;
+                double gain = jump * jump / (1 / before + 1 / weight);
+                sums.faintest = fmin(sums.faintest, gain);
+                sums.log_jumps += log(fmin(jump * jump * weight / (double)(end - start), 1e6));
+                sums.jumps++;
+            }
+            before = weight;
+        }
+    }
+    return sums;
+}
+
+/* The normal score of a chi-square (Wilson and Hilferty 1931). */
+static double chi_square_score(double value, double freedom)
+{
+    double variance = 2 / (9 * freedom);
+    return freedom >= 1 ? (cbrt(value / freedom) - 1 + variance) / sqrt(variance) : 0;
+}
+
+static double variance_of(const evidence *sums)
+{
+    return sums->squares / fmax(sums->count - sums->segments, 1);
+}
+
+/* The largest score among the tests for correlation and slope. */
+static double unflatness(const evidence *sums)
+{
+    double variance = variance_of(sums);
+    /* Taking off a segment's mean lowers the sum over neighbours by about one variance. */
+    double correlation = (sums->neighbours / variance + sums->segments) / sqrt(sums->count);
+    double worst = fmax(correlation, -correlation - 1);
+    worst = fmax(worst, fabs(sums->tilt) / sqrt(variance * sums->tilt_variance + 1e-300));
+    for (size_t s = 0; s < SCALES; s++) {
+        worst = fmax(worst, chi_square_score(sums->blocks[s] / variance, sums->freedom[s]));
+    }
+    return worst;
+}
+
+/* The larger score of the tests for heavy tails and for a changing variance. */
+static double unevenness(const evidence *sums)
+{
+    double kurtosis = sums->fourths * sums->count / (sums->squares * sums->squares);
+    double mean = sums->size_total / sums->size_blocks;
+    double spread = (sums->sizes / (mean * mean) - sums->size_blocks) * EVEN_BLOCK / 2;
+    /* Both statistics have long upper tails, which the logarithm and the margin allow for. */
+    return fmax(3 * log(kurtosis / 3) / sqrt(24 / sums->count),
+                chi_square_score(spread, sums->size_blocks - 1) - 0.5);
+}
+
+/* An outlier beside another may be an event, and one at another segment's level a short dwell. */
+static bool outliers_are_lone(const fl_series *series, const double *x, const fl_segmentation *fit)
+{
+    double low = x[0], high = x[0];
+    for (size_t k = 0; k < fit->n_segments; k++) {
+        low = fmin(low, x[fit->ends[k] - 1]);
+        high = fmax(high, x[fit->ends[k] - 1]);
+    }
+    size_t between = 0;
+    for (size_t k = 0; k < fit->n_outliers; k++) {
+        double y = series->y[fit->outliers[k]];
+        between += y > low - fit->outlier_threshold && y < high + fit->outlier_threshold;
+        if (k > 0 && fit->outliers[k] == fit->outliers[k - 1] + 1)
+            return false;
+    }
+    return between <= 1 + series->n / 20000;
+}
+
+bool fl_plain_suffices(const fl_series *series, const double *x, const fl_segmentation *plain)
+{
+    if (!outliers_are_lone(series, x, plain))
+        return false;
+    if (plain->sigma == 0)
+        return true;
+    evidence sums = weigh(&(fit){series, x, plain->sigma, plain->outlier_threshold, NULL});
+    if (sums.squares == 0)
+        return true;
+    return unflatness(&sums) < SIGNIFICANT && unevenness(&sums) < SIGNIFICANT &&
+           sums.faintest >
+               (CLEAR + SHORT * sums.segments / sums.count) * fmax(3 * log((double)series->n), 15);
+}
+
+static bool has_few_jumps(const fl_series *series, const fl_account *account)
+{
+    size_t ends = 0;
+    for (size_t i = 0; i < series->n; i++)
+        ends += account->last[i];
+    return ends - series->n_groups <= FEW_JUMPS + series->n / 1000;
+}
+
+static evidence weigh_innovations(const fl_series *series, const fl_account *account)
+{
+    fl_series errors = {series->n, account->innovation, NULL, series->n_groups,
+                        series->group_start};
+    return weigh(&(fit){&errors, NULL, 1, 0, account->outlier});
+}
+
+bool fl_leaves_white(const fl_series *series, const fl_account *account)
+{
+    if (!has_few_jumps(series, account))
+        return false;
+    evidence sums = weigh_innovations(series, account);
+    return unflatness(&sums) < SUSPICIOUS;
+}
+
+bool fl_may_switch(const fl_series *series, const fl_account *account)
+{
+    if (!has_few_jumps(series, account) || fl_has(&account->model, FL_UNEVEN | FL_MODES))
+        return true;
+    if (!fl_has(&account->model, FL_CORRELATIONS | FL_WALK))
+        return false;
+    double count = 0, squares = 0, fourths = 0;
+    for (size_t i = 0; i < series->n; i++) {
+        if (account->outlier[i])
+            continue;
+        double r = series->y[i] - account->level[i] - fl_account_baseline(account, i);
+        double square = r * r * fl_series_weight(series, i);
+        count++, squares += square, fourths += square * square;
+    }
+    double kurtosis = (fourths * count / (squares * squares) - 3) / sqrt(24 / count);
+    evidence sums = weigh_innovations(series, account);
+    return fabs(kurtosis) > SUSPICIOUS_KURTOSIS || unevenness(&sums) > SUSPICIOUS;
+}
+
+bool fl_sets_aside_too_many(const fl_series *series, const fl_account *account)
+{
+    const fl_free_levels *levels = &account->model.levels;
+    bool modes = fl_has(&account->model, FL_MODES);
+    size_t n = series->n, lone = 0;
+    for (size_t g = 0; g < series->n_groups; g++)
+        for (size_t i = fl_group_start(series, g) + 1; i < fl_group_start(series, g + 1); i++)
+            lone += (account->outlier[i] && !account->outlier[i - 1] && !modes) ||
+                    (account->last[i] && account->last[i - 1]);
+    double unusual =
+        fl_free_levels_value(levels, FL_JUMP_RATE) + fl_free_levels_value(levels, FL_OUTLIER_RATE);
+    return (lone > FEWEST_LONE && (double)lone > MOST_LONE * (double)n) ||
+           (n >= FEWEST_SAMPLES && !modes && unusual > MOST_UNUSUAL);
+}
+
+fl_status fl_widest_noise(const fl_context *ctx, const fl_series *series, double *variance)
+{
+    FL_SCRATCH(scratch, ctx);
+    size_t n = series->n - 1;
+    double *gaps = fl_scratch_take(&scratch, n, sizeof *gaps);
+    if (!gaps)
+        return FL_ENOMEM;
+    for (size_t i = 0; i < n; i++)
+        gaps[i] = fabs(series->y[i + 1] - series->y[i]);
+    /* One difference of standard normals in ten is beyond 2.33. */
+    *variance = fmax(*variance, pow(fl_select(n, gaps, n - n / 10) / 2.33, 2));
+    return FL_OK;
+}
+
+/* The coefficient of variation of the distance from each jump to the next but one. */
+static double irregularity(size_t n, const bool *last)
+{
+    double count = 0, sum = 0, squares = 0;
+    for (size_t i = 0, one = 0, two = 0; i + 1 < n; i++)
+        if (last[i]) {
+            double span = two > 0 ? (double)(i + 1 - two) : 0;
+            count += two > 0, sum += span, squares += span * span;
+            two = one, one = i + 1;
+        }
+    return sqrt(fmax(squares * count / (sum * sum) - 1, 0));
+}
+
+bool fl_steps_are_evident(const fl_series *series, const fl_account *account)
+{
+    evidence sums = weigh(&(fit){series, account->level, 1, 0, account->outlier});
+    double jump = exp(sums.log_jumps / sums.jumps) / variance_of(&sums),
+           dwell = sums.count / sums.segments;
+    return sums.jumps >= EVIDENT_JUMPS && dwell > LEAST_DWELL &&
+           sums.count > INLIERS * (double)series->n && jump > SHARP &&
+           unflatness(&sums) < SIGNIFICANT &&
+           (jump * dwell > FAR_APART || irregularity(series->n, account->last) < REGULAR);
+}

@@ -1,0 +1,157 @@
+#include "core/segment/contest.h"
+
+#include "core/segment/adequacy.h"
+#include "core/segment/model/parts.h"
+#include "core/segment/search/states.h"
+
+/* Backfitting converges within these rounds, and its gains shrink fast enough to stop at this one.
+ */
+enum { MOST_BACKFITS = 3 };
+static const double SMALL_GAIN = 10;
+
+/* A start this many nats, and so many more for each sample, below another's cannot climb past it.
+ */
+static const double BEHIND = 10, BEHIND_PER_SAMPLE = 0.03;
+
+fl_model_name fl_name_of(const fl_model *model)
+{
+    fl_model_name name = {FL_NOISE_INDEPENDENT, FL_BASELINE_FLAT, FL_STATES_FREE};
+    if (model->parts & (FL_CORRELATIONS | FL_UNEVEN))
+        name.noise = model->parts & FL_CORRELATIONS ? FL_NOISE_CORRELATED : FL_NOISE_UNEVEN;
+    if (model->parts & (FL_CYCLE | FL_DRIFTS))
+        name.baseline = model->parts & FL_CYCLE ? FL_BASELINE_CYCLE : FL_BASELINE_DRIFT;
+    if (model->recurring)
+        name.states = (int)fl_states_levels(&model->states);
+    return name;
+}
+
+static void swap(fl_account **a, fl_account **b)
+{
+    fl_account *first = *a;
+    *a = *b;
+    *b = first;
+}
+
+static void record(fl_standing standings[2], fl_standing entry)
+{
+    bool renamed = !fl_same_name(entry.name, standings[0].name);
+    if (entry.evidence > standings[0].evidence) {
+        standings[1] = standings[!renamed];
+        standings[0] = entry;
+    } else if (renamed && entry.evidence > standings[1].evidence) {
+        standings[1] = entry;
+    }
+}
+
+fl_status fl_contest_challenge(fl_contest *c, double rival)
+{
+    fl_account *trial = c->trial;
+    FL_TRY(fl_account_fit(c->ctx, c->data, fmax(rival, c->leader->evidence), trial));
+    unsigned parts = trial->model.parts;
+    if ((!c->needed[0] || parts & c->needed[0]) && (!c->needed[1] || parts & c->needed[1]))
+        record(c->standings, (fl_standing){fl_name_of(&trial->model), trial->evidence});
+    if (trial->evidence > c->leader->evidence)
+        swap(&c->leader, &c->trial);
+    return FL_OK;
+}
+
+fl_status fl_contest_promote(fl_contest *c)
+{
+    for (int round = 0;; round++) {
+        double gain = c->leader->evidence - c->best->evidence;
+        swap(&c->best, &c->leader);
+        FL_TRY(fl_account_decode(c->ctx, c->data, c->best));
+        if (!(c->best->model.parts & FL_BACKFITTED) || round == MOST_BACKFITS ||
+            (round > 0 && gain < SMALL_GAIN))
+            return FL_OK;
+        bool seen;
+        fl_account_copy(c->data->series.n, c->best, c->trial);
+        c->leader->evidence = c->best->evidence;
+        FL_TRY(fl_estimate_parts(c->ctx, c->data, FL_BACKFITTED, 0, c->trial, &seen));
+        if (seen)
+            FL_TRY(fl_contest_challenge(c, -INFINITY));
+        if (!(c->leader->evidence > c->best->evidence))
+            return FL_OK;
+    }
+}
+
+/* Makes the trial the best account with one part added or dropped, and estimates what is new. */
+static fl_status propose(fl_contest *c, fl_part_id part, bool *seen)
+{
+    fl_account *trial = c->trial;
+    fl_account_copy(c->data->series.n, c->best, trial);
+    unsigned fresh = FL_WITH(part) & ~trial->model.parts;
+    fl_model_toggle(&trial->model, part);
+    trial->promise = INFINITY;
+    /* A new view of the data moves the maxima of the search's own parts. */
+    unsigned which = fresh & FL_VIEW_PARTS ? fresh | ~(unsigned)FL_BACKFITTED : fresh;
+    FL_TRY(fl_estimate_parts(c->ctx, c->data, which, fresh, trial, seen));
+    /* Without a cycle that it should have, an account may hide any part. */
+    if (!*seen && (c->absent | fresh) & FL_CYCLE)
+        c->absent |= fresh;
+    return FL_OK;
+}
+
+/* The search's own parts change nothing but the model, so they can wait to be fitted in order of
+ * promise. The later ones then give up early. */
+static fl_status challenge_in_order(fl_contest *c, const fl_model *models, double *promises)
+{
+    double least = -INFINITY, slack = BEHIND + BEHIND_PER_SAMPLE * (double)c->data->series.n;
+    for (;;) {
+        fl_part_id next = 0;
+        for (fl_part_id part = 0; part < FL_PARTS; part++)
+            next = promises[part] > promises[next] ? part : next;
+        if (!(promises[next] > least))
+            return FL_OK;
+        if (isfinite(promises[next]))
+            least = fmax(least, promises[next] - slack);
+        promises[next] = -INFINITY;
+        fl_account_copy(c->data->series.n, c->best, c->trial);
+        c->trial->model = models[next];
+        FL_TRY(fl_contest_challenge(c, -INFINITY));
+    }
+}
+
+/* Toggles each of the candidates in turn, and keeps the best change if it beats `bar`. */
+static fl_status change_one(fl_contest *c, unsigned candidates, double bar, unsigned *changed)
+{
+    fl_model models[FL_PARTS];
+    double promises[FL_PARTS];
+    c->leader->evidence = bar;
+    for (fl_part_id part = 0; part < FL_PARTS; part++) {
+        bool seen = false;
+        promises[part] = -INFINITY;
+        if (candidates & FL_WITH(part))
+            FL_TRY(propose(c, part, &seen));
+        if (seen && FL_WITH(part) & FL_VIEW_PARTS) {
+            FL_TRY(fl_contest_challenge(c, -INFINITY));
+        } else if (seen) {
+            models[part] = c->trial->model;
+            promises[part] = c->trial->promise;
+        }
+    }
+    FL_TRY(challenge_in_order(c, models, promises));
+    *changed = c->leader->evidence > bar ? c->best->model.parts ^ c->leader->model.parts : 0;
+    return *changed ? fl_contest_promote(c) : FL_OK;
+}
+
+fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
+{
+    unsigned changed, newest = 0, needed = c->needed[0] | c->needed[1];
+    for (size_t k = 0; k < 2; k++)
+        if (c->needed[k] && !(c->best->model.parts & c->needed[k]))
+            FL_TRY(change_one(c, c->needed[k] & candidates, -INFINITY, &changed));
+    candidates &= c->allowed;
+    do {
+        const fl_account *best = c->best;
+        unsigned untried = candidates & ~best->model.parts & ~c->absent;
+        if (best->model.parts && !best->model.recurring && fl_leaves_white(&c->data->series, best))
+            untried &= ~(unsigned)(FL_CORRELATIONS | FL_DRIFTS);
+        FL_TRY(change_one(c, untried, best->evidence, &changed));
+        candidates &= ~changed;
+        newest = changed ? changed : newest;
+    } while (changed);
+    /* A part may have stood in for one that came later. */
+    unsigned spare = c->best->model.parts & ~(needed | newest | FL_VIEW_PARTS);
+    return change_one(c, spare, c->best->evidence, &changed);
+}

@@ -1,0 +1,124 @@
+#include "core/segment/exact/tuning.h"
+
+#include <math.h>
+
+#include "core/segment/exact/coarsen.h"
+
+/* The penalty is 3 ln n variances. Short series know their noise poorly, so it has a floor. */
+static const double PENALTY_PER_LOG = 3, LEAST_PENALTY = 15;
+
+/* An outlier costs this share of the penalty. Below 1, a wild sample makes no segment even at an
+ * end; above 2/3, three of them repay the two jumps of an event. */
+static const double CAP_PER_PENALTY = 0.9;
+/* However small a given penalty, ordinary noise is no outlier. */
+static const double LEAST_THRESHOLD = 3;
+
+/* Lightening one sample seldom leaves another alone. */
+enum { MOST_REFITS = 4 };
+
+typedef struct {
+    const fl_context *ctx;
+    const fl_scaled *scaled;
+    double sigma;
+    fl_steps steps;
+} tuner;
+
+/* Fills in what the setting leaves open, for noise of this variance. */
+static fl_setting completed(const tuner *tuning, fl_setting setting, double variance)
+{
+    double n = (double)tuning->scaled->series.n;
+    if (isnan(setting.penalty))
+        setting.penalty = variance * fmax(PENALTY_PER_LOG * log(n), LEAST_PENALTY);
+    double cap = fmax(CAP_PER_PENALTY * setting.penalty, pow(LEAST_THRESHOLD * tuning->sigma, 2));
+    if (isnan(setting.threshold))
+        setting.threshold = fmin(sqrt(cap / tuning->scaled->median_weight), FL_UNCAPPED);
+    return setting;
+}
+
+static fl_setting pilot_setting(const tuner *tuning, double variance)
+{
+    return completed(tuning, (fl_setting){.penalty = NAN, .threshold = NAN, .min_length = 1},
+                     variance);
+}
+
+static size_t most_segments_in_a_group(const fl_series *series, fl_steps steps)
+{
+    size_t most = 0;
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t count = fl_steps_count(fl_steps_of_group(steps, series, g));
+        most = count > most ? count : most;
+    }
+    return most;
+}
+
+/* Asking for few segments implies a high penalty. The threshold must follow it, or whole levels of
+ * the signal would count as outliers. */
+static fl_status raise_to_count(const tuner *tuning, size_t segments, double *variance)
+{
+    const fl_series *series = &tuning->scaled->series;
+    fl_setting pilot = pilot_setting(tuning, *variance);
+    FL_TRY(fl_fit_groups(tuning->ctx, series, &pilot, tuning->steps));
+    while (most_segments_in_a_group(series, tuning->steps) > segments) {
+        if (fl_should_stop(tuning->ctx))
+            return FL_ESTOPPED;
+        *variance *= 4;
+        pilot = pilot_setting(tuning, *variance);
+        FL_TRY(fl_coarsen(tuning->ctx, series, &pilot, tuning->steps));
+    }
+    return FL_OK;
+}
+
+/* The only inlier of a segment, if it would be an outlier in those beside it. Otherwise `end`. */
+static size_t lone_wild_sample(const double *y, double threshold, fl_steps steps, size_t start,
+                               size_t end)
+{
+    size_t inliers = 0, lone = end;
+    for (size_t i = start; i < end && inliers < 2; i++)
+        if (fabs(y[i] - steps.x[i]) <= threshold) {
+            inliers++;
+            lone = i;
+        }
+    if (inliers != 1 || (start > 0 && fabs(y[lone] - steps.x[start - 1]) <= threshold) ||
+        (end < steps.n && fabs(y[lone] - steps.x[end]) <= threshold))
+        return end;
+    return lone;
+}
+
+/* The cap grows with the weight, so a heavy wild sample can pay for a segment of its own. Gives
+ * each that did the median weight, and says whether there was one. */
+static bool lighten_wild_samples(fl_scaled *scaled, double threshold, fl_steps all_steps)
+{
+    const fl_series *series = &scaled->series;
+    bool found = false;
+    for (size_t g = 0; series->w && g < series->n_groups; g++) {
+        fl_steps steps = fl_steps_of_group(all_steps, series, g);
+        double *w = scaled->weights + fl_group_start(series, g);
+        for (size_t start = 0, end; start < steps.n; start = end) {
+            end = fl_steps_end(steps, start);
+            size_t wild = lone_wild_sample(fl_group(series, g).y, threshold, steps, start, end);
+            if (wild < end && end - start < steps.n && w[wild] > scaled->median_weight) {
+                w[wild] = scaled->median_weight;
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+fl_status fl_fit_tuned(const fl_context *ctx, fl_scaled *scaled, double sigma, fl_setting *setting,
+                       fl_steps steps)
+{
+    tuner tuning = {ctx, scaled, sigma, steps};
+    double variance = sigma * sigma;
+    bool counted = setting->n_segments > 0;
+    if (counted && !(setting->threshold < FL_UNCAPPED))
+        FL_TRY(raise_to_count(&tuning, setting->n_segments, &variance));
+    bool untuned = !counted && isnan(setting->penalty) && isnan(setting->threshold);
+    *setting = completed(&tuning, *setting, variance);
+    FL_TRY(fl_fit_groups(ctx, &scaled->series, setting, steps));
+    for (int refit = 0;
+         untuned && refit < MOST_REFITS && lighten_wild_samples(scaled, setting->threshold, steps);
+         refit++)
+        FL_TRY(fl_fit_groups(ctx, &scaled->series, setting, steps));
+    return FL_OK;
+}

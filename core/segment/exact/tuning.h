@@ -1,0 +1,14 @@
+/* The plain model's penalty and outlier threshold, where they are not given. */
+#ifndef FL_TUNING_H
+#define FL_TUNING_H
+
+#include "core/segment/exact/fit.h"
+#include "core/segment/exact/units.h"
+
+/* Chooses whichever of the setting's penalty and threshold are NAN, for independent noise of this
+ * positive, scaled sigma, and fits. If both are chosen, a heavy wild sample that would be a segment
+ * by itself has its scaled weight lowered, which takes another fit. */
+fl_status fl_fit_tuned(const fl_context *ctx, fl_scaled *scaled, double sigma, fl_setting *setting,
+                       fl_steps steps);
+
+#endif

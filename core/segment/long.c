@@ -1,0 +1,142 @@
+#include "core/segment/long.h"
+
+#include <string.h>
+
+#include "core/base/select.h"
+#include "core/segment/model/parts.h"
+
+enum { STRETCHES = 6, EXCERPT = STRETCHES * FL_STRETCH };
+
+/* An excerpt with fewer jumps than this says nothing of their rate, as it sought them out. */
+enum { ENOUGH_JUMPS = 4 * STRETCHES };
+
+/* Where the level moves most within a few samples, spikes aside. */
+static size_t busiest(const double *y, size_t start, size_t end)
+{
+    enum { SPAN = 8 };
+    size_t place = start;
+    double most = 0, before = 0;
+    for (size_t i = start; i + 3 <= end; i += SPAN) {
+        double level = fl_middle_of_three(y[i], y[i + 1], y[i + 2]);
+        if (i > start && fabs(level - before) > most)
+            most = fabs(level - before), place = i;
+        before = level;
+    }
+    return place;
+}
+
+/* Each stretch comes from its own part of the signal. Every other one is put where that part is
+ * busiest, so that rare steps and bursts are seen. */
+static size_t stretch_start(const fl_series *series, size_t k)
+{
+    size_t first = series->n * k / STRETCHES, last = series->n * (k + 1) / STRETCHES - FL_STRETCH;
+    size_t middle = k % 2 ? busiest(series->y, first, last + FL_STRETCH) : 0;
+    size_t start = middle > first + FL_STRETCH / 2 ? middle - FL_STRETCH / 2 : first;
+    return start < last ? start : last;
+}
+
+fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, fl_view *excerpt)
+{
+    const fl_series *series = &whole->series;
+    *excerpt = *whole;
+    if (series->n <= EXCERPT)
+        return FL_OK;
+    double *y = fl_scratch_take(scratch, EXCERPT, 3 * sizeof *y);
+    size_t *group_start = fl_scratch_take(scratch, EXCERPT + 1, sizeof *group_start);
+    if (!y || !group_start)
+        return FL_ENOMEM;
+    double *w = y + EXCERPT, *time = w + EXCERPT;
+    size_t groups = 0;
+    for (size_t k = 0, g = 0, i = 0; k < EXCERPT; k++, i++) {
+        if (k % FL_STRETCH == 0)
+            i = stretch_start(series, k / FL_STRETCH);
+        while (fl_group_start(series, g + 1) <= i)
+            g++;
+        if (k % FL_STRETCH == 0 || i == fl_group_start(series, g))
+            group_start[groups++] = k;
+        y[k] = series->y[i];
+        w[k] = fl_series_weight(series, i);
+        time[k] = fl_view_time(whole, i);
+    }
+    group_start[groups] = EXCERPT;
+    excerpt->series = (fl_series){EXCERPT, y, series->w ? w : NULL, groups, group_start};
+    excerpt->time = whole->time ? time : NULL;
+    return FL_OK;
+}
+
+fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, fl_view *blocks, bool *made)
+{
+    const fl_series *series = &whole->series;
+    size_t groups = series->n_groups, length = series->n / FL_BLOCKS + 1, count = 0;
+    *made = groups <= FL_BLOCKS / 10;
+    if (!*made)
+        return FL_OK;
+    double *y = fl_scratch_take(scratch, FL_BLOCKS + groups, 2 * sizeof *y);
+    size_t *group_start = fl_scratch_take(scratch, groups + 1, sizeof *group_start);
+    if (!y || !group_start)
+        return FL_ENOMEM;
+    double *time = y + FL_BLOCKS + groups;
+    for (size_t g = 0; g < groups; g++) {
+        size_t first = fl_group_start(series, g), limit = fl_group_start(series, g + 1);
+        group_start[g] = count;
+        /* What is left over at the end makes no block, unless the group has no other. */
+        for (size_t start = first; start == first || start + length <= limit; start += length) {
+            size_t end = start + length < limit ? start + length : limit;
+            double sum = 0;
+            for (size_t i = start; i < end; i++)
+                sum += fl_middle_of_three(series->y[i - (i > first)], series->y[i],
+                                          series->y[i + (i + 1 < limit)]);
+            y[count] = sum / (double)(end - start);
+            time[count++] = (fl_view_time(whole, start) + fl_view_time(whole, end - 1)) / 2;
+        }
+    }
+    group_start[groups] = count;
+    *blocks = (fl_view){.series = {count, y, NULL, groups, group_start}, .time = time};
+    return FL_OK;
+}
+
+void fl_spread_blocks(const fl_view *whole, const fl_view *blocks, const double *values,
+                      double *out)
+{
+    for (size_t g = 0; g < whole->series.n_groups; g++) {
+        size_t k = fl_group_start(&blocks->series, g),
+               limit = fl_group_start(&blocks->series, g + 1);
+        for (size_t i = fl_group_start(&whole->series, g);
+             i < fl_group_start(&whole->series, g + 1); i++) {
+            double time = fl_view_time(whole, i);
+            while (k + 2 < limit && blocks->time[k + 1] <= time)
+                k++;
+            double span = k + 1 < limit ? blocks->time[k + 1] - blocks->time[k] : 0;
+            out[i] = values[k] +
+                     (span > 0 ? (values[k + 1] - values[k]) * (time - blocks->time[k]) / span : 0);
+        }
+    }
+}
+
+fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, size_t sampled, const double *slow,
+                    fl_account *account)
+{
+    size_t n = whole->series.n;
+    fl_model model = account->model;
+    if (model.levels.decoding_rate * (double)sampled < ENOUGH_JUMPS)
+        model.levels.decoding_rate = fmin(model.levels.decoding_rate, 1 / (double)n);
+    /* The report may move jumps into a drift. */
+    FL_TRY(fl_account_init(scratch, n, model.parts | FL_SPLINE, account));
+    account->model = model;
+    unsigned refitted = model.parts & (FL_CYCLE | FL_SPLINE);
+    bool seen;
+    account->model.insists = FL_ALL_PARTS;
+    FL_TRY(
+        fl_estimate_parts(scratch->ctx, whole, refitted | FL_UNEVEN, FL_ALL_PARTS, account, &seen));
+    if (slow) {
+        account->model.parts |= FL_SPLINE;
+        memcpy(account->drift, slow, n * sizeof *slow);
+    }
+    FL_TRY(fl_account_decode(scratch->ctx, whole, account));
+    /* A spline starts from the samples alone, and takes a few rounds to lock on to the states. */
+    for (int round = refitted & FL_SPLINE ? 3 : refitted != 0; round > 0; round--) {
+        FL_TRY(fl_estimate_parts(scratch->ctx, whole, refitted, 0, account, &seen));
+        FL_TRY(fl_account_decode(scratch->ctx, whole, account));
+    }
+    return FL_OK;
+}

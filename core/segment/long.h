@@ -1,0 +1,29 @@
+/* Long signals. The model is chosen on a few stretches and then fitted to the whole. A baseline too
+ * slow to show in a stretch is found in the means of blocks. */
+#ifndef FL_LONG_H
+#define FL_LONG_H
+
+#include "core/segment/choose.h"
+
+/* Longer than two turns of the cycles that logs have within their day, and than most dwells. */
+enum { FL_STRETCH = 2048 };
+/* About so many means stand for the whole. */
+enum { FL_BLOCKS = 3000 };
+
+/* Stretches from all along the signal, each a group of its own, or a short signal as it is. */
+fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, fl_view *excerpt);
+
+/* The means of blocks of one length, less spikes: few enough to be a short signal. False in *made
+ * if the groups are too many for that. */
+fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, fl_view *blocks, bool *made);
+
+/* Writes to `out` the line through the blocks' values, for each sample of the whole. */
+void fl_spread_blocks(const fl_view *whole, const fl_view *blocks, const double *values,
+                      double *out);
+
+/* Replaces the account of an excerpt of `sampled` samples with one of the whole. Unless it is NULL,
+ * `slow` is a baseline that was found beforehand. */
+fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, size_t sampled, const double *slow,
+                    fl_account *account);
+
+#endif

@@ -1,0 +1,175 @@
+#include "core/segment/model/account.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/segment/model/parts.h"
+#include "core/segment/search/states.h"
+
+/* A step's mean delay is at most this share of a dwell, which is at most a quarter of the signal.
+ */
+static const double SETTLED = 0.25;
+/* In sigmas. A nearer second mode is only the noise's shape. */
+static const double APART = 3;
+
+fl_status fl_account_init(fl_scratch *scratch, size_t n, unsigned parts, fl_account *account)
+{
+    bool cycle = parts & FL_CYCLE, drift = parts & FL_DRIFTS;
+    bool scale = parts & FL_UNEVEN;
+    size_t arrays = 1U + cycle + drift + scale + (parts == FL_ALL_PARTS);
+    double *numbers = fl_scratch_zeroed(scratch, n, arrays * sizeof(double) + 3);
+    if (!numbers)
+        return FL_ENOMEM;
+    bool *flags = (bool *)(numbers + arrays * n);
+    *account = (fl_account){.evidence = -INFINITY,
+                            .level = numbers,
+                            .last = flags,
+                            .outlier = flags + n,
+                            .state = (uint8_t *)(flags + 2 * n),
+                            .cycle = cycle ? numbers + n : NULL,
+                            .drift = drift ? numbers + (1U + cycle) * n : NULL,
+                            .scale = scale ? numbers + (1U + cycle + drift) * n : NULL,
+                            .innovation = parts == FL_ALL_PARTS ? numbers + 4 * n : NULL};
+    return FL_OK;
+}
+
+void fl_account_copy(size_t n, const fl_account *from, fl_account *to)
+{
+    to->model = from->model;
+    to->evidence = from->evidence;
+    to->decoded = from->decoded;
+    memcpy(to->level, from->level, n * (5 * sizeof(double) + 3));
+}
+
+fl_filter fl_model_response(const fl_model *model)
+{
+    if (fl_has(model, FL_LAG))
+        return (fl_filter){1, {fl_free_levels_rho(&model->levels)}};
+    return fl_has(model, FL_FILTER) ? model->filter : (fl_filter){0};
+}
+
+fl_status fl_account_view(fl_scratch *scratch, const fl_view *data, const fl_account *account,
+                          fl_view *view)
+{
+    const fl_model *model = &account->model;
+    *view = *data;
+    view->scale = fl_has(model, FL_UNEVEN) ? account->scale : NULL;
+    bool spline = fl_has(model, FL_SPLINE), filter = fl_has(model, FL_FILTER);
+    if (!spline && !filter && !fl_has(model, FL_CYCLE))
+        return FL_OK;
+    double *y = fl_scratch_take(scratch, data->series.n, sizeof *y);
+    if (!y)
+        return FL_ENOMEM;
+    for (size_t i = 0; i < data->series.n; i++)
+        y[i] = data->series.y[i] - fl_account_cycle(account, i) - (spline ? account->drift[i] : 0);
+    view->series.y = y;
+    if (filter) {
+        view->stretch =
+            (double)fl_filter_invert(&model->filter, data, y) * log(fl_filter_gain(&model->filter));
+        view->floor *= pow(fl_filter_gain(&model->filter), 2);
+    }
+    return FL_OK;
+}
+
+/* Whether the fitted parts still are what their names say. A step must settle well before the next
+ * one, or it is a bend; and a second mode must lie apart from the first. */
+static bool is_coherent(const fl_model *model, size_t n)
+{
+    fl_filter response = fl_model_response(model);
+    double delay = 0, rate = 0;
+    if (model->insists & model->parts & FL_FILTER)
+        return true;
+    for (size_t k = 0; k < response.order; k++)
+        delay += (double)(k + 1) * response.taps[k] * fl_filter_gain(&response);
+    for (size_t k = 0; model->recurring && k < model->states.count; k++)
+        rate += model->states.share[k] * (1 - model->states.transition[k][k]);
+    if (!model->recurring)
+        rate = fl_free_levels_value(&model->levels, FL_JUMP_RATE);
+    if (fl_has(model, FL_MODES) &&
+        model->levels.log[FL_MODE] < model->levels.log[FL_WHITE] + log(APART))
+        return false;
+    return delay * (rate + 4 / (double)n) < SETTLED;
+}
+
+fl_status fl_account_fit(const fl_context *ctx, const fl_view *data, double rival,
+                         fl_account *account)
+{
+    FL_SCRATCH(scratch, ctx);
+    fl_model *model = &account->model;
+    fl_view view;
+    FL_TRY(fl_account_view(&scratch, data, account, &view));
+    double cost = -view.stretch;
+    for (fl_part_id part = 0; part < FL_PARTS; part++)
+        cost += fl_has(model, FL_WITH(part)) ? model->costs[part] : 0;
+    if (model->recurring)
+        FL_TRY(fl_states_fit(ctx, &view, model->wanted_states, rival + cost, &model->states,
+                             &account->evidence));
+    else
+        FL_TRY(fl_free_levels_fit(ctx, &view, rival + cost, &model->levels, &account->evidence));
+    account->decoded = false;
+    account->evidence -= is_coherent(model, data->series.n) ? cost : INFINITY;
+    return FL_OK;
+}
+
+static fl_status decode_states(const fl_context *ctx, const fl_view *view, fl_account *account)
+{
+    fl_expectation sums;
+    fl_posterior posterior = {account->state, account->outlier, account->level, NULL};
+    FL_TRY(fl_states_expect(ctx, view, &account->model.states, &sums, &posterior));
+    for (size_t g = 0; g < view->series.n_groups; g++) {
+        size_t end = fl_group_start(&view->series, g + 1);
+        for (size_t i = fl_group_start(&view->series, g); i < end; i++)
+            account->last[i] = i + 1 == end || account->state[i] != account->state[i + 1];
+    }
+    return FL_OK;
+}
+
+/* The weighted mean of each segment's inliers. A lag is undone first. */
+static void average_segments(const fl_view *view, const double *drift, fl_account *account)
+{
+    const fl_model *model = &account->model;
+    double rho = fl_has(model, FL_LAG) ? fl_free_levels_rho(&model->levels) : 0;
+    for (size_t g = 0; g < view->series.n_groups; g++) {
+        size_t start = fl_group_start(&view->series, g), end = fl_group_start(&view->series, g + 1);
+        double before = view->series.y[start], total = 0, weight = 0;
+        for (size_t i = start; i < end; i++) {
+            if (!account->outlier[i]) {
+                double y = view->series.y[i] - (drift ? drift[i] : 0);
+                double w = rho > 0 ? 1 : 1 / fl_view_variance(view, i);
+                total += w * (y - rho * before);
+                weight += w * (1 - rho);
+                before = y;
+            }
+            if (!account->last[i])
+                continue;
+            for (double level = total / weight; start <= i; start++)
+                account->level[start] = level;
+            total = weight = 0;
+        }
+    }
+}
+
+fl_status fl_account_decode(const fl_context *ctx, const fl_view *data, fl_account *account)
+{
+    FL_SCRATCH(scratch, ctx);
+    fl_view view;
+    FL_TRY(fl_account_view(&scratch, data, account, &view));
+    account->decoded = true;
+    if (account->model.recurring)
+        return decode_states(ctx, &view, account);
+    double *drift = fl_has(&account->model, FL_WALK | FL_SLOPE) ? account->drift : NULL;
+    FL_TRY(fl_free_levels_decode(ctx, &view, &account->model.levels, account->last,
+                                 &(fl_track){account->outlier, account->innovation, drift}));
+    average_segments(&view, drift, account);
+    return FL_OK;
+}
+
+fl_status fl_account_calibrate(const fl_context *ctx, const fl_view *data, fl_account *account)
+{
+    FL_SCRATCH(scratch, ctx);
+    fl_view view;
+    FL_TRY(fl_account_view(&scratch, data, account, &view));
+    bool lowered;
+    FL_TRY(fl_free_levels_calibrate(ctx, &view, &account->model.levels, account->last, &lowered));
+    return lowered ? fl_account_decode(ctx, data, account) : FL_OK;
+}

@@ -1,0 +1,189 @@
+/* Steps and noise that passed through one low-pass filter, as in an amplifier. The filter is taken
+ * to be autoregressive, so undoing it leaves sharp steps in white noise. */
+#include <math.h>
+#include <string.h>
+
+#include "core/base/cholesky.h"
+#include "core/base/select.h"
+#include "core/segment/model/parts.h"
+
+/* A sample this far beyond both neighbours did not pass through the filter. */
+static const double SPIKE = 6;
+/* With less gain, the taps would be fitting some colour of the noise that the steps do not share.
+ * With more, a drift. */
+static const double LEAST_GAIN = 1.1, LARGEST_GAIN = 300;
+/* Samples two apart differ this much more than neighbours in AR(1) noise with rho 0.44. */
+static const double SMOOTHER = 1.2;
+/* To start with: a jump in five hundred samples. */
+static const double SPARSE = 0.002;
+
+double fl_filter_gain(const fl_filter *filter)
+{
+    double rest = 1;
+    for (size_t k = 0; k < filter->order; k++)
+        rest -= filter->taps[k];
+    return 1 / rest;
+}
+
+/* The latest samples, newest first, and how many of them follow each other with no gap or spike. */
+typedef struct {
+    double y[FL_LONGEST_FILTER];
+    size_t count;
+} history;
+
+static bool follows_gap(const fl_view *data, size_t i)
+{
+    return data->time && data->time[i] - data->time[i - 1] > 1.5;
+}
+
+/* Moves on from sample i of a group, whose next sample is at i + 1. */
+static void remember(history *past, const fl_view *data, size_t i, double y, double next)
+{
+    double before = past->y[0];
+    bool spike =
+        past->count > 0 && (y > fmax(before, next) + SPIKE || y < fmin(before, next) - SPIKE);
+    memmove(past->y + 1, past->y, sizeof past->y - sizeof *past->y);
+    past->y[0] = y;
+    past->count = spike || follows_gap(data, i + 1) ? 0 : past->count + 1;
+}
+
+size_t fl_filter_invert(const fl_filter *filter, const fl_view *data, double *y)
+{
+    double gain = fl_filter_gain(filter);
+    size_t inverted = 0;
+    for (size_t g = 0; g < data->series.n_groups; g++) {
+        size_t first = fl_group_start(&data->series, g), end = fl_group_start(&data->series, g + 1);
+        history past = {0};
+        for (size_t i = first; i < end; i++) {
+            double sample = y[i], pull = 0;
+            bool whole = past.count >= filter->order;
+            for (size_t k = 0; whole && k < filter->order; k++)
+                pull += filter->taps[k] * (sample - past.y[k]);
+            y[i] += gain * pull;
+            inverted += whole;
+            if (i + 1 < end)
+                remember(&past, data, i, sample, y[i + 1]);
+        }
+    }
+    return inverted;
+}
+
+/* Sums of products of the history and, last, the sample, each less the sample's level. */
+typedef struct {
+    double products[FL_LONGEST_FILTER + 1][FL_LONGEST_FILTER + 1];
+    size_t count;
+} moments;
+
+static void gather(const fl_view *data, const fl_account *account, moments *sums)
+{
+    const double *y = data->series.y;
+    for (size_t g = 0; g < data->series.n_groups; g++) {
+        size_t first = fl_group_start(&data->series, g), end = fl_group_start(&data->series, g + 1);
+        history past = {0};
+        size_t clean = 0;
+        for (size_t i = first; i + 1 < end; i++) {
+            double sample = y[i] - fl_account_baseline(account, i), row[FL_LONGEST_FILTER + 1];
+            double next = y[i + 1] - fl_account_baseline(account, i + 1);
+            for (size_t k = 0; k < FL_LONGEST_FILTER; k++)
+                row[k] = past.y[k] - account->level[i];
+            row[FL_LONGEST_FILTER] = sample - account->level[i];
+            remember(&past, data, i, sample, next);
+            /* Beside a jump, an error in its place would pass for noise. */
+            bool doubtful = account->outlier[i] || account->last[i] || account->last[i + 1];
+            clean = doubtful ? 0 : clean + 1;
+            if (past.count <= FL_LONGEST_FILTER || clean <= 2)
+                continue;
+            double weight = 1 / fl_account_scale(account, i);
+            for (size_t j = 0; j <= FL_LONGEST_FILTER; j++)
+                for (size_t k = 0; k <= j; k++)
+                    sums->products[j][k] += weight * row[j] * row[k];
+            sums->count++;
+        }
+    }
+}
+
+/* The least squares taps of one order, and the variance that they leave; infinite if they are no
+ * low-pass filter. */
+static double fit_order(const moments *sums, size_t order, double least_gain, fl_filter *filter)
+{
+    moments work = *sums;
+    const double *cross = sums->products[FL_LONGEST_FILTER];
+    *filter = (fl_filter){.order = order};
+    memcpy(filter->taps, cross, order * sizeof *cross);
+    if (!fl_cholesky_solve(order, work.products[0], FL_LONGEST_FILTER + 1, filter->taps))
+        return INFINITY;
+    double squares = cross[FL_LONGEST_FILTER], gain = fl_filter_gain(filter);
+    for (size_t k = 0; k < order; k++)
+        squares -= filter->taps[k] * cross[k];
+    if (!(squares > 0 && gain > least_gain && gain < LARGEST_GAIN))
+        return INFINITY;
+    return squares / (double)sums->count;
+}
+
+/* The noise, from the median difference of samples so far apart. */
+static double noise_at_lag(const fl_view *view, size_t lag, double *gaps)
+{
+    size_t count = view->series.n - lag;
+    for (size_t i = 0; i < count; i++)
+        gaps[i] = fabs(view->series.y[i + lag] - view->series.y[i]);
+    return fl_low_median(count, gaps) / 0.954;
+}
+
+/* Any fit made without the filter has taken its noise for steps or drift. So this starts afresh,
+ * from the steps that stand out of white noise twice as large as the samples' spread beyond the
+ * filter's reach. Noise that is hardly smoothed is not worth that. */
+static fl_status find_tall_steps(const fl_context *ctx, const fl_view *data, fl_account *account,
+                                 bool *smooth)
+{
+    FL_SCRATCH(scratch, ctx);
+    fl_model model = account->model;
+    *smooth = false;
+    if (data->series.n < (size_t)10 * FL_LONGEST_FILTER)
+        return FL_OK;
+    double *gaps = fl_scratch_take(&scratch, data->series.n, sizeof *gaps);
+    if (!gaps)
+        return FL_ENOMEM;
+    *smooth = noise_at_lag(data, 2, gaps) > SMOOTHER * noise_at_lag(data, 1, gaps);
+    if (!*smooth)
+        return FL_OK;
+    double noise = 2 * noise_at_lag(data, FL_LONGEST_FILTER, gaps);
+    account->model.parts &= FL_CYCLE;
+    account->model.levels = fl_free_levels_start(SPARSE, 2 * noise);
+    account->model.levels.log[FL_WHITE] = log(noise);
+    FL_TRY(fl_account_decode(ctx, data, account));
+    model.levels.log[FL_JUMP_RATE] = log(SPARSE);
+    account->model = model;
+    memset(account->drift, 0, data->series.n * sizeof *account->drift);
+    return FL_OK;
+}
+
+fl_status fl_estimate_filter(const fl_context *ctx, const fl_view *data, bool fresh,
+                             fl_account *account)
+{
+    fl_model *model = &account->model;
+    bool smooth = true;
+    if (fresh && !model->recurring)
+        FL_TRY(find_tall_steps(ctx, data, account, &smooth));
+    model->costs[FL_PART_FILTER] = INFINITY;
+    if (!smooth)
+        return FL_OK;
+    moments sums = {0};
+    gather(data, account, &sums);
+    double least = INFINITY, noise = 0, n = (double)sums.count;
+    double least_gain = model->insists & FL_FILTER && model->recurring ? 0 : LEAST_GAIN;
+    for (size_t order = 1; order <= FL_LONGEST_FILTER && 10 * order < sums.count; order++) {
+        fl_filter filter;
+        double variance = fit_order(&sums, order, least_gain, &filter);
+        double bic = n * log(variance) + (double)order * log(n);
+        if (bic < least) {
+            least = bic;
+            model->filter = filter;
+            model->costs[FL_PART_FILTER] = 0.5 * (double)order * log((double)data->series.n);
+            noise = log(fl_filter_gain(&filter) * sqrt(variance));
+        }
+    }
+    model->levels.log[FL_WHITE] = noise;
+    if (fresh)
+        model->levels.log[FL_JUMP_SIZE] = noise + 1;
+    return FL_OK;
+}

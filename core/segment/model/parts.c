@@ -1,0 +1,43 @@
+#include "core/segment/model/parts.h"
+
+#include <math.h>
+
+static const struct {
+    fl_estimator *estimate;
+    unsigned replaces;
+} parts[FL_PARTS] = {
+    [FL_PART_CYCLE] = {fl_estimate_cycle, 0},
+    [FL_PART_SPLINE] = {fl_estimate_spline, 0},
+    [FL_PART_UNEVEN] = {fl_estimate_uneven, 0},
+    [FL_PART_FILTER] = {fl_estimate_filter, FL_WAVE | FL_LAG},
+    [FL_PART_MODES] = {fl_estimate_modes, 0},
+    [FL_PART_WAVE] = {fl_estimate_wave, FL_FILTER | FL_LAG},
+    [FL_PART_LAG] = {fl_estimate_lag, FL_FILTER | FL_WAVE},
+    [FL_PART_WALK] = {fl_estimate_walk, 0},
+    [FL_PART_SLOPE] = {fl_estimate_slope, 0},
+};
+
+void fl_model_toggle(fl_model *model, fl_part_id part)
+{
+    model->parts = (model->parts & ~parts[part].replaces) ^ FL_WITH(part);
+    bool *used = model->levels.used;
+    model->levels.lagged = model->parts & FL_LAG;
+    used[FL_WAVE_SIZE] = used[FL_MEMORY] = model->parts & (FL_WAVE | FL_LAG);
+    used[FL_MODE] = used[FL_OUTLIER_WIDTH] = model->parts & FL_MODES;
+    used[FL_WALK_SIZE] = model->parts & FL_WALK;
+    used[FL_BEND] = model->parts & FL_SLOPE;
+}
+
+fl_status fl_estimate_parts(const fl_context *ctx, const fl_view *data, unsigned which,
+                            unsigned fresh, fl_account *account, bool *seen)
+{
+    *seen = true;
+    for (fl_part_id part = 0; part < FL_PARTS && *seen; part++)
+        if (account->model.parts & which & FL_WITH(part)) {
+            if (fl_should_stop(ctx))
+                return FL_ESTOPPED;
+            FL_TRY(parts[part].estimate(ctx, data, fresh & FL_WITH(part), account));
+            *seen = isfinite(account->model.costs[part]);
+        }
+    return FL_OK;
+}

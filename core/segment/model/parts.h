@@ -1,0 +1,30 @@
+/* The parts of a model. A new one is a file here, an id in account.h and a row in parts.c. */
+#ifndef FL_PARTS_H
+#define FL_PARTS_H
+
+#include "core/segment/model/account.h"
+
+/* Estimates the part from the data and the rest of the account, whose model already lists it.
+ * `fresh` says that the account holds no estimate of it yet. Sets the part's cost, to INFINITY if
+ * the data show no sign of it. */
+typedef fl_status fl_estimator(const fl_context *ctx, const fl_view *data, bool fresh,
+                               fl_account *account);
+
+fl_estimator fl_estimate_cycle, fl_estimate_spline, fl_estimate_uneven, fl_estimate_filter,
+    fl_estimate_modes, fl_estimate_wave, fl_estimate_lag, fl_estimate_walk, fl_estimate_slope;
+
+/* Drops the part if the model has it. Otherwise adds it, in place of any that it replaces. */
+void fl_model_toggle(fl_model *model, fl_part_id part);
+
+/* Estimates those of the account's parts that are in `which`, and says whether the data show all.
+ */
+fl_status fl_estimate_parts(const fl_context *ctx, const fl_view *data, unsigned which,
+                            unsigned fresh, fl_account *account, bool *seen);
+
+/* 1 / (1 - sum of the taps): how much undoing the filter amplifies its noise. */
+double fl_filter_gain(const fl_filter *filter);
+/* Undoes the filter in place, so that steps become sharp. A sample too soon after a group's start,
+ * a gap or a spike stays as it is. Returns the count of the others. */
+size_t fl_filter_invert(const fl_filter *filter, const fl_view *data, double *y);
+
+#endif

@@ -1,0 +1,82 @@
+#include "core/segment/report/draft.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Beyond about 4 sigma, the search would have taken a sample for an outlier. */
+static const double OUTLYING = 16;
+
+static size_t group_limit(const fl_series *series, size_t first)
+{
+    size_t low = 0, high = series->n_groups;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(fl_group_start(series, middle) <= first ? &low : &high) = middle;
+    }
+    return fl_group_start(series, high);
+}
+
+static size_t segment_end(const fl_draft *draft, size_t start)
+{
+    const bool *last = draft->account->last;
+    return (size_t)((bool *)memchr(last + start, true, draft->data->series.n - start) - last) + 1;
+}
+
+bool fl_next_segment(const fl_draft *draft, fl_cursor *at)
+{
+    at->start = at->end;
+    if (at->start == draft->data->series.n)
+        return false;
+    if (at->start == at->limit) {
+        at->first = at->start;
+        at->limit = group_limit(&draft->data->series, at->first);
+    }
+    at->end = segment_end(draft, at->start);
+    return true;
+}
+
+void fl_draft_level(fl_draft *draft, size_t start, size_t end)
+{
+    fl_account *account = draft->account;
+    if (!memchr(account->outlier + start, false, end - start))
+        memset(account->outlier + start, false, end - start);
+    double total = 0, weight = 0;
+    for (size_t i = start; i < end; i++) {
+        double w = account->outlier[i] ? 0 : fl_series_weight(&draft->data->series, i);
+        total += w * draft->y[i];
+        weight += w;
+    }
+    for (size_t i = start; i < end; i++)
+        account->level[i] = total / weight;
+}
+
+fl_slope fl_draft_slope(const fl_draft *draft, const fl_cursor *at)
+{
+    double middle = (double)(at->start + at->end - 1) / 2, product = 0, squares = 1e-300;
+    for (size_t i = at->start; i < at->end; i++) {
+        double time = (double)i - middle,
+               w = draft->account->outlier[i] ? 0 : 1 / fl_draft_variance(draft, i);
+        product += w * time * (draft->y[i] - draft->account->level[i]);
+        squares += w * time * time;
+    }
+    return (fl_slope){product / squares * (double)(at->end - at->start), product / sqrt(squares)};
+}
+
+void fl_draft_merge(fl_draft *draft, fl_cursor *at, bool wild)
+{
+    fl_account *account = draft->account;
+    double *level = account->level, own = level[at->start];
+    bool back =
+        at->end == at->limit ||
+        (at->start > at->first && fabs(own - level[at->start - 1]) <= fabs(own - level[at->end]));
+    size_t host = back ? at->start - 1 : at->end;
+    for (size_t i = at->start; i < at->end; i++) {
+        level[i] = level[host];
+        account->state[i] = account->state[host];
+        account->outlier[i] =
+            wild && pow(draft->y[i] - level[i], 2) > OUTLYING * fl_draft_variance(draft, i);
+    }
+    account->last[back ? host : host - 1] = false;
+    if (!back)
+        at->end = segment_end(draft, host);
+}

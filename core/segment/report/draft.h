@@ -1,0 +1,69 @@
+/* A decoded account on its way to being reported. The likelihood uses jumps and outliers for
+ * whatever the model lacks, and drift for a slow edge. The steps here make them what a person would
+ * call so. */
+#ifndef FL_DRAFT_H
+#define FL_DRAFT_H
+
+#include "core/segment/model/account.h"
+
+typedef struct {
+    const fl_view *data;
+    fl_account *account;
+    double *y;    /* the readings less the baseline, with any filter undone */
+    double noise; /* the variance of a typical one of those */
+} fl_draft;
+
+/* Samples start to end - 1 of a group that runs from first to limit - 1. */
+typedef struct {
+    size_t first, limit, start, end;
+} fl_cursor;
+
+/* Moves to the next segment, starting from a zeroed cursor. False after the last. */
+bool fl_next_segment(const fl_draft *draft, fl_cursor *at);
+
+static inline double fl_draft_variance(const fl_draft *draft, size_t i)
+{
+    double scale = fl_account_scale(draft->account, i);
+    return draft->noise * scale / fl_series_weight(&draft->data->series, i) + draft->data->floor;
+}
+
+/* Gives samples start to end - 1 the weighted mean of their inliers. If they have none, all are. */
+void fl_draft_level(fl_draft *draft, size_t start, size_t end);
+
+/* The least squares line through a segment's inliers: its whole rise, and that in standard errors.
+ */
+typedef struct {
+    double rise, score;
+} fl_slope;
+
+fl_slope fl_draft_slope(const fl_draft *draft, const fl_cursor *at);
+
+/* Merges the segment into a neighbour: the nearer in level. Its samples become outliers if `wild`
+ * and if they are far from that level. The cursor then covers the merged segment. */
+void fl_draft_merge(fl_draft *draft, fl_cursor *at, bool wild);
+
+/* events.c */
+
+/* Makes outliers of segments too short to be more, and segments of runs of far outliers. */
+void fl_draft_sort_events(fl_draft *draft);
+
+/* prominence.c */
+
+/* Keeps only the prominent jumps of a crowd, if the model is a misfit or its stairs lean. Drops the
+ * faint jumps among many of one size. */
+fl_status fl_draft_compare_jumps(const fl_context *ctx, fl_draft *draft, bool misfit,
+                                 bool may_drift);
+
+/* edges.c */
+
+/* Makes one jump of each run of jumps in one direction whose segments slope that way. */
+void fl_draft_join_edges(fl_draft *draft);
+/* Makes one jump of filtered jumps that overlap, unless jumps are so many that they would by
+ * chance. */
+void fl_draft_join_clusters(fl_draft *draft, double rise_time);
+/* Makes a jump wherever the drift moves far more than on both sides. */
+void fl_draft_lift_edges(fl_draft *draft);
+/* Moves each jump to the median of its posterior, given its neighbours. */
+void fl_draft_centre_jumps(fl_draft *draft);
+
+#endif

@@ -1,0 +1,14 @@
+/* From the chosen account of the readings to the segmentation of the samples. */
+#ifndef FL_REPORT_H
+#define FL_REPORT_H
+
+#include "core/segment/choose.h"
+#include "core/segment/readings.h"
+
+/* `misfit` says that no model knew the noise's shape. Changes the choice's account. Free the result
+ * whatever the status. */
+fl_status fl_report(const fl_context *ctx, const fl_series *series, const fl_readings *readings,
+                    fl_choice *choice, bool misfit, const fl_segment_options *options, double *x,
+                    fl_segmentation *result);
+
+#endif

@@ -1,0 +1,340 @@
+#include "core/segment/search/free_levels.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/base/cholesky.h"
+#include "core/base/scratch.h"
+
+/* With fewer candidates for the last jump, faint jumps lose their place before they show. */
+enum { FIT_CANDIDATES = 5, DECODE_CANDIDATES = 7, MOST_PASSES = 14 };
+
+/* The step of the finite differences, and the longest step of the climb, both in logarithms. */
+static const double NUDGE = 0.02, LONGEST_STEP = 1.5;
+/* The climb ends when it expects to gain fewer nats than this. */
+static const double CONVERGED = 0.3;
+/* Far from the maximum a step promises too little, the first most of all. So the climb gives up
+ * only if this many times the promise, and a few nats, would not reach the rival. */
+static const double FIRST_HOPE = 38, HOPE = 8, LUCK = 5;
+/* The curvature that the priors add. */
+static const double RIDGE = 0.3;
+
+/* A typical jump is at least this many standard errors of its estimate. */
+static const double RESOLVED = 4;
+/* In units of the noise: the jump that is expected before any is seen. */
+static const double USUAL_JUMP = 4;
+/* A lag fits the noise beside sharp jumps a little better too, by up to this for each of them. */
+static const double LAG_COST = 0.5;
+/* A wave must die away so many times within the signal, or it is a drift. */
+static const double FEWEST_DECAYS = 12;
+
+/* Real data have more false jumps than their model, so one is reported at odds of e to 1. */
+static const double CAUTION = 1;
+/* A jump is clear if it is found where so few are expected in the whole signal. */
+static const double UNEXPECTED = 0.05;
+
+/* Noise is in units of the differences of neighbours. A fainter walk cannot be told from faint
+ * steps. Where over a third of the samples are jumps, they are the noise. */
+static const struct {
+    double least, most;
+} ranges[FL_PARAMETERS] = {
+    [FL_WHITE] = {1e-4, 1e6},      [FL_WAVE_SIZE] = {1e-4, 1e6},    [FL_MEMORY] = {1.1, 100},
+    [FL_WALK_SIZE] = {0.06, 1e6},  [FL_BEND] = {1e-8, 1e6},         [FL_JUMP_RATE] = {1e-9, 0.33},
+    [FL_JUMP_SIZE] = {0.1, 1e15},  [FL_OUTLIER_RATE] = {1e-9, 0.6}, [FL_MODE] = {1e-3, 1e15},
+    [FL_OUTLIER_WIDTH] = {0.5, 3},
+};
+
+/* The rate of outliers and of unseen jumps to start from. */
+static const double RARE = 0.003;
+
+fl_free_levels fl_free_levels_start(double jump_rate, double jump_size)
+{
+    return (fl_free_levels){
+        .log = {[FL_JUMP_RATE] = log(fmin(jump_rate, ranges[FL_JUMP_RATE].most)),
+                [FL_JUMP_SIZE] = log(jump_size),
+                [FL_OUTLIER_RATE] = log(RARE)},
+        .used = {[FL_WHITE] = 1, [FL_JUMP_RATE] = 1, [FL_JUMP_SIZE] = 1, [FL_OUTLIER_RATE] = 1}};
+}
+
+/* Such a jump is over USUAL_JUMP and lasts three samples. The climb finds its way down from tall
+ * jumps more surely than up to them. */
+fl_free_levels fl_free_levels_guess(const fl_view *view)
+{
+    const double *y = view->series.y;
+    double count = 1, logs = log(USUAL_JUMP);
+    for (size_t i = 3; i + 2 < view->series.n; i++) {
+        double near = y[i] - y[i - 1], wider = y[i + 1] - y[i - 2], widest = y[i + 2] - y[i - 3];
+        double side = copysign(1, near);
+        if (side * near > USUAL_JUMP && side * wider > USUAL_JUMP && side * widest > USUAL_JUMP) {
+            count++;
+            logs += log(fabs(near));
+        }
+    }
+    return fl_free_levels_start(RARE + count / (double)view->series.n, exp(logs / count));
+}
+
+double fl_free_levels_value(const fl_free_levels *levels, fl_parameter parameter)
+{
+    return levels->used[parameter] ? exp(levels->log[parameter]) : 0;
+}
+
+double fl_free_levels_rho(const fl_free_levels *levels)
+{
+    return levels->used[FL_MEMORY] ? 1 - exp(-levels->log[FL_MEMORY]) : 0;
+}
+
+static double variance_of(const fl_free_levels *levels, fl_parameter parameter)
+{
+    return levels->used[parameter] ? exp(2 * levels->log[parameter]) : 0;
+}
+
+/* The variance of a jump's estimate in white noise on a random walk with this step variance. */
+static double blur(double white, double walk)
+{
+    return sqrt(walk * (walk + 4 * white));
+}
+
+/* Roughly the variance of the estimate of a jump between typical dwells. */
+static double jump_error(const fl_free_levels *levels)
+{
+    double white = variance_of(levels, FL_WHITE), wave = variance_of(levels, FL_WAVE_SIZE);
+    double rate = fl_free_levels_value(levels, FL_JUMP_RATE),
+           memory = 1 / (1 - fl_free_levels_rho(levels));
+    double error = 2 * rate * (white + wave * memory * memory);
+    /* A sharp jump shows against a slow wave as it would against a walk. */
+    if (wave > 0 && !levels->lagged)
+        error = 1 / (1 / error + 1 / (2 * rate * white + blur(white, wave)));
+    return error + blur(white + wave * memory, variance_of(levels, FL_WALK_SIZE)) +
+           2 * pow(variance_of(levels, FL_BEND), 0.25) * pow(white + wave * memory, 0.75);
+}
+
+/* Jumps too small to be told from the noise would only mimic drift, so a typical one is at least so
+ * many standard errors. The variance is that of a jump's effect on its first sample. */
+static double jump_variance(const fl_free_levels *levels)
+{
+    double first = levels->lagged ? 1 - fl_free_levels_rho(levels) : 1;
+    return (variance_of(levels, FL_JUMP_SIZE) + pow(RESOLVED, 2) * jump_error(levels)) * first *
+           first;
+}
+
+static void set_lane(fl_dynamics *dynamics, size_t lane, const fl_free_levels *levels)
+{
+    dynamics->white[lane] = variance_of(levels, FL_WHITE);
+    dynamics->wave[lane] = variance_of(levels, FL_WAVE_SIZE);
+    dynamics->walk[lane] = variance_of(levels, FL_WALK_SIZE);
+    dynamics->bend[lane] = variance_of(levels, FL_BEND);
+    dynamics->rho[lane] = fl_free_levels_rho(levels);
+    dynamics->jump_rate[lane] = fl_free_levels_value(levels, FL_JUMP_RATE);
+    dynamics->jump_variance[lane] = jump_variance(levels);
+    dynamics->outlier_rate[lane] = fl_free_levels_value(levels, FL_OUTLIER_RATE);
+    double mode = fl_free_levels_value(levels, FL_MODE);
+    dynamics->outlier_mean[lane] = levels->mode_below ? -mode : mode;
+    dynamics->outlier_width[lane] =
+        mode > 0 ? exp(levels->log[FL_OUTLIER_WIDTH]) : FL_USUAL_OUTLIER_WIDTH;
+    dynamics->has_wave = levels->used[FL_MEMORY];
+    dynamics->has_slope = levels->used[FL_BEND];
+    dynamics->lagged = levels->lagged;
+}
+
+static fl_dynamics in_all_lanes(const fl_free_levels *levels)
+{
+    fl_dynamics dynamics;
+    for (size_t lane = 0; lane < FL_LANES; lane++)
+        set_lane(&dynamics, lane, levels);
+    return dynamics;
+}
+
+/* As if half a jump and half an outlier had been seen, so that neither rate goes to 0. Jumps are a
+ * few times the noise, give or take a factor of several. */
+static double log_prior(const fl_free_levels *levels, size_t n)
+{
+    double size = levels->log[FL_JUMP_SIZE] - log(USUAL_JUMP);
+    return 0.5 * (levels->log[FL_JUMP_RATE] + log((double)n)) +
+           0.5 * (levels->log[FL_OUTLIER_RATE] + log((double)n)) - 2 * log1p(size * size / 3);
+}
+
+fl_status fl_free_levels_pick(const fl_context *ctx, const fl_view *view,
+                              const fl_free_levels *starts, fl_free_levels *best,
+                              double *likelihood)
+{
+    fl_dynamics dynamics;
+    for (size_t lane = 0; lane < FL_LANES; lane++)
+        set_lane(&dynamics, lane, &starts[lane]);
+    fl_likelihood sums;
+    FL_TRY(fl_search_kernel_best()->filter(ctx, view, &dynamics, FIT_CANDIDATES, &sums, NULL));
+    size_t chosen = 0;
+    for (size_t lane = 1; lane < FL_LANES; lane++)
+        chosen = sums.total[lane] > sums.total[chosen] ? lane : chosen;
+    *best = starts[chosen];
+    *likelihood = sums.total[chosen] + view->stretch;
+    return FL_OK;
+}
+
+/* A point of the climb, with the gradient and curvature in the parameters that vary. */
+typedef struct {
+    fl_free_levels levels;
+    double height;
+    size_t count;
+    fl_parameter varied[FL_LANES - 1];
+    double gradient[FL_LANES - 1], curvature[FL_LANES - 1][FL_LANES - 1];
+} point;
+
+/* One pass: lane 0 is the point, and each other lane nudges one parameter. The curvature is the
+ * covariance of the blocks' scores (Berndt, Hall, Hall and Hausman 1974). */
+static fl_status survey(const fl_context *ctx, const fl_view *view, point *at)
+{
+    fl_dynamics dynamics = in_all_lanes(&at->levels);
+    double prior[FL_LANES] = {log_prior(&at->levels, view->series.n)};
+    at->count = 0;
+    for (fl_parameter p = 0; p < FL_PARAMETERS && at->count + 1 < FL_LANES; p++) {
+        if (!at->levels.used[p])
+            continue;
+        fl_free_levels nudged = at->levels;
+        nudged.log[p] += NUDGE;
+        at->varied[at->count++] = p;
+        set_lane(&dynamics, at->count, &nudged);
+        prior[at->count] = log_prior(&nudged, view->series.n);
+    }
+    fl_likelihood sums;
+    FL_TRY(fl_search_kernel_best()->filter(ctx, view, &dynamics, FIT_CANDIDATES, &sums, NULL));
+    at->height = sums.total[0] + prior[0];
+    for (size_t j = 1; j <= at->count; j++) {
+        double rise = sums.total[j] - sums.total[0];
+        for (size_t k = 1; k <= at->count; k++) {
+            double common = rise * (sums.total[k] - sums.total[0]) / (double)sums.blocks;
+            at->curvature[j - 1][k - 1] = (sums.products[j][k] - common) / (NUDGE * NUDGE);
+        }
+        at->gradient[j - 1] = (rise + prior[j] - prior[0]) / NUDGE;
+    }
+    return FL_OK;
+}
+
+/* A damped Newton step, and the gain that it promises. Damping each parameter by its own gradient
+ * bounds its step without shortening the others'. */
+static double most_of(fl_parameter p, size_t n)
+{
+    return p == FL_MEMORY ? fmax(2, fmin(ranges[p].most, (double)n / FEWEST_DECAYS))
+                          : ranges[p].most;
+}
+
+static double step_from(size_t n, const point *at, double reach, fl_free_levels *to)
+{
+    double matrix[FL_LANES - 1][FL_LANES - 1], step[FL_LANES - 1], gain = 0;
+    memcpy(matrix, at->curvature, sizeof matrix);
+    for (size_t j = 0; j < at->count; j++) {
+        fl_parameter p = at->varied[j];
+        double end = log(at->gradient[j] > 0 ? most_of(p, n) : ranges[p].least);
+        double room = fmin(reach, fabs(end - at->levels.log[p]) + 1e-6);
+        step[j] = at->gradient[j];
+        matrix[j][j] = hypot(matrix[j][j], at->gradient[j] / room) + RIDGE;
+    }
+    *to = at->levels;
+    if (!fl_cholesky_solve(at->count, matrix[0], FL_LANES - 1, step))
+        return 0;
+    for (size_t j = 0; j < at->count; j++) {
+        fl_parameter p = at->varied[j];
+        double moved = to->log[p] + fmax(-reach, fmin(step[j], reach));
+        to->log[p] = fmax(log(ranges[p].least), fmin(moved, log(most_of(p, n))));
+        gain += (to->log[p] - at->levels.log[p]) * at->gradient[j] / 2;
+    }
+    return gain;
+}
+
+fl_status fl_free_levels_fit(const fl_context *ctx, const fl_view *view, double rival,
+                             fl_free_levels *levels, double *evidence)
+{
+    point best = {.levels = *levels}, next;
+    for (fl_parameter p = 0; p < FL_PARAMETERS; p++)
+        best.levels.log[p] =
+            fmax(log(ranges[p].least), fmin(best.levels.log[p], log(most_of(p, view->series.n))));
+    FL_TRY(survey(ctx, view, &best));
+    double cost = 0.5 * (double)best.count * log((double)view->series.n), reach = LONGEST_STEP;
+    for (int pass = 1; pass < MOST_PASSES; pass++) {
+        double gain = step_from(view->series.n, &best, reach, &next.levels);
+        if (!(gain > CONVERGED) ||
+            best.height - cost + (pass == 1 ? FIRST_HOPE : HOPE) * gain + LUCK < rival)
+            break;
+        FL_TRY(survey(ctx, view, &next));
+        if (next.height > best.height)
+            best = next;
+        else if ((reach /= 4) < 0.05)
+            break;
+    }
+    *levels = best.levels;
+    *evidence =
+        best.height - cost -
+        (levels->lagged ? LAG_COST * exp(levels->log[FL_JUMP_RATE]) * (double)view->series.n : 0);
+    return FL_OK;
+}
+
+static fl_status place_jumps(const fl_context *ctx, const fl_view *view,
+                             const fl_dynamics *dynamics, bool *last)
+{
+    FL_SCRATCH(scratch, ctx);
+    uint32_t *start = fl_scratch_take(&scratch, view->series.n, sizeof *start);
+    if (!start)
+        return FL_ENOMEM;
+    fl_likelihood sums;
+    FL_TRY(fl_search_kernel_best()->filter(ctx, view, dynamics, DECODE_CANDIDATES, &sums, start));
+    memset(last, 0, view->series.n * sizeof *last);
+    for (size_t end = view->series.n; end > 0; end = start[end - 1])
+        last[end - 1] = true;
+    return FL_OK;
+}
+
+static fl_dynamics for_decoding(const fl_free_levels *levels, double rate)
+{
+    fl_dynamics dynamics = in_all_lanes(levels);
+    for (size_t lane = 0; lane < FL_LANES; lane++)
+        dynamics.jump_rate[lane] = rate;
+    return dynamics;
+}
+
+static double cautious_rate(const fl_free_levels *levels)
+{
+    return exp(levels->log[FL_JUMP_RATE] - CAUTION);
+}
+
+static double count_jumps(const fl_view *view, const bool *last)
+{
+    size_t ends = 0;
+    for (size_t i = 0; i < view->series.n; i++)
+        ends += last[i];
+    return (double)(ends - view->series.n_groups);
+}
+
+fl_status fl_free_levels_calibrate(const fl_context *ctx, const fl_view *view,
+                                   fl_free_levels *levels, const bool *last, bool *lowered)
+{
+    FL_SCRATCH(scratch, ctx);
+    bool *clear = fl_scratch_take(&scratch, view->series.n, sizeof *clear);
+    if (!clear)
+        return FL_ENOMEM;
+    double n = (double)view->series.n, fitted = cautious_rate(levels), rate = UNEXPECTED / n;
+    double found = count_jumps(view, last), jumps = 0;
+    /* The clear jumps make fainter ones likelier, and those count in turn. */
+    for (int round = 0; round < 2 && rate < fitted && jumps < found; round++) {
+        fl_dynamics dynamics = for_decoding(levels, rate);
+        FL_TRY(place_jumps(ctx, view, &dynamics, clear));
+        jumps = count_jumps(view, clear);
+        if (jumps == 0)
+            break;
+        rate = jumps / n;
+    }
+    levels->decoding_rate = fmin(rate, fitted);
+    *lowered = rate < fitted && jumps < found;
+    return FL_OK;
+}
+
+fl_status fl_free_levels_decode(const fl_context *ctx, const fl_view *view,
+                                const fl_free_levels *levels, bool *last, const fl_track *track)
+{
+    fl_dynamics dynamics = for_decoding(levels, levels->decoding_rate > 0 ? levels->decoding_rate
+                                                                          : cautious_rate(levels));
+    FL_TRY(place_jumps(ctx, view, &dynamics, last));
+    FL_SCRATCH(scratch, ctx);
+    fl_gain *gains = track->drift ? fl_scratch_take(&scratch, view->series.n, sizeof *gains) : NULL;
+    if (track->drift && !gains)
+        return FL_ENOMEM;
+    return fl_search_kernel_best()->smooth(ctx, view, &dynamics, last, gains, track);
+}

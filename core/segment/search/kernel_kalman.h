@@ -1,0 +1,168 @@
+/* The Kalman filter of fl_dynamics. `wave` and `slope` are constants wherever this is inlined, so a
+ * model pays only for the state that it has. */
+
+/* The mean of (level, slope, wave), and their covariances by initials. */
+typedef struct {
+    vec level, slope, wave, ll, ls, lw, ss, sw, ww;
+} belief;
+
+/* A sample's error of prediction, its variance, and its covariance with the state. */
+typedef struct {
+    vec error, variance, level, slope, wave;
+} innovation;
+
+/* What holds for every candidate at one sample. */
+typedef struct {
+    double y, elapsed;
+    vec white, walk, bend, rho, wave;
+} moment;
+
+/* This share of jumps is Cauchy, so that one tall jump does not set the size of the others. */
+static const double TALL_SHARE = 0.1;
+
+/* How unsure the part of a lagged jump that is still to come is, as a share of it. */
+static const double EDGE_DOUBT = 0.3;
+
+INLINE moment moment_at(const fl_view *view, const fl_dynamics *model, size_t i, bool first,
+                        bool wave)
+{
+    double elapsed = first ? 0 : view->time ? view->time[i] - view->time[i - 1] : 1;
+    double scale = fl_view_scale(view, i);
+    moment now = {.y = view->series.y[i],
+                  .elapsed = elapsed,
+                  .white = load(model->white) * fl_view_variance(view, i) + view->floor,
+                  .walk = load(model->walk) * (scale * elapsed),
+                  .bend = load(model->bend) * (scale * elapsed),
+                  .rho = load(model->rho),
+                  .wave = load(model->wave) * scale};
+    /* Across a gap the wave decays for the nearest power of two of samples. */
+    for (double left = elapsed; wave && left > M_SQRT2 && now.rho[0] > 0.01; left /= 2) {
+        now.wave *= 1 + now.rho * now.rho;
+        now.rho *= now.rho;
+    }
+    return now;
+}
+
+INLINE void predict(belief *b, const moment *now, bool wave, bool slope)
+{
+    b->ll += now->walk;
+    if (slope) {
+        vec ls = b->ls + now->elapsed * b->ss;
+        b->level += now->elapsed * b->slope;
+        b->ll += now->elapsed * (b->ls + ls);
+        b->ls = ls;
+        b->ss += now->bend;
+    }
+    if (wave && slope) {
+        b->lw += now->elapsed * b->sw;
+        b->sw *= now->rho;
+    }
+    if (wave) {
+        b->wave *= now->rho;
+        b->lw *= now->rho;
+        b->ww = now->rho * now->rho * b->ww + now->wave;
+    }
+}
+
+INLINE innovation innovate(const belief *b, const moment *now, bool wave)
+{
+    if (!wave)
+        return (innovation){now->y - b->level, b->ll + now->white, b->ll, b->ls, splat(0)};
+    vec level = b->ll + b->lw, own = b->lw + b->ww;
+    return (innovation){now->y - b->level - b->wave, level + own + now->white, level, b->ls + b->sw,
+                        own};
+}
+
+/* `precision` is that of the innovation, times the probability that the sample is no outlier. */
+INLINE void correct(belief *b, const innovation *in, vec precision, bool wave, bool slope)
+{
+    vec level = in->level * precision, rate = in->slope * precision, own = in->wave * precision;
+    b->level += level * in->error;
+    b->ll -= level * in->level;
+    if (slope) {
+        b->slope += rate * in->error;
+        b->ls -= level * in->slope;
+        b->ss -= rate * in->slope;
+    }
+    if (wave) {
+        b->wave += own * in->error;
+        b->lw -= level * in->wave;
+        b->ww -= own * in->wave;
+    }
+    if (wave && slope)
+        b->sw -= rate * in->wave;
+}
+
+/* A jump's density, and how it enters the state. */
+typedef struct {
+    vec density, precision;
+    vec level, wave; /* the gains that the jump adds */
+} jump;
+
+/* Takes the sample as the first after a jump. `variance` is that of the jump's effect on this
+ * sample, and `reach` its whole size over that effect. With g = (reach, 0, 1 - reach), this is
+ * P += variance g g' and a correction, arranged so that a huge variance cancels nothing. */
+INLINE jump take_jump(belief *b, const innovation *in, vec variance, vec reach, bool wave,
+                      bool slope)
+{
+    vec total = in->variance + variance, width = root_of(total), inverse = 1 / total;
+    vec squared = in->error * in->error, z2 = squared * inverse;
+    vec density = (1 - TALL_SHARE) * width * inverse * normal(z2) +
+                  TALL_SHARE * cauchy(in->error, width, total);
+    /* From about 3 sigma on, the jump is a tall one, and as wide as it needs to be. */
+    variance += squared * (1.0 / 81) * z2 * z2;
+    vec precision = 1 / (in->variance + variance);
+
+    vec share = variance * precision, level = share * reach, own = share - level;
+    correct(b, in, precision, wave, slope);
+    b->level += level * in->error;
+    b->ll += level * (reach * in->variance - 2 * in->level);
+    if (slope)
+        b->ls -= level * in->slope;
+    if (wave) {
+        b->wave += own * in->error;
+        b->lw += own * (reach * in->variance - in->level) - level * in->wave;
+        b->ww += own * ((1 - reach) * in->variance - 2 * in->wave);
+        /* Edges differ in how much of them is still to come, and some are sharp. */
+        vec doubt = EDGE_DOUBT * own * in->error;
+        b->ll += doubt * doubt;
+        b->lw -= doubt * doubt;
+        b->ww += doubt * doubt;
+    }
+    if (wave && slope)
+        b->sw -= own * in->slope;
+    return (jump){density, precision, level, own};
+}
+
+INLINE vec reach_of(const fl_dynamics *model)
+{
+    return model->lagged ? 1 / (1 - load(model->rho)) : splat(1);
+}
+
+/* A group starts with a jump from 0, on a slope of up to about half the noise for each sample. */
+static const double FIRST_SLOPE_VARIANCE = 0.05;
+
+INLINE belief first_belief(const moment *now, bool wave, bool slope)
+{
+    return (belief){.ss = splat(slope ? FIRST_SLOPE_VARIANCE : 0),
+                    .ww = wave ? now->wave / (1 - now->rho * now->rho) : splat(0)};
+}
+
+/* Takes the sample as an inlier, as far as it is likely to be one, and returns its density. */
+INLINE vec take_sample(belief *b, const innovation *in, vec inlier_rate, vec outlier, vec *taken,
+                       bool wave, bool slope)
+{
+    vec precision = 1 / in->variance;
+    vec inlier =
+        inlier_rate * root_of(in->variance) * precision * normal(in->error * in->error * precision);
+    *taken = precision * inlier / (inlier + outlier);
+    correct(b, in, *taken, wave, slope);
+    return inlier + outlier;
+}
+
+INLINE vec outlier_density(const fl_dynamics *model, const innovation *in)
+{
+    vec width = load(model->outlier_width) * root_of(in->variance);
+    vec error = in->error - load(model->outlier_mean);
+    return load(model->outlier_rate) * cauchy(error, width, width * width);
+}

@@ -1,0 +1,80 @@
+/* A segmentation: a table with a row for each segment, and the model that gave it. */
+#ifndef FL_SEGMENTATION_H
+#define FL_SEGMENTATION_H
+
+#include <math.h>
+#include <stdint.h>
+
+#include "core/base/context.h"
+
+typedef enum {
+    FL_NOISE_AUTO,
+    FL_NOISE_INDEPENDENT,
+    FL_NOISE_CORRELATED,
+    FL_NOISE_UNEVEN,
+    FL_NOISE_COUNTS
+} fl_noise_kind;
+
+typedef enum {
+    FL_BASELINE_AUTO,
+    FL_BASELINE_FLAT,
+    FL_BASELINE_DRIFT,
+    FL_BASELINE_CYCLE
+} fl_baseline_kind;
+
+/* Any other value of `states` is their count. */
+enum { FL_STATES_AUTO = 0, FL_STATES_FREE = -1, FL_STATES_LIMIT = 8 };
+
+/* A model by the names of its parts. */
+typedef struct {
+    fl_noise_kind noise;
+    fl_baseline_kind baseline;
+    int states;
+} fl_model_name;
+
+static inline bool fl_same_name(fl_model_name a, fl_model_name b)
+{
+    return a.noise == b.noise && a.baseline == b.baseline && a.states == b.states;
+}
+
+/* The numbers are NAN where they do not apply. */
+typedef struct {
+    fl_model_name name;
+    double correlation; /* of the noise of neighbouring readings */
+    double period;      /* in the unit of the positions */
+    double rise_time;   /* the samples that a step takes from 10% to 90% */
+    double repeats;     /* how many times a reading is typically logged */
+    fl_model_name runner_up;
+    double margin; /* over the runner-up, in nats */
+} fl_description;
+
+static inline fl_description fl_plain_description(void)
+{
+    fl_model_name plain = {FL_NOISE_INDEPENDENT, FL_BASELINE_FLAT, FL_STATES_FREE};
+    return (fl_description){plain, NAN, NAN, NAN, NAN, plain, NAN};
+}
+
+typedef struct {
+    size_t n_segments;
+    uint32_t *ends;     /* with n_segments given, neighbours may have equal levels */
+    double *std_errors; /* of each level, given the ends; allows for correlated noise */
+
+    size_t n_outliers;
+    uint32_t *outliers; /* the samples that take no part in their level, ascending */
+    double *baseline;   /* of each sample, with mean 0 in each group; NULL if flat */
+
+    fl_description model;
+    double sigma;
+    /* NAN unless the plain objective gives this fit. Then, as options, they give it again, but for
+     * heavy wild samples (see exact/tuning.h). The penalty and the objective are in the square of
+     * the data's unit, and NAN too if that is beyond doubles. So is the penalty with n_segments. */
+    double penalty, outlier_threshold, objective;
+} fl_segmentation;
+
+/* Allocates the columns and the outliers, whose counts are set. */
+fl_status fl_segmentation_reserve(const fl_context *ctx, fl_segmentation *result);
+
+/* Accepts a zeroed result, and leaves one. */
+void fl_segmentation_free(const fl_context *ctx, fl_segmentation *result);
+
+#endif
