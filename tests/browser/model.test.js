@@ -45,22 +45,13 @@ function fitHeight(page) {
 
 test("a baseline is drawn with its steps, until a penalty asks for plain ones", async (t) => {
   const page = await openView(t, "signal");
-  const plain = { noise: "independent", baseline: "flat", states: "free" };
-  page.proxy.edit(/v1\/segment\?(?!.*penalty=)/, {
-    penalty: null,
-    sigma: 0.1,
-    outliers: [],
-    segments: [0, 300].map((start) => ({ start, end: start + 300, value: levelAt(start) })),
-    baseline: TIMES.map(cycleAt),
-    model: { ...plain, baseline: "cycle", period: 50, runner_up: { ...plain, margin: 900 } },
-  });
   await openFile(page, "tide.csv", cycleCsv());
   const assertCycle = async () => {
     assert.match(
       await textOf(page, "#signal-model"),
-      /^Steps on a .*cycle \(every 50 units of time\)/,
+      /^Steps on a .*cycle \(every (50|49\.9)[.\d]* units of time\)/,
     );
-    assert.match(await textOf(page, "#signal-rival"), /flat baseline, fits clearly worse/);
+    assert.match(await textOf(page, "#signal-rival"), /next best model.*replaces this model/);
     assert.match(await textOf(page, "#signal-plot .legend"), /Steps and baseline.*Steps alone/);
     assert.equal(await page.locator("#penalty-box").inputValue(), "");
     assert.ok((await fitHeight(page)) > 0.35);

@@ -1,4 +1,4 @@
-// Stands between the page and the service, to delay, cut, fail or edit replies. Unlike a driver's
+// Stands between the page and the service, to delay, cut or fail replies. Unlike a driver's
 // interception, that reaches the browser through a real socket, and alike in every browser.
 
 import { request } from "node:http";
@@ -87,13 +87,5 @@ export class FaultyProxy {
         ? ["text/html", content]
         : ["application/problem+json", JSON.stringify(content)];
     return this.on(pattern, () => ({ status, headers: { "content-type": type }, body }));
-  }
-
-  /** Changes the members of each JSON reply. */
-  edit(pattern, members) {
-    return this.on(pattern, async (fetchOwn) => {
-      const own = await fetchOwn();
-      return { ...own, body: JSON.stringify({ ...JSON.parse(own.body), ...members }) };
-    });
   }
 }

@@ -106,7 +106,7 @@ function quickCall(track, tuning) {
  */
 export async function fetchFit(track, tuning, signal) {
   const { penalty, levels } = tuning.method;
-  const fields = `${penalty},sigma,segments${levels ? "" : ",outliers"}`;
+  const fields = `${penalty},sigma,segments${levels ? "" : ",outliers,baseline,model"}`;
   const reply = await postForJson(withQuery(quickCall(track, tuning), { fields }), signal);
   /** @type {number[]} */
   const rows = reply.outliers ?? [];

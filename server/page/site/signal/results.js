@@ -90,7 +90,7 @@ function showModel({ model, tuning, track, segments, penalty }) {
     : tuning.method.about;
   find("signal-rival", HTMLElement).textContent = [
     chosen ? describeRunnerUp(chosen) : "",
-    chosen && penalty === undefined ? "Giving a penalty fits plain steps instead." : "",
+    chosen && penalty === undefined ? "A penalty of your own replaces this model." : "",
   ].join(" ");
 }
 

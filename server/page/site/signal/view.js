@@ -114,7 +114,7 @@ function offerExports() {
   onExport(signalTab, "signal-curl", "command", ({ fit: { track, tuning } }) =>
     copyAsCurl(
       withQuery(tableCall(track, tuning), {
-        fields: "segments",
+        fields: tuning.method.levels ? "segments" : "segments,model",
       }),
       track.source,
     ),
