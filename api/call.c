@@ -2,13 +2,23 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "api/reply/problem.h"
-#include "api/table/place.h"
+#include "api/table/table.h"
+
+static const api_arg not_taken = {.number = NAN};
+
+const api_arg *api_arg_named(const api_call *call, const char *name)
+{
+    for (size_t i = 0; i < call->arg_count; i++)
+        if (strcmp(call->args[i].param->name, name) == 0)
+            return &call->args[i];
+    return &not_taken;
+}
 
 const api_arg *api_arg_of(const api_call *call, const api_param *param)
 {
-    static const api_arg not_taken = {.number = NAN};
     for (size_t i = 0; i < call->arg_count; i++)
         if (call->args[i].param == param)
             return &call->args[i];

@@ -20,12 +20,14 @@ typedef struct {
     const api_member *const *reply;
     const char *example;  /* a JSON request */
     bool describes_table; /* it needs the tallies of every column of a table */
+    /* Its reply depends on the distances between positions, and not only on their order. */
+    bool measures_positions;
     /* Fills call->results. Any status but FL_OK becomes a problem; api_refuse words a better one.
      */
     fl_status (*solve)(api_call *call);
 } api_endpoint;
 
-enum { API_MAX_PARAMS = 24 };
+enum { API_MAX_PARAMS = 40 };
 
 struct api_call {
     /* An arena: whatever is allocated from it is freed when the request ends. */
@@ -53,6 +55,7 @@ void api_declare_all(api_call *call);
 
 /* Never NULL: a parameter that the endpoint does not take reads as not given. */
 const api_arg *api_arg_of(const api_call *call, const api_param *param);
+const api_arg *api_arg_named(const api_call *call, const char *name);
 
 bool api_given(const api_call *call, const api_param *param);
 /* NaN if it was omitted and has no default, or was given as its word. */

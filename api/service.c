@@ -14,7 +14,6 @@
 #include "api/request/bind.h"
 #include "api/request/decode.h"
 #include "api/request/query.h"
-#include "api/table/table.h"
 #include "core/base/clock.h"
 
 struct api_service {
@@ -63,13 +62,14 @@ static void declare_own(api_call *call)
         api_declare(call, *param);
     api_declare(call, &api_param_fields);
     api_declare(call, &api_param_format);
+    if (api_takes_id(call->endpoint))
+        api_declare(call, &api_param_id);
 }
 
 void api_declare_all(api_call *call)
 {
     declare_own(call);
-    for (const api_param *const *param = api_table_params; *param; param++)
-        api_declare(call, *param);
+    api_declare_table_options(call);
 }
 
 bool api_check_query(const api_request *request, api_response *response)
@@ -101,6 +101,7 @@ static fl_status decode(api_call *call, const api_request *request, bool *keeps_
             call->result_count = arg->array.rows;
         }
     }
+    FL_TRY(api_read_id(call));
     FL_TRY(api_select_fields(call));
     return api_choose_format(call, request->accept, format);
 }

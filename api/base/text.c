@@ -35,6 +35,22 @@ bool api_text_same_any_case(api_text a, api_text b)
     return a.size == b.size && strncasecmp(a.bytes, b.bytes, a.size) == 0;
 }
 
+bool api_is_one_of(api_text text, const char *const *words)
+{
+    /* The first byte, less its letter case, settles most comparisons. */
+    int first = (text.size > 0 ? text.bytes[0] : 0) | ' ';
+    while (*words && ((**words | ' ') != first || !api_text_is_any_case(text, *words)))
+        words++;
+    return *words;
+}
+
+uint64_t api_text_hash(api_text text, uint64_t seed)
+{
+    for (size_t i = 0; i < text.size; i++)
+        seed = (seed ^ (unsigned char)text.bytes[i]) * UINT64_C(0x100000001b3);
+    return seed;
+}
+
 api_text api_text_trim(api_text text)
 {
     while (text.size > 0 && isblank((unsigned char)text.bytes[0]))

@@ -15,9 +15,12 @@ const api_member api_segment_value = {
 const api_member api_segment_group = {
     .name = "group", .type = API_OUT_LABELS, .doc = "Its label in groups."};
 const api_member api_segment_start_position = {
-    .name = "start_position", .type = API_OUT_NUMBERS, .doc = "Where its first sample starts."};
-const api_member api_segment_end_position = {
-    .name = "end_position", .type = API_OUT_NUMBERS, .doc = "Where its last sample ends."};
+    .name = "start_position",
+    .type = API_OUT_POSITIONS,
+    .doc = "Where its first sample starts, as it was sent."};
+const api_member api_segment_end_position = {.name = "end_position",
+                                             .type = API_OUT_POSITIONS,
+                                             .doc = "Where its last sample ends, as it was sent."};
 
 const api_member api_member_segments = API_SEGMENTS("LassoSegment", &api_segment_value);
 
@@ -41,18 +44,18 @@ static fl_status put_positions(const fl_context *ctx, const api_signal *signal,
                                const fl_spans *spans, api_object *table)
 {
     const fl_layout *layout = signal->samples.layout;
-    const api_coordinates *given = &signal->coordinates;
-    const double *sample_ends = given->end_positions ? given->end_positions : given->positions;
-    double *starts = fl_alloc(ctx, 2 * spans->count, sizeof *starts);
-    if (!starts)
+    api_positions *both = fl_alloc(ctx, 2, sizeof *both + spans->count * sizeof(uint32_t));
+    if (!both)
         return FL_ENOMEM;
-    double *ends = starts + spans->count;
+    uint32_t *firsts = (uint32_t *)(both + 2), *lasts = firsts + spans->count;
     for (size_t k = 0; k < spans->count; k++) {
-        starts[k] = given->positions[fl_layout_sent_index(layout, spans->starts[k])];
-        ends[k] = sample_ends[fl_layout_sent_index(layout, spans->ends[k] - 1)];
+        firsts[k] = (uint32_t)fl_layout_sent_index(layout, spans->starts[k]);
+        lasts[k] = (uint32_t)fl_layout_sent_index(layout, spans->ends[k] - 1);
     }
-    api_put_items(table, &api_segment_start_position, starts, spans->count);
-    api_put_items(table, &api_segment_end_position, ends, spans->count);
+    both[0] = api_starts_of(&signal->coordinates, firsts);
+    both[1] = api_ends_of(&signal->coordinates, lasts);
+    api_put_items(table, &api_segment_start_position, &both[0], spans->count);
+    api_put_items(table, &api_segment_end_position, &both[1], spans->count);
     return FL_OK;
 }
 

@@ -33,11 +33,14 @@ const api_param api_param_groups = {
 const api_param api_param_positions = {
     .name = "positions",
     .type = API_VECTOR,
-    .doc = "Where each sample lies. Sorts the samples within a group, and labels the segments."};
+    .time_ok = true,
+    .doc = "Where each sample lies: numbers, or timestamps in ISO 8601. Sorts the samples within a "
+           "group, and labels the segments."};
 
 const api_param api_param_end_positions = {
     .name = "end_positions",
     .type = API_VECTOR,
+    .time_ok = true,
     .doc = "Where each sample ends, if samples are intervals. Needs positions."};
 
 const api_param api_param_sigma = {
@@ -65,10 +68,9 @@ typedef struct {
     api_call *call;
     api_signal_method *method;
     const api_array *y;
-    const double *weights;
     bool any_missing;
-    api_coordinates coordinates;
-    fl_layout layout; /* of every signal, unless there are no coordinates */
+    bool is_long;     /* each signal has its own weights and coordinates */
+    fl_layout layout; /* otherwise of every signal, unless there are no coordinates */
     double *x;
     size_t task_count;
 } batch;
@@ -80,7 +82,40 @@ static size_t row_start(const api_array *y, size_t row)
     return row == 0 ? 0 : y->count;
 }
 
-static fl_status check_lengths(api_call *call, const api_array *y)
+static const double *part_of(const api_arg *arg, size_t start, api_written *written)
+{
+    start = arg->follows_batch ? start : 0;
+    *written = arg->written;
+    if (written->spans)
+        written->spans += start;
+    return arg->given ? arg->array.values + start : NULL;
+}
+
+api_sent_signal api_signal_as_sent(const api_call *call, size_t index)
+{
+    const api_array *y = &api_arg_of(call, &api_param_y)->array;
+    const api_arg *groups = api_arg_of(call, &api_param_groups);
+    size_t start = row_start(y, index);
+    api_sent_signal sent = {
+        .start = start, .n = row_start(y, index + 1) - start, .y = y->values + start};
+    api_coordinates *given = &sent.coordinates;
+    if (groups->given)
+        given->groups = groups->follows_batch ? &groups->signal_labels[index] : &groups->labels;
+    sent.weights = part_of(api_arg_of(call, &api_param_weights), start, &(api_written){0});
+    given->positions = part_of(api_arg_of(call, &api_param_positions), start, &given->written);
+    given->end_positions =
+        part_of(api_arg_of(call, &api_param_end_positions), start, &given->written_ends);
+    return sent;
+}
+
+static api_short_text show_position(const api_arg *arg, size_t index)
+{
+    api_number_text number = api_show_number(arg->array.values[index]);
+    return api_show_text(arg->written.spans ? api_span_text(&arg->written, index)
+                                            : api_text_of(number.text));
+}
+
+static fl_status check_lengths(api_call *call, const api_array *y, bool is_long)
 {
     static const api_param *const per_sample[] = {&api_param_weights, &api_param_groups,
                                                   &api_param_positions, &api_param_end_positions};
@@ -88,7 +123,7 @@ static fl_status check_lengths(api_call *call, const api_array *y)
         return api_refuse_as(call, 413, "y", "y holds %zu signals, and the limit of a batch is %d.",
                              y->rows, API_MAX_BATCH);
     const char *of_what = y->rows > 0 ? "samples in a signal of y" : "samples in y";
-    for (size_t k = 0; k < sizeof per_sample / sizeof(const api_param *); k++)
+    for (size_t k = 0; !is_long && k < sizeof per_sample / sizeof(const api_param *); k++)
         for (size_t row = 0; row < call->result_count && api_given(call, per_sample[k]); row++)
             FL_TRY(api_check_length(call, per_sample[k], row_start(y, row + 1) - row_start(y, row),
                                     of_what));
@@ -102,7 +137,8 @@ static fl_status check_weights(batch *work)
     for (size_t i = 0; i < weights->array.count; i++) {
         double weight = weights->array.values[i];
         work->any_missing |= weight == 0;
-        for (size_t row = 0; isnan(weight) && row < work->call->result_count; row++)
+        size_t rows = work->is_long ? 1 : work->call->result_count;
+        for (size_t row = 0; isnan(weight) && row < rows; row++)
             if (!isnan(work->y->values[row_start(work->y, row) + i]))
                 return api_refuse(work->call, "weights",
                                   "%s is missing, but its sample is not. Use 0 to leave it out.",
@@ -111,27 +147,31 @@ static fl_status check_weights(batch *work)
     return FL_OK;
 }
 
-static fl_status read_coordinates(api_call *call, api_coordinates *coordinates)
+static fl_status check_ends(api_call *call)
 {
-    const api_arg *groups = api_arg_of(call, &api_param_groups);
     const api_arg *ends = api_arg_of(call, &api_param_end_positions);
-    const double *starts = api_arg_of(call, &api_param_positions)->array.values;
-    *coordinates =
-        (api_coordinates){groups->given ? &groups->labels : NULL, starts, ends->array.values};
-    if (!starts && ends->given)
+    const api_arg *starts = api_arg_of(call, &api_param_positions);
+    if (!starts->given && ends->given)
         return api_refuse(call, "end_positions", "end_positions needs positions. Send both.");
-    for (size_t i = 0; starts && i < ends->array.count; i++)
-        if (ends->array.values[i] < starts[i])
+    for (size_t i = 0; i < ends->array.count; i++)
+        if (ends->array.values[i] < starts->array.values[i])
             return api_refuse(call, "end_positions", "%s is %s, which is before its start, %s.",
-                              api_show_place(ends, i).text,
-                              api_show_number(ends->array.values[i]).text,
-                              api_show_number(starts[i]).text);
+                              api_show_place(ends, i).text, show_position(ends, i).text,
+                              show_position(starts, i).text);
     return FL_OK;
+}
+
+static fl_status sort_samples(const api_call *call, const api_sent_signal *sent, fl_layout *layout)
+{
+    const api_labels *groups = sent->coordinates.groups;
+    return fl_layout_sort(call->ctx, sent->n, groups ? groups->ids : NULL,
+                          groups ? groups->distinct_count : 0, sent->coordinates.positions, layout);
 }
 
 static fl_status refuse_unobserved(const batch *work, size_t row)
 {
-    const char *cause = work->weights ? "missing or has weight 0" : "missing";
+    const char *cause =
+        api_given(work->call, &api_param_weights) ? "missing or has weight 0" : "missing";
     if (work->y->rows > 0)
         return api_refuse(
             work->call, "y", "Every sample of the signal that starts at %s is %s. Leave it out.",
@@ -144,16 +184,18 @@ static fl_status solve_row(const batch *work, size_t row)
 {
     api_call *call = work->call;
     api_object *result = &call->results[row];
-    size_t start = row_start(work->y, row);
+    api_sent_signal sent = api_signal_as_sent(call, row);
     fl_layout layout = work->layout;
-    layout.n = row_start(work->y, row + 1) - start;
+    layout.n = sent.n;
+    if (work->is_long)
+        FL_TRY(sort_samples(call, &sent, &layout));
     api_put_number(result, &api_member_n, (double)layout.n);
     if (layout.order)
         api_put_items(result, &api_member_order, layout.order, layout.n);
 
-    api_signal signal = {.coordinates = work->coordinates, .x = work->x + start};
-    fl_status status = fl_signal_gather(call->ctx, &layout, work->y->values + start, work->weights,
-                                        work->any_missing, &signal.samples);
+    api_signal signal = {.coordinates = sent.coordinates, .x = work->x + sent.start};
+    fl_status status = fl_signal_gather(call->ctx, &layout, sent.y, sent.weights, work->any_missing,
+                                        &signal.samples);
     if (status == FL_EINVAL)
         return refuse_unobserved(work, row);
     if (status == FL_OK)
@@ -182,16 +224,16 @@ fl_status api_solve_signals(api_call *call, api_signal_method *method)
     batch work = {.call = call,
                   .method = method,
                   .y = y,
-                  .weights = api_arg_of(call, &api_param_weights)->array.values,
+                  .is_long = api_arg_of(call, &api_param_y)->follows_batch,
                   .any_missing = y->any_missing};
     FL_TRY(api_check_not_records(call));
-    FL_TRY(check_lengths(call, y));
+    FL_TRY(check_lengths(call, y, work.is_long));
     FL_TRY(check_weights(&work));
-    FL_TRY(read_coordinates(call, &work.coordinates));
+    FL_TRY(check_ends(call));
 
-    const api_labels *groups = &api_arg_of(call, &api_param_groups)->labels;
-    FL_TRY(fl_layout_sort(call->ctx, row_start(y, 1), groups->ids, groups->distinct_count,
-                          work.coordinates.positions, &work.layout));
+    api_sent_signal first = api_signal_as_sent(call, 0);
+    if (!work.is_long)
+        FL_TRY(sort_samples(call, &first, &work.layout));
     work.x = fl_alloc(call->ctx, y->count, sizeof(double));
     if (!work.x)
         return FL_ENOMEM;

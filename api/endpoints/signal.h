@@ -20,8 +20,31 @@ enum { API_MAX_BATCH = 1000000 };
 /* What names a sample in a reply: arrays as sent, each NULL if not given. */
 typedef struct {
     const api_labels *groups;
-    const double *positions, *end_positions;
+    const double *positions, *end_positions; /* timestamps are seconds from the first */
+    api_written written, written_ends;
 } api_coordinates;
+
+/* One signal of the call, as it was sent. */
+typedef struct {
+    size_t start, n; /* among all the samples of y */
+    const double *y, *weights;
+    api_coordinates coordinates;
+} api_sent_signal;
+
+api_sent_signal api_signal_as_sent(const api_call *call, size_t index);
+
+static inline api_positions api_starts_of(const api_coordinates *given, const uint32_t *samples)
+{
+    return (api_positions){given->positions, given->written, samples};
+}
+
+/* A sample that is no interval ends where it starts. */
+static inline api_positions api_ends_of(const api_coordinates *given, const uint32_t *samples)
+{
+    return given->end_positions
+               ? (api_positions){given->end_positions, given->written_ends, samples}
+               : api_starts_of(given, samples);
+}
 
 typedef struct {
     fl_signal samples; /* samples.series is what a method fits */

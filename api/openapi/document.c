@@ -8,7 +8,7 @@
 #include "api/openapi/schema.h"
 #include "api/reply/fields.h"
 #include "api/reply/format.h"
-#include "api/table/table.h"
+#include "api/table/options.h"
 
 static const char skeleton[] =
     "{'openapi': '3.1.0',"
@@ -24,8 +24,9 @@ static const char skeleton[] =
     "  'headers': {'Server-Timing': {'schema': {'type': 'string'},"
     "   'description': 'The milliseconds spent to parse, solve and encode.'}},"
     "  'responses': {'Problem': {"
-    "   'description': '400 bad input, 401 no valid token, 413 past a size limit, 415 unknown "
-    "type, 422 not solvable in the time allowed or in doubles, 503 busy (see Retry-After).',"
+    "   'description': '400 bad input, 401 no valid token, 403 foreign Origin or Host, 413 past a "
+    "size limit, 414 URL too long, 415 unknown type, 422 not solvable in the time allowed or in "
+    "doubles, 431 headers too large, 503 busy (see Retry-After).',"
     "   'content': {'application/problem+json': {"
     "    'schema': {'$ref': '#/components/schemas/Problem'}}}}},"
     "  'schemas': {'Problem': {'type': 'object', 'required': ['status', 'title', 'detail'],"
@@ -52,13 +53,15 @@ static cJSON *at(const cJSON *object, const char *name)
 
 static const char *column_doc(const api_param *param)
 {
+    if (param == &api_param_batch)
+        return param->doc;
     if (param->per_column)
         return "For a table: a number for each column of X, with commas between.";
     if (param->type == API_MATRIX)
         return "For a table: its columns, by name or by number from 1, as in a,b,c or first:last.";
     if (param->batch_ok)
         return "For a table: its column, by name or by number from 1. Several, as in a,b or "
-               "first:last, are a batch.";
+               "first:last or first:, are a batch.";
     return "For a table: its column, by name or by number from 1, or empty for none.";
 }
 
@@ -104,15 +107,15 @@ static void add_file(cJSON *content, const char *media_type, const char *doc)
     api_json_add(cJSON_AddObjectToObject(content, media_type), "schema", schema);
 }
 
-static void add_table_request(cJSON *content, cJSON *query)
+static void add_table_request(cJSON *content, cJSON *query, const api_endpoint *endpoint)
 {
     static const char table[] =
-        "A table in UTF-8, with or without a header, whose columns the query names. A CNVkit .cnr, "
+        "A table, with or without a header, whose columns the query names. A CNVkit .cnr, "
         "a bedGraph and a table with one numeric column need no names.";
     add_file(content, "text/csv", table);
     add_file(content, "text/tab-separated-values", table);
-    for (const api_param *const *param = api_table_params; *param; param++)
-        add_option(query, *param);
+    for (size_t i = 0; api_table_option(endpoint, i); i++)
+        add_option(query, api_table_option(endpoint, i));
 }
 
 static void add_request(cJSON *operation, const api_endpoint *endpoint)
@@ -134,15 +137,27 @@ static void add_request(cJSON *operation, const api_endpoint *endpoint)
     }
     add_param(schema, query, &api_param_fields);
     add_format_param(schema, query, endpoint);
-    add_table_request(content, query);
+    if (api_takes_id(endpoint))
+        add_param(schema, query, &api_param_id);
+    add_table_request(content, query, endpoint);
     if (required_arrays == 1)
         add_file(content, "application/octet-stream",
                  "The samples as little-endian float64, with NaN where one is missing.");
 }
 
-static cJSON *reply_schema(cJSON *named, const api_endpoint *endpoint)
+static cJSON *named_schema(cJSON *named, const api_endpoint *endpoint)
 {
     cJSON *schema = api_object_schema(named, endpoint->reply);
+    api_json_add(at(schema, "properties"), "name",
+                 api_json_literal("{'type': 'string', 'description': 'The id, or in a result its "
+                                  "label in batch or its row in a transposed table.'}"));
+    return schema;
+}
+
+static cJSON *reply_schema(cJSON *named, const api_endpoint *endpoint)
+{
+    cJSON *schema = api_takes_id(endpoint) ? named_schema(named, endpoint)
+                                           : api_object_schema(named, endpoint->reply);
     api_json_add(at(schema, "properties"), "columns",
                  api_json_literal("{'type': 'object', 'description': 'For a table: the column that "
                                   "took each role, or the columns of a matrix or a batch.',"
@@ -153,7 +168,7 @@ static cJSON *reply_schema(cJSON *named, const api_endpoint *endpoint)
             continue;
         cJSON *results = api_json_literal("{'type': 'array', 'description': 'For a batch, in place "
                                           "of the other members: a result for each signal.'}");
-        api_json_add(results, "items", api_object_schema(named, endpoint->reply));
+        api_json_add(results, "items", named_schema(named, endpoint));
         api_json_add(at(schema, "properties"), "results", results);
     }
     return schema;

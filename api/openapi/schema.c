@@ -77,9 +77,9 @@ static cJSON *item_schema(const api_param *param)
         return choice_schema(param->choices);
     if (param->type == API_FLAG)
         return api_json_literal("{'type': 'boolean'}");
-    if (param->type == API_WORD_LIST)
+    if (param->type == API_WORD_LIST || param->type == API_TEXT)
         return api_json_literal("{'type': 'string'}");
-    if (param->type == API_LABELS)
+    if (param->type == API_LABELS || param->time_ok)
         return api_json_literal("{'type': ['string', 'number']}");
     return number_schema(param);
 }
@@ -147,6 +147,7 @@ static cJSON *element_schema(cJSON *named, const api_member *member)
     case API_OUT_INDICES:
         return api_json_literal("{'type': 'integer', 'minimum': 0}");
     case API_OUT_LABELS:
+    case API_OUT_POSITIONS:
         return api_json_literal("{'type': ['string', 'number']}");
     case API_OUT_OBJECT:
     case API_OUT_OBJECTS:

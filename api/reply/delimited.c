@@ -10,12 +10,11 @@
 #include "api/base/number.h"
 #include "api/endpoints/fit.h"
 #include "api/request/labels.h"
-#include "api/table/cell.h"
 #include "api/table/table.h"
 
 /* Every byte may be a doubled quote, inside two more and after an apostrophe. */
 #define LABEL_ROOM(size) (2 * (size) + 4)
-enum { NUMBERS_ROOM = 8 * API_NUMBER_ROOM };
+enum { NUMBERS_ROOM = 8 * API_NUMBER_ROOM + 2 * LABEL_ROOM(sizeof(api_short_text)) };
 
 /* A spreadsheet runs a cell that starts with one of these, but shows it as text after an
  * apostrophe. A number such as -1 is safe. */
@@ -64,6 +63,26 @@ static inline char *format_cell(char *out, double number, char after)
     return out + 1;
 }
 
+/* A timestamp starts with a digit or a letter and has no line break, but may have a comma. */
+static inline char *format_position(char *out, const api_positions *positions, size_t k,
+                                    double shift, char after)
+{
+    if (!positions->written.spans) {
+        double value = positions->values[api_position_index(positions, k)];
+        return format_cell(out, shift != 0 ? value + shift : value, after);
+    }
+    api_short_text room;
+    api_text text = api_position_text(positions, k, &room);
+    bool is_plain = true;
+    for (size_t i = 0; i < text.size; i++)
+        is_plain &= text.bytes[i] >= ' ' && text.bytes[i] != ',' && text.bytes[i] != ';' &&
+                    text.bytes[i] != '"';
+    out = is_plain ? mempcpy(out, text.bytes, text.size)
+                   : (after == ',' ? format_csv_label : format_seg_label)(out, text);
+    *out = after;
+    return out + 1;
+}
+
 static const void *items_of(const api_object *object, const api_member *member)
 {
     const api_value *value = api_get(object, member);
@@ -103,27 +122,26 @@ static void name_after_request(const api_call *call, signal_source *signal)
 
 static void describe_signal(const api_call *call, size_t index, signal_source *signal)
 {
-    const api_arg *y = api_arg_of(call, &api_param_y),
-                  *groups = api_arg_of(call, &api_param_groups);
-    *signal = (signal_source){
-        .result = &call->results[index],
-        .n = call->is_batch ? y->array.row_start[index + 1] - y->array.row_start[index]
-                            : y->array.count,
-        .y = y->array.values + (call->is_batch ? y->array.row_start[index] : 0),
-        .weights = api_arg_of(call, &api_param_weights)->array.values,
-        .coordinates = {groups->given ? &groups->labels : NULL,
-                        api_arg_of(call, &api_param_positions)->array.values,
-                        api_arg_of(call, &api_param_end_positions)->array.values},
-        .is_named = call->is_batch,
-        .start_shift = call->table && call->table->starts_from_zero};
+    const api_arg *y = api_arg_of(call, &api_param_y);
+    api_sent_signal sent = api_signal_as_sent(call, index);
+    *signal = (signal_source){.result = &call->results[index],
+                              .n = sent.n,
+                              .y = sent.y,
+                              .weights = sent.weights,
+                              .coordinates = sent.coordinates,
+                              .is_named = call->is_batch,
+                              .start_shift = call->table && call->table->starts_from_zero};
     char *end = stpcpy(signal->own_name, "y");
     if (call->is_batch)
         end = stpcpy(api_format_index(stpcpy(end, "["), (uint32_t)index), "]");
     signal->name = (api_text){signal->own_name, (size_t)(end - signal->own_name)};
-    const api_column *column = call->table ? &call->table->columns[y->columns[index]] : NULL;
+    const api_column *column =
+        call->table ? &call->table->columns[y->columns[y->follows_batch ? 0 : index]] : NULL;
     if (column && (column->is_named || call->is_batch))
         signal->name = column->name;
     signal->is_logarithm = has_log(signal->name);
+    if (column && y->follows_batch)
+        signal->name = call->table->signal_names[index].text;
     if (call->request_name)
         name_after_request(call, signal);
 }
@@ -147,6 +165,7 @@ static void write_samples(api_writer *writer, const void *source, size_t from, s
     const api_coordinates *given = &signal->coordinates;
     const double *estimate = items_of(signal->result, &api_member_estimate);
     const double *baseline = items_of(signal->result, &api_member_baseline);
+    const api_positions starts = api_starts_of(given, NULL), ends = api_ends_of(given, NULL);
     label_cell name, group;
     name.size = group.size = 0;
     if (signal->is_named)
@@ -165,8 +184,8 @@ static void write_samples(api_writer *writer, const void *source, size_t from, s
         out = api_format_index(name.size ? mempcpy(out, name.text, name.size) : out, (uint32_t)i);
         *out++ = ',';
         out = groups ? mempcpy(out, group.text, group.size) : out;
-        out = given->positions ? format_cell(out, given->positions[i], ',') : out;
-        out = given->end_positions ? format_cell(out, given->end_positions[i], ',') : out;
+        out = given->positions ? format_position(out, &starts, i, 0, ',') : out;
+        out = given->end_positions ? format_position(out, &ends, i, 0, ',') : out;
         out = format_cell(out, signal->y[i], ',');
         out = signal->weights ? format_cell(out, signal->weights[i], ',') : out;
         out = (char *)memcpy(out, level, sizeof level) + level_size;
@@ -260,8 +279,8 @@ static void write_segments(api_writer *writer, const void *source, size_t from, 
     const uint32_t *starts = items_of(table, &api_segment_start),
                    *ends = items_of(table, &api_segment_end);
     const double *values = items_of(table, &api_segment_value);
-    const double *first = items_of(table, &api_segment_start_position),
-                 *last = items_of(table, &api_segment_end_position);
+    const api_positions *first = items_of(table, &api_segment_start_position),
+                        *last = items_of(table, &api_segment_end_position);
     const api_labels *groups = items_of(table, &api_segment_group);
     for (size_t k = from; k < to; k++) {
         api_text group = groups ? api_label_at(groups, k)->text : api_text_of("1");
@@ -270,8 +289,9 @@ static void write_segments(api_writer *writer, const void *source, size_t from, 
             return;
         out = stpcpy(format_seg_label(out, signal->name), "\t");
         out = stpcpy(format_seg_label(out, group), "\t");
-        out = format_cell(out, first ? first[k] + signal->start_shift : starts[k] + 1, '\t');
-        out = format_cell(out, last ? last[k] : ends[k], '\t');
+        out = first ? format_position(out, first, k, signal->start_shift, '\t')
+                    : format_cell(out, starts[k] + 1, '\t');
+        out = last ? format_position(out, last, k, 0, '\t') : format_cell(out, ends[k], '\t');
         out = format_cell(out, count_observed(signal, order, starts[k], ends[k]), '\t');
         writer->at = format_cell(out, values[k], '\n');
     }

@@ -29,6 +29,9 @@ static fl_status select_field(api_call *call, api_text field)
         call->selection.columns = true;
         return FL_OK;
     }
+    /* A result that has a name keeps it. */
+    if (api_text_is(field, "name"))
+        return FL_OK;
     size_t place, nested_place;
     FL_TRY(find_member(call, members, api_text_split(&field, '.'), &place));
     call->selection.members |= UINT32_C(1) << place;

@@ -6,6 +6,7 @@
 #include "api/endpoints/fit.h"
 #include "api/reply/delimited.h"
 #include "api/reply/json.h"
+#include "api/request/labels.h"
 
 static void write_binary(api_writer *writer)
 {
@@ -36,6 +37,31 @@ const api_param api_param_format = {
     .type = API_CHOICE,
     .choices = (const char *const[]){"json", "binary", "csv", "seg", NULL},
     .doc = "The format of the reply. If omitted, the Accept header decides, and then it is JSON."};
+
+const api_param api_param_id = {
+    .name = "id",
+    .type = API_TEXT,
+    .doc = "A name for the signal: the ID in SEG, `signal` in CSV and `name` in JSON. The signals "
+           "of a batch are ID:SIGNAL."};
+
+bool api_takes_id(const api_endpoint *endpoint)
+{
+    return api_format_suits(&api_formats[API_FORMAT_COUNT - 1], endpoint);
+}
+
+fl_status api_read_id(api_call *call)
+{
+    const api_text *id = api_arg_of(call, &api_param_id)->words;
+    if (!id)
+        return FL_OK;
+    if (id->size == 0 || id->size > API_MAX_LABEL_BYTES || api_utf8_prefix(*id) < id->size ||
+        memchr(id->bytes, '\0', id->size))
+        return api_refuse(call, api_param_id.name, "id must be 1 to %d bytes of UTF-8 text.",
+                          API_MAX_LABEL_BYTES);
+    char *name = fl_alloc_zeroed(call->ctx, id->size + 1, 1);
+    call->request_name = name ? memcpy(name, id->bytes, id->size) : NULL;
+    return name ? FL_OK : FL_ENOMEM;
+}
 
 bool api_format_suits(const api_format *format, const api_endpoint *endpoint)
 {

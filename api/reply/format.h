@@ -17,7 +17,12 @@ typedef struct {
 /* In the order of api_param_format's choices. */
 enum { API_FORMAT_COUNT = 4 };
 extern const api_format api_formats[API_FORMAT_COUNT];
-extern const api_param api_param_format;
+extern const api_param api_param_format, api_param_id;
+
+/* Whether the endpoint can answer with CSV and SEG, whose signal `id` names. */
+bool api_takes_id(const api_endpoint *endpoint);
+/* Makes `id`, if given, the request's name. */
+fl_status api_read_id(api_call *call);
 
 bool api_format_suits(const api_format *format, const api_endpoint *endpoint);
 /* Its media type without the charset. */

@@ -6,6 +6,7 @@
 #include "api/table/table.h"
 
 static void write_object(api_writer *writer, const api_object *object);
+static void write_members(api_writer *writer, const api_object *object);
 
 static void write_text(api_writer *writer, api_text text)
 {
@@ -47,9 +48,18 @@ static void write_labels(api_writer *writer, const api_labels *labels)
 
 static void write_object_range(api_writer *writer, const void *objects, size_t from, size_t to)
 {
+    const api_call *call = writer->call;
+    const api_label *names =
+        call->table && objects == call->results ? call->table->signal_names : NULL;
     for (size_t i = from; i < to && writer->status == FL_OK; i++) {
-        api_write(writer, i ? "," : "");
-        write_object(writer, (const api_object *)objects + i);
+        api_write(writer, i ? ",{" : "{");
+        if (names) {
+            api_write(writer, "\"name\":");
+            write_text(writer, names[i].text);
+            api_write(writer, call->results[i].present ? "," : "");
+        }
+        write_members(writer, (const api_object *)objects + i);
+        api_write(writer, "}");
     }
 }
 
@@ -91,6 +101,9 @@ static void write_value(api_writer *writer, const api_member *member, const api_
         break;
     case API_OUT_LABELS:
         write_labels(writer, value->items);
+        break;
+    case API_OUT_POSITIONS:
+        api_write_json_positions(writer, value->items, value->count);
         break;
     case API_OUT_MATRIX:
         write_matrix(writer, member, value->items);
@@ -137,14 +150,15 @@ static void write_columns(api_writer *writer, const api_call *call)
     for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++) {
         if (arg->column_count == 0)
             continue;
+        bool is_list = arg->array.rows > 0 && !arg->follows_batch;
         api_write(writer, before);
         api_write(writer, arg->param->name);
-        api_write(writer, arg->array.rows > 0 ? "\":[" : "\":");
+        api_write(writer, is_list ? "\":[" : "\":");
         for (size_t i = 0; i < arg->column_count; i++) {
             api_write(writer, i ? "," : "");
             write_text(writer, call->table->columns[arg->columns[i]].name);
         }
-        api_write(writer, arg->array.rows > 0 ? "]" : "");
+        api_write(writer, is_list ? "]" : "");
         before = ",\"";
     }
     api_write(writer, "}");

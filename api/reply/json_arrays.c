@@ -132,6 +132,31 @@ char *api_format_json_label(char *out, const api_label *label)
                           : api_quote_json(out, label->text);
 }
 
+enum { POSITION_ROOM = API_QUOTED_ROOM(sizeof(api_short_text)) };
+
+static char *format_position(char *out, const api_positions *positions, size_t k)
+{
+    if (!positions->written.spans)
+        return api_format_number(out, positions->values[api_position_index(positions, k)]);
+    api_short_text room;
+    api_label label = {api_position_text(positions, k, &room), positions->written.are_numbers};
+    return api_format_json_label(out, &label);
+}
+
+static void write_positions(api_writer *writer, const void *opaque, size_t from, size_t to)
+{
+    for (char *out; from < to && (out = api_reserve(writer, POSITION_ROOM)); from++) {
+        out = format_position(out, ((const array_source *)opaque)->items, from);
+        *out++ = ',';
+        writer->at = out;
+    }
+}
+
+void api_write_json_positions(api_writer *writer, const api_positions *positions, size_t count)
+{
+    write_array(writer, write_positions, (array_source){NULL, positions, count}, 20);
+}
+
 /* A column that is present, with its key ready to be copied in one move. */
 typedef struct {
     char key[API_MAX_COLUMN_NAME + 4]; /* {"name": or ,"name": */
@@ -158,6 +183,8 @@ static void write_rows(api_writer *writer, const void *opaque, size_t from, size
                 out = api_format_index(out, ((const uint32_t *)column->items)[from]);
             else if (member->type == API_OUT_LABELS)
                 out = api_format_json_label(out, api_label_at(column->items, from));
+            else if (member->type == API_OUT_POSITIONS)
+                out = format_position(out, column->items, from);
             else /* A refusal names the table, as that is what `fields` can leave out. */
                 out = format_or_null(writer, member->nullable ? member : source->member, out,
                                      ((const double *)column->items)[from]);
@@ -182,8 +209,10 @@ void api_write_json_table(api_writer *writer, const api_member *member, const ap
         char *end = APPEND(stpcpy(column->key + 2, column->member->name), "\":");
         column->key_size = (size_t)(end - column->key);
         bool is_label = column->member->type == API_OUT_LABELS;
-        keyed.row_room += sizeof column->key +
-                          (is_label ? API_QUOTED_ROOM(API_MAX_LABEL_BYTES) : API_NUMBER_ROOM);
+        keyed.row_room +=
+            sizeof column->key + (is_label ? API_QUOTED_ROOM(API_MAX_LABEL_BYTES)
+                                  : column->member->type == API_OUT_POSITIONS ? POSITION_ROOM
+                                                                              : API_NUMBER_ROOM);
     }
     write_array(writer, write_rows, (array_source){member, &keyed, rows}, 20 * keyed.count);
 }

@@ -9,6 +9,7 @@ void api_write_json_number(api_writer *writer, const api_member *member, double 
 void api_write_json_numbers(api_writer *writer, const api_member *member, const double *numbers,
                             size_t count);
 void api_write_json_signs(api_writer *writer, const int8_t *signs, size_t count);
+void api_write_json_positions(api_writer *writer, const api_positions *positions, size_t count);
 void api_write_json_indices(api_writer *writer, const uint32_t *indices, size_t count);
 void api_write_json_table(api_writer *writer, const api_member *member, const api_object *table,
                           size_t rows);

@@ -124,3 +124,21 @@ const api_value *api_get(const api_object *object, const api_member *member)
     size_t place = api_member_place(object->members, member);
     return object->present & bit_at(place) ? &object->values[place] : NULL;
 }
+
+api_text api_position_text(const api_positions *positions, size_t k, api_short_text *room)
+{
+    api_text text = api_span_text(&positions->written, api_position_index(positions, k));
+    if (!positions->written.are_joined)
+        return text;
+    /* One space stands for what parts the two cells, which ends at the digits before a colon. */
+    const char *clock = memchr(text.bytes, ':', text.size), *date_end;
+    if (!clock)
+        return text;
+    while (clock > text.bytes && api_is_digit(clock[-1]))
+        clock--;
+    for (date_end = clock; date_end > text.bytes && !api_is_digit(date_end[-1]);)
+        date_end--;
+    char *out = stpcpy(mempcpy(room->text, text.bytes, (size_t)(date_end - text.bytes)), " ");
+    out = mempcpy(out, clock, (size_t)(text.bytes + text.size - clock));
+    return (api_text){room->text, (size_t)(out - room->text)};
+}

@@ -10,16 +10,17 @@ typedef enum {
     API_OUT_NUMBER,
     API_OUT_INTEGER,
     API_OUT_FLAG,
-    API_OUT_TEXT,    /* const char */
-    API_OUT_NUMBERS, /* double */
-    API_OUT_SIGNS,   /* int8_t: -1, 0 or 1 */
-    API_OUT_INDICES, /* uint32_t */
-    API_OUT_LABELS,  /* one api_labels */
-    API_OUT_MATRIX,  /* one api_matrix */
+    API_OUT_TEXT,      /* const char */
+    API_OUT_NUMBERS,   /* double */
+    API_OUT_SIGNS,     /* int8_t: -1, 0 or 1 */
+    API_OUT_INDICES,   /* uint32_t */
+    API_OUT_LABELS,    /* one api_labels */
+    API_OUT_POSITIONS, /* one api_positions */
+    API_OUT_MATRIX,    /* one api_matrix */
     API_OUT_OBJECT,
     API_OUT_OBJECTS,
-    /* One object whose members are its columns: numbers, indices or labels, with an item for each
-     * row. JSON has an object for each row. */
+    /* One object whose members are its columns: numbers, indices, labels or positions, with an item
+     * for each row. JSON has an object for each row. */
     API_OUT_TABLE
 } api_member_type;
 
@@ -39,6 +40,22 @@ typedef struct {
     size_t rows, columns;
     const double *values; /* row by row */
 } api_matrix;
+
+/* Positions as they were sent. Item k is that of sample samples[k], or of sample k if that is NULL.
+ */
+typedef struct {
+    const double *values;
+    api_written written;
+    const uint32_t *samples;
+} api_positions;
+
+static inline size_t api_position_index(const api_positions *positions, size_t k)
+{
+    return positions->samples ? positions->samples[k] : k;
+}
+
+/* The text of item k, if they are kept as written. It may be in `room`. */
+api_text api_position_text(const api_positions *positions, size_t k, api_short_text *room);
 
 enum { API_MAX_MEMBERS = 32, API_MAX_COLUMN_NAME = 28 };
 

@@ -187,7 +187,8 @@ static fl_status bind_words(api_call *call, api_arg *arg, const api_token *token
     arg->words = fl_alloc(call->ctx, count, sizeof *arg->words);
     for (size_t i = 0; arg->words && i < count; i++) {
         if (!is_text(&tokens[i]))
-            return refuse_token(call, arg->param, &tokens[i], "a list of names");
+            return refuse_token(call, arg->param, &tokens[i],
+                                api_is_list(arg->param) ? "a list of names" : "a string");
         FL_TRY(api_text_copy(call->ctx, tokens[i].text, &arg->words[i]));
     }
     return arg->words ? FL_OK : FL_ENOMEM;
@@ -195,10 +196,10 @@ static fl_status bind_words(api_call *call, api_arg *arg, const api_token *token
 
 fl_status api_bind_setting(api_call *call, api_arg *arg, const api_token *tokens, size_t count)
 {
-    if (!api_is_list(arg->param))
+    if (!api_is_list(arg->param) && arg->param->type != API_TEXT)
         return read_item(call, arg->param, tokens, &arg->number);
     arg->array.count = count;
-    if (arg->param->type == API_WORD_LIST)
+    if (arg->param->type == API_WORD_LIST || arg->param->type == API_TEXT)
         return bind_words(call, arg, tokens, count);
     arg->array.values = fl_alloc(call->ctx, count, sizeof(double));
     if (!arg->array.values)

@@ -3,10 +3,13 @@
 #include <math.h>
 
 #include "api/request/bind.h"
+#include "api/request/charset.h"
 #include "api/request/json_body.h"
 #include "api/request/query.h"
-#include "api/table/slips.h"
-#include "api/table/table.h"
+#include "api/request/slips.h"
+#include "api/request/times.h"
+#include "api/table/options.h"
+#include "api/table/read.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "binary bodies are used as they lie");
 
@@ -46,28 +49,52 @@ static bool is_json(api_text type)
            api_text_is_any_case(type, "text/plain");
 }
 
+static bool is_table(api_text type)
+{
+    return api_text_is_any_case(type, "text/csv") ||
+           api_text_is_any_case(type, "text/tab-separated-values");
+}
+
+void api_declare_table_options(api_call *call)
+{
+    for (size_t i = 0; api_table_option(call->endpoint, i); i++)
+        api_declare(call, api_table_option(call->endpoint, i));
+}
+
+static fl_status decode_text(api_call *call, const api_request *request, bool is_table,
+                             api_text type_parameters)
+{
+    char *body = request->body;
+    size_t size = request->body_size;
+    FL_TRY(api_convert_charset(call, type_parameters, &body, &size));
+    if (is_table) {
+        api_declare_table_options(call);
+        FL_TRY(api_decode_query(call, request, true));
+        FL_TRY(api_check_table_body(call, (api_text){body, size},
+                                    api_flag(call, &api_param_transpose)));
+        return api_read_table(call, body, size);
+    }
+    FL_TRY(api_check_untyped_body(call, (api_text){body, size}));
+    FL_TRY(api_decode_query(call, request, false));
+    FL_TRY(api_decode_json(call, (api_text){body, size}));
+    return api_read_times(call);
+}
+
 fl_status api_decode(api_call *call, const api_request *request, bool *keeps_body)
 {
     api_text header = api_text_of(request->content_type ? request->content_type : "");
     api_text type = api_text_trim(api_text_split(&header, ';'));
     *keeps_body = api_text_is_any_case(type, "application/octet-stream");
-    if (api_text_is_any_case(type, "text/csv") ||
-        api_text_is_any_case(type, "text/tab-separated-values")) {
-        for (const api_param *const *param = api_table_params; *param; param++)
-            api_declare(call, *param);
-        FL_TRY(api_decode_query(call, request, true));
-        FL_TRY(api_decode_table(call, request->body, request->body_size));
-    } else if (*keeps_body) {
+    if (*keeps_body) {
         FL_TRY(api_check_binary_body(call, (api_text){request->body, request->body_size}));
         FL_TRY(api_decode_query(call, request, false));
         FL_TRY(decode_binary(call, request));
-    } else if (is_json(type)) {
-        api_text body = {request->body, request->body_size};
-        FL_TRY(api_check_untyped_body(call, body));
-        FL_TRY(api_decode_query(call, request, false));
-        FL_TRY(api_decode_json(call, body));
+    } else if (is_table(type) || is_json(type)) {
+        FL_TRY(decode_text(call, request, is_table(type), header));
     } else {
         return api_refuse_type(call, type);
     }
+    for (size_t i = 0; i < call->arg_count; i++)
+        *keeps_body |= call->args[i].written.spans != NULL;
     return api_check_args(call);
 }

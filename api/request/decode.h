@@ -4,6 +4,8 @@
 
 #include "api/call.h"
 
+void api_declare_table_options(api_call *call);
+
 /* Afterwards no argument points into the body, unless *keeps_body says so. */
 fl_status api_decode(api_call *call, const api_request *request, bool *keeps_body);
 

@@ -7,6 +7,7 @@
 #include "api/base/cjson.h"
 #include "api/base/converters.h"
 #include "api/base/number.h"
+#include "api/base/timestamp.h"
 #include "api/request/bind.h"
 #include "api/request/labels.h"
 
@@ -251,6 +252,38 @@ static fl_status bind_samples(const reader *read)
     return status == FL_EINVAL ? refuse_first_bad_sample(read) : status;
 }
 
+static fl_status find_spans(void *shared, size_t index, size_t worker)
+{
+    (void)worker;
+    const reader *read = shared;
+    const api_item_run *run = &read->array->runs[index];
+    api_written *written = &read->arg->written;
+    const char *at = run->begin;
+    for (size_t i = run->first; i < run->first + run->count; i++) {
+        api_text item = take_item(&at, run);
+        if (!written->are_numbers && item.size > 1 && item.bytes[0] == '"' &&
+            item.bytes[item.size - 1] == '"')
+            item = (api_text){item.bytes + 1, item.size - 2};
+        written->spans[i] = api_span_of(written, item);
+    }
+    return FL_OK;
+}
+
+/* The first item tells timestamps and long epochs, which times.h reads, from plain numbers. */
+static fl_status bind_positions(const reader *read)
+{
+    const char *at = read->array->runs->begin;
+    api_text first = take_item(&at, read->array->runs);
+    bool are_epochs = api_is_long_epoch(first);
+    if (!are_epochs && (first.size == 0 || first.bytes[0] != '"'))
+        return bind_samples(read);
+    api_span *spans = fl_alloc(read->call->ctx, read->arg->array.count, sizeof *spans);
+    read->arg->written = (api_written){spans, read->lifted->body, .are_numbers = are_epochs};
+    return spans
+               ? fl_parallel_for(read->call->ctx, read->array->run_count, find_spans, (void *)read)
+               : FL_ENOMEM;
+}
+
 fl_status api_bind_array(api_call *call, const api_lifted *lifted, const api_lifted_array *array,
                          api_arg *arg)
 {
@@ -259,5 +292,7 @@ fl_status api_bind_array(api_call *call, const api_lifted *lifted, const api_lif
         return bind_setting(&read);
     arg->array = array->shape;
     FL_TRY(api_check_shape(call, arg));
+    if (arg->param->time_ok)
+        return bind_positions(&read);
     return arg->param->type == API_LABELS ? bind_labels(&read) : bind_samples(&read);
 }

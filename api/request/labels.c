@@ -9,9 +9,7 @@
 /* The bucket that holds this text, or the free one where it belongs. */
 static uint32_t *bucket_for(const api_label_index *index, api_text text)
 {
-    fl_random hash = {index->seed};
-    for (size_t i = 0; i < text.size; i++)
-        hash.state = (hash.state ^ (unsigned char)text.bytes[i]) * UINT64_C(0x100000001b3);
+    fl_random hash = {api_text_hash(text, index->seed)};
     for (size_t at = fl_random_bits(&hash);; at++) {
         uint32_t *bucket = &index->buckets[at & (index->bucket_count - 1)];
         if (*bucket == 0)

@@ -14,6 +14,7 @@ typedef enum {
     API_INTEGER,
     API_FLAG,
     API_CHOICE,
+    API_TEXT,
     API_NUMBER_LIST, /* in a list, one item may stand alone, and a query separates by commas */
     API_CHOICE_LIST,
     API_WORD_LIST,
@@ -42,6 +43,7 @@ typedef struct {
 
     bool missing_ok; /* a vector may hold missing values */
     bool batch_ok;   /* a vector may be an array of vectors */
+    bool time_ok;    /* a vector may hold timestamps: positions, and right after them their ends */
     bool per_column; /* a vector has a value for each column of X, not for each sample */
 } api_param;
 
@@ -94,6 +96,32 @@ static inline const api_label *api_label_at(const api_labels *labels, size_t ind
     return &labels->distinct[labels->ids[index]];
 }
 
+typedef struct {
+    uint64_t offset : 56, size : 8;
+} api_span;
+
+/* Positions that a double would not give back as they came: timestamps, and epochs with many
+ * digits. Their values count from `origin`, in seconds or in the epochs' own unit. */
+typedef struct {
+    api_span *spans; /* in `text`, for each sample; NULL for plain numbers */
+    const char *text;
+    double origin;
+    bool are_numbers;
+    bool are_joined; /* from a cell with the date and the next with the time */
+} api_written;
+
+/* Text that is too long for a span is too long for a timestamp, and stays so when cut. */
+static inline api_span api_span_of(const api_written *written, api_text text)
+{
+    return (api_span){(uint64_t)(text.bytes - written->text) & (UINT64_MAX >> 8),
+                      (uint8_t)(text.size < UINT8_MAX ? text.size : UINT8_MAX)};
+}
+
+static inline api_text api_span_text(const api_written *written, size_t index)
+{
+    return (api_text){written->text + written->spans[index].offset, written->spans[index].size};
+}
+
 typedef enum { API_NOT_GIVEN, API_IN_QUERY, API_IN_BODY } api_source;
 
 /* A parameter's value in one request. Pointers are NULL and counts 0 if it was not given. */
@@ -104,7 +132,8 @@ typedef struct {
         number; /* number, integer, flag or choice; NaN if its word, or omitted with no default */
     api_array array;   /* vector, matrix, number list, or the indices of a choice list */
     api_labels labels; /* labels */
-    api_text *words;   /* word list, with array.count items */
+    api_text *words;   /* text, or word list, with array.count items */
+    api_written written;
 
     /* Of data from a table: how the query names its columns (no bytes if it does not), and which
      * they are, from 0. */
@@ -112,6 +141,9 @@ typedef struct {
     const struct api_table *table;
     uint32_t *columns;
     size_t column_count;
+    /* With a table's `batch`: it runs beside all of y, and each signal has its own part. */
+    bool follows_batch;
+    api_labels *signal_labels;
 } api_arg;
 
 #endif

@@ -5,6 +5,8 @@
 static fl_status bind_text(api_call *call, api_arg *arg, api_text value)
 {
     size_t count = value.size > 0;
+    if (arg->param->type == API_TEXT && count > 0)
+        return api_bind_setting(call, arg, &(api_token){API_TOKEN_UNTYPED, 0, value}, 1);
     for (size_t i = 0; i < value.size; i++)
         count += value.bytes[i] == ',';
     FL_TRY(api_check_count(call, arg, count));

@@ -2,18 +2,10 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "api/base/converters.h"
-
-bool api_is_one_of(api_text text, const char *const *words)
-{
-    /* The first byte, less its letter case, settles most comparisons. */
-    int first = (text.size > 0 ? text.bytes[0] : 0) | ' ';
-    while (*words && ((**words | ' ') != first || !api_text_is_any_case(text, *words)))
-        words++;
-    return *words;
-}
 
 /* As fast_float reads it, but also with a plus, a typographic minus or a decimal comma. */
 static bool parse_number(api_text cell, double *value)
@@ -120,4 +112,27 @@ bool api_could_be_thousands(api_text number, char mark)
     const char *end = number.bytes + number.size;
     return digits >= 5 && digits <= 7 && number.bytes[sign] != '0' && end[-4] == mark &&
            api_is_digit(end[-3]) && api_is_digit(end[-2]);
+}
+
+bool api_is_unit(api_text cell)
+{
+    static const char *const names[] = {
+        "unit",   "units", "second", "seconds", "sec",   "min", "volt", "volts", "amp",   "amps",
+        "ampere", "ohm",   "ohms",   "watt",    "watts", "deg", "degC", "degF",  "deg C", "deg F",
+        "counts", "a.u.",  "ppm",    "ppb",     "rpm",   "psi", "dB",   "dBm",   "UTC",   NULL};
+    static const char symbols[] = " s m g V A W N K C F Hz Pa J L l M S T h Wh bar mol bp \u03a9 ";
+    if (cell.size == 0 || cell.size > 16)
+        return false;
+    api_short_text text = api_show_text(cell);
+    const char *at = text.text;
+    if (api_is_one_of(cell, names) || strchr("([", *at) || *at == '%' || strstr(at, "\u00b0") ||
+        (isalpha((unsigned char)*at) && strchr(at, '/') && api_kind_of_cell(cell) == API_CELL_TEXT))
+        return true;
+    size_t prefix = strchr("fpnumcdhkMG", *at)                 ? 1
+                    : strchr("\xc2\xce", *at) && cell.size > 2 ? 2
+                                                               : 0;
+    char symbol[2][sizeof text + 2];
+    sprintf(symbol[0], " %s ", at);
+    sprintf(symbol[1], " %s ", at + prefix);
+    return strstr(symbols, symbol[0]) || strstr(symbols, symbol[1]);
 }

@@ -25,12 +25,7 @@ bool api_is_spreadsheet_error(api_text cell);
 /* Whether the decimal mark of a number could also separate thousands, as in 1,234 but not 0,234. */
 bool api_could_be_thousands(api_text number, char mark);
 
-/* Whether the text is one of the words, in any letter case. They end with NULL. */
-bool api_is_one_of(api_text text, const char *const *words);
-
-static inline bool api_is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
+/* Whether it reads as a unit of measurement, such as mV, (s) or m/s. */
+bool api_is_unit(api_text cell);
 
 #endif

@@ -1,16 +1,18 @@
-/* Refuses tables whose every cell reads well, but which would still give a wrong result. The
- * stretches are all of the table's, once read. */
+/* Refuses tables whose every cell reads well, but which would still give a wrong result. */
 #ifndef API_DOUBTS_H
 #define API_DOUBTS_H
 
-#include "api/table/stretch.h"
+#include "api/call.h"
+#include "api/table/table.h"
 
-/* Refuses decimal points among decimal commas, and marks that could all separate thousands. */
-fl_status api_check_decimal_mark(api_call *call, const api_table *table,
-                                 const api_stretch *stretches, size_t count);
+/* Refuses samples that the query did not name if they may be only the time beside the real ones. */
+fl_status api_check_guess(api_call *call, const api_table *table, const api_arg *samples);
 
-/* Refuses a last row of totals. The arguments must have their values. */
-fl_status api_check_last_row(api_call *call, const api_table *table, const api_stretch *stretches,
-                             size_t count);
+/* Refuses a last row of totals. */
+fl_status api_check_last_row(api_call *call, const api_table *table);
+
+/* Refuses positions that start again where another column changes, as sorting would shuffle its
+ * chromosomes, samples or runs together. */
+fl_status api_check_restarts(api_call *call, const api_table *table);
 
 #endif

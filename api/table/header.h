@@ -1,10 +1,16 @@
+/* Tells the titles, header and units at the top of a table from its data. */
 #ifndef API_HEADER_H
 #define API_HEADER_H
 
+#include "api/call.h"
 #include "api/table/sample.h"
 
-/* Makes the table's columns, and moves it past the title, comments and header to its first row of
- * data. Refuses a first row that could be either names or data. */
+/* Makes the table's columns, and moves it to its first row of data. Refuses a row that could be
+ * either names or data. */
 fl_status api_read_header(api_call *call, api_table *table, const api_shape *shape);
+
+/* Names the columns after the table's next row, if `is_header`, and moves past it. The others get
+ * their numbers. With `shift`, the row has no cell above the first column. */
+fl_status api_name_columns(api_call *call, api_table *table, bool is_header, bool shift);
 
 #endif

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "api/table/cell.h"
 #include "api/table/select.h"
 
 #define NO_COLUMN SIZE_MAX
@@ -21,6 +20,16 @@ static const struct {
     [VALUE] = {NULL, NAMES("log2")},
     [WEIGHT] = {"weights", NAMES("weight")},
 };
+
+/* These count from 1 in the files that have them, and yield to the names above. */
+static const char *const *const other_chromosomes =
+    NAMES("contig", "seqnames", "seqname", "seqid", "scaffold", "chr_name", "chromosome_name");
+
+bool api_names_chromosomes(api_text name)
+{
+    return api_is_one_of(name, genome_roles[CHROMOSOME].headers) ||
+           api_is_one_of(name, other_chromosomes);
+}
 
 static bool is_mentioned(api_text selector, api_text name)
 {
@@ -41,7 +50,16 @@ bool api_is_known_name(const api_call *call, api_text name)
         if (selector.size > 0 && is_mentioned(selector, name))
             return true;
     }
-    return api_is_one_of(name, genome_roles[CHROMOSOME].headers);
+    return api_names_chromosomes(name);
+}
+
+bool *api_columns_in_use(const api_call *call, const api_table *table)
+{
+    bool *in_use = fl_alloc_zeroed(call->ctx, table->width, sizeof *in_use);
+    for (const api_arg *arg = call->args; in_use && arg < call->args + call->arg_count; arg++)
+        for (size_t i = 0; i < arg->column_count; i++)
+            in_use[arg->columns[i]] = true;
+    return in_use;
 }
 
 size_t api_count_assigned(const api_call *call)
@@ -67,9 +85,14 @@ static bool is_open(const api_arg *arg)
     return arg && !arg->selector.bytes && arg->column_count == 0;
 }
 
+api_arg *api_samples_role(api_call *call)
+{
+    return find_role(call, NULL, API_VECTOR);
+}
+
 api_arg *api_open_role(api_call *call)
 {
-    api_arg *samples = find_role(call, NULL, API_VECTOR);
+    api_arg *samples = api_samples_role(call);
     return is_open(samples) ? samples : NULL;
 }
 
@@ -84,11 +107,12 @@ static fl_status assign_run(api_call *call, api_arg *arg, size_t first, size_t c
 /* For each role of a genome's table, its column, and a second column that could be it. */
 typedef struct {
     size_t column[GENOME_ROLES], rival[GENOME_ROLES];
+    bool counts_from_one;
 } genome_columns;
 
 static genome_columns find_genome_columns(const api_table *table)
 {
-    genome_columns found;
+    genome_columns found = {0};
     size_t *column = found.column;
     for (size_t role = 0; role < GENOME_ROLES; role++) {
         column[role] = found.rival[role] = NO_COLUMN;
@@ -99,11 +123,15 @@ static genome_columns find_genome_columns(const api_table *table)
             column[role] = i;
         }
     }
+    for (size_t i = 0; i < table->width && column[CHROMOSOME] == NO_COLUMN; i++) {
+        found.counts_from_one = api_names_chromosomes(table->columns[i].name);
+        column[CHROMOSOME] = found.counts_from_one ? i : NO_COLUMN;
+    }
     size_t first = table->has_row_names;
     bool is_bed = table->has_header ? column[CHROMOSOME] == first && column[START] == first + 1 &&
                                           column[END] == first + 2
                                     : table->holds_intervals;
-    if (is_bed && table->needed_width == first + 4 && api_is_numeric(&table->columns[first + 3])) {
+    if (is_bed && table->listed_width == first + 4 && api_is_numeric(&table->columns[first + 3])) {
         for (size_t role = CHROMOSOME; role <= VALUE; role++)
             column[role] = first + role;
         column[WEIGHT] = NO_COLUMN;
@@ -133,8 +161,28 @@ static fl_status assign_genome_roles(api_call *call, api_table *table)
                                       arg->param->name, column + 1);
         FL_TRY(assign_run(call, arg, column, 1));
     }
-    table->starts_from_zero = starts && starts->columns && *starts->columns == found.column[START];
+    table->starts_from_zero = starts && starts->columns &&
+                              *starts->columns == found.column[START] && !found.counts_from_one;
     return FL_OK;
+}
+
+/* Times of day alone do not tell the order of rows, and beside dates they are part of them. */
+static fl_status assign_timestamps(api_call *call, const api_table *table)
+{
+    api_arg *positions = find_role(call, genome_roles[START].param, API_VECTOR);
+    if (!is_open(positions) || !positions->param->time_ok)
+        return FL_OK;
+    size_t count = 0, last = 0;
+    for (size_t i = 0; i < table->width; i += 1 + api_joins_next(table, i)) {
+        count += table->columns[i].content > API_HOLDS_TEXT;
+        last = table->columns[i].content > API_HOLDS_TEXT ? i : last;
+    }
+    const bool *in_use = api_columns_in_use(call, table);
+    if (!in_use)
+        return FL_ENOMEM;
+    return count == 1 && !in_use[last] && table->columns[last].content != API_HOLDS_CLOCKS
+               ? assign_run(call, positions, last, 1)
+               : FL_OK;
 }
 
 fl_status api_assign_named_roles(api_call *call, api_table *table)
@@ -142,34 +190,27 @@ fl_status api_assign_named_roles(api_call *call, api_table *table)
     for (api_arg *arg = call->args; arg < call->args + call->arg_count; arg++)
         if (api_takes_columns(arg->param) && arg->selector.size > 0)
             FL_TRY(api_select_columns(call, table, arg));
-    return assign_genome_roles(call, table);
-}
-
-static bool *columns_in_use(const api_call *call, const api_table *table)
-{
-    bool *in_use = fl_alloc_zeroed(call->ctx, table->width, sizeof *in_use);
-    for (const api_arg *arg = call->args; in_use && arg < call->args + call->arg_count; arg++)
-        for (size_t i = 0; i < arg->column_count; i++)
-            in_use[arg->columns[i]] = true;
-    return in_use;
+    FL_TRY(assign_genome_roles(call, table));
+    return assign_timestamps(call, table);
 }
 
 fl_status api_guess_open_role(api_call *call, const api_table *table, api_arg *arg)
 {
     arg->column_count = 0;
-    const bool *in_use = columns_in_use(call, table);
-    if (!in_use)
+    const bool *in_use = api_columns_in_use(call, table);
+    arg->columns = fl_alloc(call->ctx, table->width, sizeof *arg->columns);
+    if (!in_use || !arg->columns)
         return FL_ENOMEM;
-    size_t count = 0, last = 0;
+    size_t count = 0;
     for (size_t i = table->has_row_names; i < table->width; i++) {
         const api_column *column = &table->columns[i];
-        if (in_use[i] || !(api_is_numeric(column) || (i == 0 && table->needed_width == 1)) ||
-            api_is_one_of(column->name, genome_roles[CHROMOSOME].headers))
+        if (in_use[i] || !(api_is_numeric(column) || (i == 0 && table->listed_width == 1)) ||
+            api_names_chromosomes(column->name))
             continue;
-        count++;
-        last = i;
+        arg->columns[count++] = (uint32_t)i;
     }
-    return count == 1 ? assign_run(call, arg, last, 1) : FL_OK;
+    arg->column_count = count == 1 || (table->column_lines && arg->param->batch_ok) ? count : 0;
+    return FL_OK;
 }
 
 /* The next byte of a name that is not part of a number, in lower case, or -1 at its end. */
@@ -202,11 +243,11 @@ static bool are_alike(api_text a, api_text b)
 static fl_status guess_matrix(api_call *call, const api_table *table, api_arg *arg)
 {
     const api_column *columns = table->columns;
-    const bool *in_use = columns_in_use(call, table);
+    const bool *in_use = api_columns_in_use(call, table);
     if (!in_use)
         return FL_ENOMEM;
     size_t first = 0, count = 0;
-    for (size_t i = table->has_row_names || !api_is_numeric(columns); i < table->needed_width;
+    for (size_t i = table->has_row_names || !api_is_numeric(columns); i < table->listed_width;
          i++) {
         if (in_use[i])
             continue;

@@ -223,34 +223,45 @@ static fl_status parse_quoted_row(api_rows *rows)
     return rows->status;
 }
 
-static bool is_browser_setting(const char *line)
+static bool starts_with_any(const char *line, const char *const *starts)
 {
-    static const char *const starts[] = {"browser position", "browser hide", "browser dense",
-                                         "browser pack",     "browser full", "browser squish"};
-    if (strncmp(line, "track", 5) == 0 && (line[5] == ' ' || line[5] == '\t'))
-        return *find_stop(line, '=', '=') == '=';
-    for (size_t i = 0; line[0] == 'b' && i < sizeof starts / sizeof *starts; i++)
-        if (strncmp(line, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
+    while (*starts && (**starts != *line || strncmp(line, *starts, strlen(*starts)) != 0))
+        starts++;
+    return *starts;
 }
 
 /* The sign needs a space or a line end after it, as #N/A and #12 are cells. */
-static const char *skip_comment_sign(const char *line)
+static const char *skip_comment_sign(const api_rows *rows, const char *line)
 {
     const char *after = line + strspn(line, "#");
-    return *after == ' ' || (after == line + 1 && api_is_line_end(*after)) ? after : line;
+    if (*after != ' ')
+        return after == line + 1 && api_is_line_end(*after) ? after : line;
+    size_t digits = strspn(after + 1, "0123456789");
+    return rows->numbers_are_labels && digits > 0 && after[1 + digits] == rows->separator &&
+                   rows->separator != ' '
+               ? line
+               : after;
 }
 
 bool api_next_row(api_rows *rows)
 {
+    static const char *const tracks[] = {"track ", "track\t", "fixedStep", "variableStep", NULL};
+    static const char *const settings[] = {"browser position",
+                                           "browser hide",
+                                           "browser dense",
+                                           "browser pack",
+                                           "browser full",
+                                           "browser squish",
+                                           NULL};
     const char *at = rows->at;
     if (at >= rows->end)
         return false;
-    rows->row = (api_row){.start = at, .line = rows->line, .cells = rows->row.cells};
-    if (*at == '#' || *at == 't' || *at == 'b') {
-        at = *at == '#' ? skip_comment_sign(at) : at;
-        rows->row.is_comment = at > rows->at || is_browser_setting(at);
+    api_row *row = &rows->row;
+    *row = (api_row){.start = at, .line = rows->line, .cells = row->cells};
+    if (*at == '#' || *at == 't' || *at == 'b' || *at == 'f' || *at == 'v') {
+        row->starts_track = starts_with_any(at, tracks) && *find_stop(at, '=', '=') == '=';
+        at = *at == '#' ? skip_comment_sign(rows, at) : at;
+        row->is_comment = at > rows->at || row->starts_track || starts_with_any(at, settings);
     }
     if (!cut_plain_row(rows, at) && rows->status == FL_OK)
         rows->status = parse_quoted_row(rows);

@@ -26,6 +26,7 @@ typedef struct {
     size_t filled; /* the count without the empty cells at the end */
     bool has_quotes;
     bool is_comment;     /* "# ...", whose cells follow the sign, or a track or browser line */
+    bool starts_track;   /* or a section of one, as in a wiggle file */
     api_row_fault fault; /* in the cell after the last */
 } api_row;
 
@@ -34,7 +35,8 @@ typedef struct {
     const fl_context *ctx;
     char separator;
     const char *at, *end;
-    size_t line; /* of the text at `at` */
+    size_t line;             /* of the text at `at` */
+    bool numbers_are_labels; /* a first cell such as "# 1" starts no comment */
     fl_status status;
     api_row row;
 
@@ -53,6 +55,11 @@ api_rows api_rows_from(const fl_context *ctx, char separator, const char *at, co
 bool api_next_row(api_rows *rows);
 /* Returns FL_ENOMEM if that is why the rows ended. */
 fl_status api_rows_close(api_rows *rows);
+
+static inline api_text api_cell_at(const api_row *row, size_t column)
+{
+    return column < row->count ? row->cells[column] : (api_text){"", 0};
+}
 
 static inline bool api_is_line_end(char c)
 {

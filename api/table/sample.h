@@ -3,7 +3,6 @@
 #ifndef API_SAMPLE_H
 #define API_SAMPLE_H
 
-#include "api/table/rows.h"
 #include "api/table/table.h"
 
 /* The most lines of title and comments above a header. */
@@ -25,9 +24,7 @@ typedef struct {
 fl_status api_sample_shape(const fl_context *ctx, const api_table *table, char separator,
                            api_shape *shape);
 
-/* Fills the tallies of the table's columns, holds_points, spells_zero_out and holds_intervals. */
+/* Makes the table's columns, with no names yet, and notes what the sample says of them. */
 fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_shape *shape);
-
-void api_tally_cell(api_tally *tally, api_text cell);
 
 #endif

@@ -7,7 +7,6 @@
 #include <strings.h>
 
 #include "api/reply/problem.h"
-#include "api/table/cell.h"
 
 fl_status api_refuse_columns(api_call *call, const api_table *table, const char *field,
                              const char *cause_format, ...)
@@ -18,16 +17,19 @@ fl_status api_refuse_columns(api_call *call, const api_table *table, const char 
     va_start(arguments, cause_format);
     vsnprintf(cause, sizeof cause, cause_format, arguments);
     va_end(arguments);
-    for (size_t i = 0, used = 0; i < table->needed_width; i++) {
-        bool skips = i == MOST_SHOWN && i + 1 < table->needed_width;
-        i = skips ? table->needed_width - 1 : i;
+    for (size_t i = 0, used = 0; i < table->listed_width; i++) {
+        bool skips = i == MOST_SHOWN && i + 1 < table->listed_width;
+        i = skips ? table->listed_width - 1 : i;
         used += (size_t)sprintf(list + used, "%s%s%.36s", i ? ", " : "", skips ? "..., " : "",
                                 api_show_text(table->columns[i].name).text);
     }
-    fl_status status = api_refuse(
-        call, field, "%s The columns are: %s.%s", cause, list,
-        table->has_header ? "" : " If the first row holds their names, add header=true.");
-    for (size_t i = 0; i < table->needed_width; i++)
+    const char *advice = !table->has_header && !table->column_lines
+                             ? " If the first row holds their names, add header=true."
+                         : strstr(list, "\ufffd")
+                             ? " Some are not UTF-8: give the charset in Content-Type."
+                             : "";
+    fl_status status = api_refuse(call, field, "%s The columns are: %s.%s", cause, list, advice);
+    for (size_t i = 0; i < table->listed_width; i++)
         if (!api_add_problem_column(call->response, table->columns[i].name))
             break;
     return status;
@@ -112,7 +114,8 @@ static fl_status take_range(const selection *select, size_t first, size_t last)
     }
 }
 
-/* Names may hold colons themselves, as 10:30 does, so each colon is tried. */
+/* Names may hold colons themselves, as 10:30 does, so each colon is tried. An end that is left
+ * out is that of the table, less its row names. */
 static fl_status take_item(const selection *select, api_text item)
 {
     size_t first, last;
@@ -122,8 +125,12 @@ static fl_status take_item(const selection *select, api_text item)
         if (item.bytes[colon] != ':')
             continue;
         api_text after = {item.bytes + colon + 1, item.size - colon - 1};
-        FL_TRY(find_column(select, api_text_trim((api_text){item.bytes, colon}), &first));
-        FL_TRY(find_column(select, api_text_trim(after), &last));
+        first = 1 + select->table->has_row_names;
+        last = select->table->listed_width;
+        if (colon > 0)
+            FL_TRY(find_column(select, api_text_trim((api_text){item.bytes, colon}), &first));
+        if (after.size > 0)
+            FL_TRY(find_column(select, api_text_trim(after), &last));
     }
     if (first && last)
         return take_range(select, first, last);

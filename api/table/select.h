@@ -2,10 +2,11 @@
 #ifndef API_SELECT_H
 #define API_SELECT_H
 
+#include "api/call.h"
 #include "api/table/table.h"
 
 /* Sets arg->columns from arg->selector: names in any letter case, numbers from 1 and ranges such as
- * a:b, with commas between. A name wins over any other reading. */
+ * a:b or 3:, with commas between. A name wins over any other reading. */
 fl_status api_select_columns(api_call *call, const api_table *table, api_arg *arg);
 
 /* Refuses with the cause and then the table's columns, which the problem also lists as `columns`.

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/table/cell.h"
+#include "api/table/options.h"
 
 /* In the order of api_param_separator's choices. The earlier is rarer inside cells, and wins ties.
  */
 static const char separators[] = {'\t', ';', ',', ' ', API_NO_SEPARATOR};
-enum { COMMAS = 2, SPACES, ONE_COLUMN };
+enum { TABS, COMMAS = 2, SPACES, ONE_COLUMN };
 
 /* The separator that Excel's first line names, or 0. */
 static char take_sep_line(api_table *table)
@@ -92,11 +92,11 @@ static void weigh_number(comma_evidence *seen, const api_row *row, const char *c
     }
 }
 
-static void weigh_row(comma_evidence *seen, const api_row *row)
+static void weigh_row(const api_table *table, comma_evidence *seen, const api_row *row)
 {
     api_text cell = row->cells[0];
     const char *comma = comma_between_digits(cell);
-    api_cell_kind kind = comma ? API_CELL_NUMBER : api_kind_of_cell(cell);
+    api_cell_kind kind = comma ? API_CELL_NUMBER : api_kind_in_table(table, cell);
     if (!comma && !row->has_quotes)
         comma = memchr(cell.bytes, ',', cell.size);
     if (kind == API_CELL_NUMBER || kind == API_CELL_MISSING) {
@@ -120,7 +120,7 @@ static fl_status weigh_commas(const fl_context *ctx, const api_table *table, com
         if (rows.row.fault)
             seen->has_other_line = true;
         else if (rows.row.filled > 0 && !rows.row.is_comment)
-            weigh_row(seen, &rows.row);
+            weigh_row(table, seen, &rows.row);
         if (rows.line % POLL_LINES == 0 && fl_should_stop(ctx))
             return FL_ESTOPPED;
     }
@@ -167,6 +167,10 @@ static fl_status guess(api_call *call, const api_table *table, api_shape *shape)
     api_shape shapes[sizeof separators];
     for (size_t i = 0; i < sizeof separators; i++)
         FL_TRY(api_sample_shape(call->ctx, table, separators[i], &shapes[i]));
+    /* Tabs count as spaces too, but only tabs keep empty cells and names with spaces. */
+    if (shapes[TABS].filled_width == shapes[SPACES].width && !shapes[SPACES].header_fits &&
+        2 * shapes[TABS].data_rows > shapes[SPACES].data_rows)
+        shapes[SPACES] = (api_shape){0};
     *shape = vote(shapes);
     char separator = shape->separator;
     if (separator == ',' && !shape->header_fits &&
@@ -198,17 +202,6 @@ static fl_status find_shape(api_call *call, const api_table *table, char stated,
     return FL_OK;
 }
 
-static api_text last_line(const api_table *table)
-{
-    const char *end = table->end;
-    while (end > table->at && api_is_line_end(end[-1]))
-        end--;
-    const char *begin = end;
-    while (begin > table->at && !api_is_line_end(begin[-1]))
-        begin--;
-    return (api_text){begin, (size_t)(end - begin)};
-}
-
 fl_status api_find_separator(api_call *call, api_table *table, api_shape *shape)
 {
     char stated = take_sep_line(table);
@@ -224,5 +217,5 @@ fl_status api_find_separator(api_call *call, api_table *table, api_shape *shape)
     return api_refuse(call, NULL,
                       "No rows of numbers were found. The last line is \"%s\". Send plain numbers, "
                       "with no units, between commas, tabs, semicolons or spaces.",
-                      api_show_text(last_line(table)).text);
+                      api_show_text(api_last_line(table)).text);
 }

@@ -6,14 +6,12 @@
 #include "api/base/arena.h"
 #include "api/base/converters.h"
 #include "api/request/labels.h"
-#include "api/table/cell.h"
-#include "api/table/place.h"
-#include "api/table/sample.h"
 
 typedef struct {
     const api_plan *plan;
     api_stretch *stretch;
     const api_row *row;
+    const char *const *row_end;
 } reader;
 
 static fl_status refuse_row(const reader *read)
@@ -26,6 +24,11 @@ static fl_status refuse_row(const reader *read)
     if (row->fault == API_ROW_TOO_WIDE)
         return api_refuse_as(call, 413, NULL, "Line %zu has more than the limit of %d columns.",
                              row->line, API_MAX_COLUMNS);
+    if (row->starts_track)
+        return api_refuse(call, NULL,
+                          "Line %zu starts another track or section. Send one track at a time, as "
+                          "bedGraph.",
+                          row->line);
     api_short_text place = api_show_cell(table, row->line, row->count);
     if (row->fault == API_ROW_STRAY_QUOTE)
         return api_refuse(call, NULL,
@@ -40,7 +43,7 @@ static fl_status refuse_row(const reader *read)
     bool is_short = row->count < table->needed_width;
     size_t count = is_short ? row->count : row->filled;
     return api_refuse(call, NULL, "Line %zu has %zu cell%s, but the table has %zu columns. %s",
-                      row->line, count, count == 1 ? "" : "s", table->needed_width,
+                      row->line, count, count == 1 ? "" : "s", table->listed_width,
                       is_short ? "Write NA for a missing value, and start a note with \"# \"."
                                : "Put quotes around a cell that holds the separator.");
 }
@@ -71,38 +74,61 @@ static inline void sight(const reader *read, const api_target *target, api_text 
 static fl_status read_unusual_number(const reader *read, const api_target *target, api_text cell,
                                      double *value)
 {
-    switch (api_read_cell(cell, value)) {
+    const api_table *table = read->plan->table;
+    api_cell_kind kind = api_read_cell(cell, value);
+    switch (kind >= API_CELL_GARBLED && table->na_count ? api_kind_in_table(table, cell) : kind) {
     case API_CELL_NUMBER:
         sight(read, target, cell, ',', API_SAW_COMMA);
         return FL_OK;
     case API_CELL_GARBLED:
-        return refuse_cell(read, target, cell,
-                           "which is not a plain, finite number. Write it as in -1234.5, with no "
-                           "unit and no thousands separator, or write NA.");
+        return refuse_cell(
+            read, target, cell,
+            "which is not a plain, finite number. Write it as in -1234.5, with no "
+            "unit and no thousands separator, or list it in na if it marks a missing value.");
     case API_CELL_TEXT:
         return refuse_cell(read, target, cell,
-                           "which is not a number. Write NA for a missing value, and remove any "
-                           "row of units, totals or repeated names.");
+                           "which is not a number. List it in na if it marks a missing value, or "
+                           "remove its row, or pass over the lines above the header with skip.");
     default:
         read->stretch->any_missing[target->arg - read->plan->call->args] = true;
         return FL_OK;
     }
 }
 
-static inline api_text cell_at(const api_row *row, size_t column)
+/* A timestamp has no quote in it, so even libcsv's copy is somewhere in the row as it stands. */
+static inline const char *in_body(const reader *read, api_text cell)
 {
-    return column < row->count ? row->cells[column] : (api_text){"", 0};
+    const char *start = read->row->start, *end = read->stretch->end;
+    if (cell.bytes >= start && cell.bytes < end)
+        return cell.bytes;
+    return memmem(start, (size_t)(*read->row_end - start), cell.bytes, cell.size);
+}
+
+static inline void keep_span(const reader *read, const api_target *target, size_t row)
+{
+    api_text cell = api_cell_at(read->row, target->column);
+    const char *begin = cell.size > 0 ? in_body(read, cell) : NULL, *last = begin;
+    if (begin && api_joins_next(read->plan->table, target->column)) {
+        cell = api_cell_at(read->row, target->column + 1);
+        last = cell.size > 0 ? in_body(read, cell) : NULL;
+    }
+    size_t size = last && last >= begin ? (size_t)(last - begin) + cell.size : 0;
+    target->spans[row] =
+        api_span_of(&target->arg->written, (api_text){size ? begin : read->row->start, size});
 }
 
 static inline fl_status read_number(const reader *read, const api_target *target, size_t row)
 {
-    api_text cell = cell_at(read->row, target->column);
+    api_text cell = api_cell_at(read->row, target->column);
     const char *end = cell.bytes + cell.size;
     double *value = &target->values[row * target->stride];
     sight(read, target, cell, '.', API_SAW_POINT);
-    if (cell.size > 0 && api_parse_double(cell.bytes, end, value) == end && isfinite(*value))
-        return FL_OK;
-    return read_unusual_number(read, target, cell, value);
+    if (cell.size == 0 || api_parse_double(cell.bytes, end, value) != end || !isfinite(*value))
+        FL_TRY(read_unusual_number(read, target, cell, value));
+    for (size_t i = 0; i < read->plan->na_number_count; i++)
+        if (*value == read->plan->na_numbers[i] && !target->arg->param->time_ok)
+            return read_unusual_number(read, target, api_text_of(""), value);
+    return FL_OK;
 }
 
 /* pandas writes chromosome 1 as 1.0 once its column has held a NaN. */
@@ -116,7 +142,7 @@ static inline api_text without_zero_fraction(api_text cell)
 static fl_status read_label(const reader *read, const api_target *target, api_label_list *list,
                             size_t row)
 {
-    api_text cell = cell_at(read->row, target->column);
+    api_text cell = api_cell_at(read->row, target->column);
     target->sizes[row] = 0;
     cell = without_zero_fraction(cell);
     if (cell.size > 0 && cell.size == list->last_size &&
@@ -157,7 +183,10 @@ static inline fl_status read_row(const reader *read, api_tally *tallies)
     api_stretch *stretch = read->stretch;
     size_t needed = plan->table->needed_width, at = stretch->first_row + stretch->rows;
     bool is_blank = row->filled == 0 && !row->fault;
-    if (row->is_comment || (is_blank && needed > 1))
+    if (row->starts_track)
+        return refuse_row(read);
+    if (((row->is_comment || *row->start == '#') && api_is_note(plan->table, row)) ||
+        (is_blank && plan->table->listed_width > 1))
         return FL_OK;
     if (row->fault || (!is_blank && row->count < needed) || row->filled > plan->table->width)
         return refuse_row(read);
@@ -165,12 +194,16 @@ static inline fl_status read_row(const reader *read, api_tally *tallies)
         FL_TRY(mark_line(read));
     stretch->next_line = row->line + 1;
 
-    for (size_t i = 0; i < plan->number_count; i++)
-        FL_TRY(read_number(read, &plan->targets[i], at));
+    for (size_t i = 0; i < plan->number_count; i++) {
+        if (plan->targets[i].spans)
+            keep_span(read, &plan->targets[i], at);
+        else
+            FL_TRY(read_number(read, &plan->targets[i], at));
+    }
     for (size_t i = plan->number_count; i < plan->target_count; i++)
         FL_TRY(read_label(read, &plan->targets[i], &stretch->labels[i - plan->number_count], at));
     for (size_t i = 0; i < plan->watched_count; i++)
-        api_tally_cell(&tallies[i], cell_at(row, plan->watched[i]));
+        api_tally_cell(plan->table, &tallies[i], api_cell_at(row, plan->watched[i]));
 
     stretch->rows++;
     /* pandas writes "" for a missing sample that is alone on its line. */
@@ -188,7 +221,8 @@ fl_status api_read_stretch(const api_plan *plan, api_stretch *stretch, api_tally
     const fl_context *ctx = plan->call->ctx;
     api_rows rows = api_rows_from(ctx, plan->table->separator, stretch->begin, stretch->end,
                                   stretch->is_whole ? plan->table->line : 1);
-    const reader read = {plan, stretch, &rows.row};
+    rows.numbers_are_labels = plan->table->numbers_its_rows;
+    const reader read = {plan, stretch, &rows.row, &rows.at};
     for (const char *polled = rows.at; api_next_row(&rows);) {
         FL_TRY(read_row(&read, tallies));
         if (rows.at - polled < POLL_BYTES)

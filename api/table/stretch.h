@@ -2,14 +2,17 @@
 #ifndef API_STRETCH_H
 #define API_STRETCH_H
 
+#include "api/table/options.h"
 #include "api/table/table.h"
 
-/* Where a column goes: row r to values[r * stride], or, for labels, to sizes[r]. */
+/* Where a column goes: row r to values[r * stride], to spans[r] if it is kept as written, or, for
+ * labels, to sizes[r]. */
 typedef struct {
     api_arg *arg;
     size_t column;
     double *values;
     size_t stride;
+    api_span *spans;
     /* The length of the row's label, whose bytes are next in the stretch's own list, or 0 if it
      * repeats the row before. */
     uint32_t *sizes;
@@ -22,6 +25,9 @@ typedef struct {
     size_t number_count, target_count;
     const uint32_t *watched; /* columns that are only tallied */
     size_t watched_count;
+    double
+        na_numbers[API_MAX_NA_MARKS]; /* the marks that are numbers, however a cell spells them */
+    size_t na_number_count;
 } api_plan;
 
 typedef struct {

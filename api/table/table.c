@@ -1,87 +1,84 @@
 #include "api/table/table.h"
 
-#include "api/table/header.h"
-#include "api/table/roles.h"
-#include "api/table/separator.h"
-#include "api/table/slips.h"
-#include "api/table/values.h"
+#include <stdio.h>
+#include <string.h>
 
-const api_param api_param_header = {
-    .name = "header",
-    .type = API_FLAG,
-    .doc = "For a table: whether its first row holds the names of the columns. Needed only if that "
-           "row could be either, as with wavelengths for names."};
-
-const api_param api_param_separator = {
-    .name = "separator",
-    .type = API_CHOICE,
-    .choices = (const char *const[]){"tab", "semicolon", "comma", "space", NULL},
-    .doc = "For a table: what stands between its cells. Found from the rows if omitted."};
-
-const api_param api_param_decimal = {
-    .name = "decimal",
-    .type = API_CHOICE,
-    .choices = (const char *const[]){"point", "comma", NULL},
-    .doc = "For a table: its decimal mark. Needed only if its numbers could be read either way, as "
-           "1,234 can."};
-
-const api_param *const api_table_params[] = {&api_param_header, &api_param_separator,
-                                             &api_param_decimal, NULL};
-
-/* Leaves the text with no BOM and with a line end after its last line. */
-static api_table *new_table(const fl_context *ctx, char *body, size_t size)
+api_rows api_table_rows(const fl_context *ctx, const api_table *table)
 {
-    api_table *table = fl_alloc(ctx, 1, sizeof *table);
-    if (!api_is_line_end(body[size - 1]))
-        body[size++] = '\n';
-    if (table)
-        *table = (api_table){.at = api_skip_bom(body), .end = body + size, .line = 1};
-    return table;
+    api_rows rows = api_rows_from(ctx, table->separator, table->at, table->end, table->line);
+    rows.numbers_are_labels = table->numbers_its_rows;
+    return rows;
 }
 
-/* A guess from the sample is checked against the tallies of all rows, and so is a failure to guess.
- * The table is read twice only if the sample misled. */
-static fl_status read_with_guess(api_call *call, api_table *table, api_arg *open)
+api_text api_last_line(const api_table *table)
 {
-    FL_TRY(api_guess_open_role(call, table, open));
-    const api_arg guess = *open;
-    FL_TRY(api_read_values(call, table, true));
-    FL_TRY(api_guess_open_role(call, table, open));
-    bool stands = guess.column_count == open->column_count &&
-                  (guess.column_count == 0 || *guess.columns == *open->columns);
-    size_t assigned = api_count_assigned(call);
-    FL_TRY(api_assign_last_roles(call, table));
-    return stands && assigned == api_count_assigned(call) ? FL_OK
-                                                          : api_read_values(call, table, false);
+    const char *end = table->end;
+    while (end > table->at && api_is_line_end(end[-1]))
+        end--;
+    const char *begin = end;
+    while (begin > table->at && !api_is_line_end(begin[-1]))
+        begin--;
+    return (api_text){begin, (size_t)(end - begin)};
 }
 
-static fl_status read_columns(api_call *call, api_table *table)
+api_cell_kind api_kind_in_table(const api_table *table, api_text cell)
 {
-    FL_TRY(api_assign_named_roles(call, table));
-    api_arg *open = api_open_role(call);
-    if (open)
-        return read_with_guess(call, table, open);
-    FL_TRY(api_assign_last_roles(call, table));
-    return api_read_values(call, table, call->endpoint->describes_table);
+    for (size_t i = 0; i < table->na_count; i++)
+        if (api_text_same_any_case(cell, table->na[i]))
+            return API_CELL_MISSING;
+    return api_kind_of_cell(cell);
 }
 
-fl_status api_decode_table(api_call *call, char *body, size_t size)
+void api_tally_cell(const api_table *table, api_tally *tally, api_text cell)
 {
-    FL_TRY(api_check_table_body(call, (api_text){body, size}));
-    api_table *table = new_table(call->ctx, body, size);
-    if (!table)
-        return FL_ENOMEM;
-    call->table = table;
-    api_shape shape;
-    FL_TRY(api_find_separator(call, table, &shape));
-    FL_TRY(api_read_header(call, table, &shape));
-    FL_TRY(read_columns(call, table));
-    for (api_arg *arg = call->args; arg < call->args + call->arg_count; arg++) {
-        if (!api_takes_columns(arg->param))
-            continue;
-        arg->given = arg->column_count > 0 ? API_IN_BODY : API_NOT_GIVEN;
-        if (!arg->given)
-            arg->array = (api_array){0};
-    }
-    return FL_OK;
+    api_cell_kind kind = api_kind_in_table(table, cell);
+    tally->numbers += kind == API_CELL_NUMBER || kind == API_CELL_GARBLED;
+    tally->fractions += kind == API_CELL_NUMBER &&
+                        (memchr(cell.bytes, '.', cell.size) || memchr(cell.bytes, ',', cell.size));
+    tally->words += kind == API_CELL_TEXT;
+    tally->missing += kind == API_CELL_MISSING;
+}
+
+bool api_is_note(const api_table *table, const api_row *row)
+{
+    if (row->is_comment || *row->start != '#' || row->count == 0)
+        return row->is_comment;
+    bool is_ragged = row->count < table->needed_width || row->filled > table->width;
+    return api_kind_in_table(table, row->cells[0]) == API_CELL_TEXT &&
+           (is_ragged || table->columns[0].content != API_HOLDS_TEXT);
+}
+
+api_short_text api_show_cell(const api_table *table, size_t line, size_t column)
+{
+    api_short_text shown;
+    const api_column *named =
+        column < table->width && table->columns[column].is_named ? &table->columns[column] : NULL;
+    int used = snprintf(shown.text, sizeof shown.text, "line %zu, column %zu",
+                        table->column_lines ? table->column_lines[column] : line,
+                        table->column_lines ? line : column + 1);
+    if (named)
+        snprintf(shown.text + used, sizeof shown.text - (size_t)used, " (%.28s)",
+                 api_show_text(named->name).text);
+    return shown;
+}
+
+size_t api_line_of_row(const api_table *table, size_t row)
+{
+    const api_line_mark *mark = table->marks + table->mark_count - 1;
+    while (mark->row > row)
+        mark--;
+    return mark->line + row - mark->row;
+}
+
+api_short_text api_show_table_place(const api_arg *arg, size_t index)
+{
+    const api_table *table = arg->table;
+    bool by_rows = arg->param->type == API_MATRIX;
+    size_t row = by_rows ? index / arg->column_count : index % table->rows;
+    size_t column = arg->columns[by_rows ? index % arg->column_count : index / table->rows];
+    size_t line = api_line_of_row(table, table->order ? table->order[row] : row);
+    api_short_text shown;
+    snprintf(shown.text, sizeof shown.text, "%.15s at %.64s", arg->param->name,
+             api_show_cell(table, line, column).text);
+    return shown;
 }

@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "api/request/labels.h"
-#include "api/table/doubts.h"
 #include "api/table/roles.h"
-#include "api/table/rows.h"
+#include "api/table/stretch.h"
 
 enum { STRETCH_BYTES = 1 << 18 };
 
@@ -69,14 +68,21 @@ static fl_status add_targets(reading *job, api_arg *arg, api_target *targets)
                              FL_MAX_SAMPLES);
     fl_free(call->ctx, arg->array.values);
     fl_free(call->ctx, arg->labels.ids);
+    fl_free(call->ctx, arg->written.spans);
+    const api_column *column = &job->table->columns[*arg->columns];
+    arg->written = (api_written){.text = job->table->at,
+                                 .are_numbers = column->content <= API_HOLDS_TEXT,
+                                 .are_joined = api_joins_next(job->table, *arg->columns)};
     arg->array = (api_array){0};
     arg->labels = (api_labels){0};
     api_target target = {.arg = arg, .stride = 1};
     if (arg->param->type == API_LABELS)
         target.sizes = arg->labels.ids = fl_alloc(call->ctx, count, sizeof(uint32_t));
+    else if (arg->param->time_ok && (column->has_long_epochs || !arg->written.are_numbers))
+        target.spans = arg->written.spans = fl_alloc(call->ctx, count, sizeof(api_span));
     else
         target.values = arg->array.values = fl_alloc(call->ctx, count, sizeof(double));
-    if (!target.sizes && !target.values)
+    if (!target.sizes && !target.values && !target.spans)
         return FL_ENOMEM;
     bool by_rows = arg->param->type == API_MATRIX;
     target.stride = by_rows ? arg->column_count : 1;
@@ -107,7 +113,8 @@ static fl_status plan_targets(reading *job)
     return FL_OK;
 }
 
-/* A column that is read as numbers needs no tally: it is numeric or the table is refused. */
+/* A column that is read as numbers needs no tally: it is numeric or the table is refused. Nor
+ * does one of times. */
 static fl_status plan_tallies(reading *job, bool tally)
 {
     enum { CACHE_LINE_TALLIES = 8 };
@@ -118,11 +125,13 @@ static fl_status plan_tallies(reading *job, bool tally)
     if (!watched)
         return FL_ENOMEM;
     for (size_t i = 0; i < width; i++)
-        columns[i].tally = (api_tally){0};
-    for (size_t i = 0; tally && i < job->plan.number_count; i++)
-        columns[job->plan.targets[i].column].tally.numbers = 1;
+        columns[i].tally = (api_tally){.words = columns[i].content > API_HOLDS_TEXT};
+    for (size_t i = 0; tally && i < job->plan.number_count; i++) {
+        api_tally *own = &columns[job->plan.targets[i].column].tally;
+        own->numbers = !own->words;
+    }
     for (uint32_t i = 0; i < width; i++)
-        if (columns[i].tally.numbers == 0)
+        if (columns[i].tally.numbers + columns[i].tally.words == 0)
             watched[job->plan.watched_count++] = i;
     job->plan.watched = watched;
     job->workers =
@@ -167,6 +176,7 @@ static fl_status number_rows(reading *job)
     if (!table->marks)
         return FL_ENOMEM;
     table->rows = table->mark_count = 0;
+    table->last_rows[0] = NULL;
     for (api_stretch *part = job->stretches; part < job->stretches + job->stretch_count; part++) {
         for (size_t i = 0; i < part->mark_count; i++)
             table->marks[table->mark_count++] =
@@ -174,8 +184,11 @@ static fl_status number_rows(reading *job)
         fl_free(job->plan.call->ctx, part->marks);
         for (size_t i = 0; i < API_SIGHTINGS; i++)
             part->sightings[i].line += part->sightings[i].line ? lines : 0;
-        if (part->filled_rows > 0)
+        if (part->filled_rows > 0) {
             table->rows = rows + part->filled_rows;
+            table->last_rows[1] = part->last_rows[1] ? part->last_rows[1] : table->last_rows[0];
+            table->last_rows[0] = part->last_rows[0];
+        }
         rows += part->rows;
         lines += part->lines;
     }
@@ -202,13 +215,17 @@ static fl_status finish_numbers(const reading *job, api_arg *arg)
     api_array *array = &arg->array;
     size_t rows = job->table->rows, columns = arg->column_count;
     bool by_rows = arg->param->type == API_MATRIX;
-    for (size_t i = 0; i < (by_rows ? 1 : columns); i++)
+    if (arg->written.spans)
+        close_gaps(job, arg->written.spans, arg->written.spans, sizeof(api_span));
+    for (size_t i = 0; array->values && i < (by_rows ? 1 : columns); i++)
         close_gaps(job, array->values + i * rows, array->values + i * job->room,
                    (by_rows ? columns : 1) * sizeof(double));
     for (size_t k = 0; k < job->stretch_count; k++)
         array->any_missing |= job->stretches[k].any_missing[arg - call->args];
     array->count = rows * columns;
-    array->rows = by_rows ? rows : columns > 1 ? columns : 0;
+    bool is_batch =
+        columns > 1 || (job->table->column_lines && arg->param->batch_ok && !arg->selector.bytes);
+    array->rows = by_rows ? rows : is_batch ? columns : 0;
     if (array->rows == 0)
         return FL_OK;
     array->row_start = fl_alloc(call->ctx, array->rows + 1, sizeof *array->row_start);
@@ -241,6 +258,60 @@ static fl_status finish_labels(const reading *job, api_arg *arg, size_t list)
     return FL_OK;
 }
 
+static const api_sighting *first_sighting(const api_stretch *stretches, size_t count, size_t what)
+{
+    for (size_t k = 0; k < count; k++)
+        if (stretches[k].sightings[what].line)
+            return &stretches[k].sightings[what];
+    return NULL;
+}
+
+static fl_status refuse_number(api_call *call, const api_table *table, const api_sighting *number,
+                               const char *fault)
+{
+    return api_refuse(call, api_param_decimal.name, "The number at %s is \"%s\", %s",
+                      api_show_cell(table, number->line, number->column).text, number->text.text,
+                      fault);
+}
+
+/* Refuses decimal points among decimal commas, and marks that could all separate thousands. */
+static fl_status check_decimal_mark(api_call *call, const api_table *table,
+                                    const api_stretch *stretches, size_t count)
+{
+    const api_sighting *first[API_SIGHTINGS];
+    for (size_t what = 0; what < API_SIGHTINGS; what++)
+        first[what] = first_sighting(stretches, count, what);
+    const api_sighting *point =
+        first[first[API_SAW_POINT] ? API_SAW_POINT : API_SAW_DOUBTFUL_POINT];
+    const api_sighting *comma =
+        first[first[API_SAW_COMMA] ? API_SAW_COMMA : API_SAW_DOUBTFUL_COMMA];
+    if (api_given(call, &api_param_decimal)) {
+        const api_sighting *other =
+            api_integer(call, &api_param_decimal) == API_DECIMAL_COMMA ? point : comma;
+        return other ? refuse_number(call, table, other,
+                                     "but decimal names the other mark. Remove any thousands "
+                                     "separators.")
+                     : FL_OK;
+    }
+    if (comma && point)
+        return api_refuse(
+            call, NULL,
+            "The number at %s is \"%s\", but the one at %s is \"%s\". Use one decimal "
+            "mark throughout, and no thousands separators.",
+            api_show_cell(table, comma->line, comma->column).text, comma->text.text,
+            api_show_cell(table, point->line, point->column).text, point->text.text);
+    if (comma && !first[API_SAW_COMMA])
+        return refuse_number(call, table, comma,
+                             "whose comma could be a decimal comma or separate thousands. Add "
+                             "decimal=comma to the query, or remove the thousands separators.");
+    /* Semicolons come from the countries that write a thousand as 1.000. */
+    if (point && !first[API_SAW_POINT] && table->separator == ';')
+        return refuse_number(call, table, point,
+                             "whose point could be a decimal point or separate thousands. Add "
+                             "decimal=point to the query, or remove the thousands separators.");
+    return FL_OK;
+}
+
 static fl_status finish_args(const reading *job)
 {
     api_call *call = job->plan.call;
@@ -260,8 +331,9 @@ static void add_tallies(const reading *job)
     for (size_t worker = 0; worker < job->workers; worker++) {
         for (size_t i = 0; i < job->plan.watched_count; i++) {
             api_tally *sum = &job->table->columns[job->plan.watched[i]].tally;
-            sum->numbers += job->tallies[worker * job->tally_stride + i].numbers;
-            sum->words += job->tallies[worker * job->tally_stride + i].words;
+            const api_tally *part = &job->tallies[worker * job->tally_stride + i];
+            *sum = (api_tally){sum->numbers + part->numbers, sum->fractions + part->fractions,
+                               sum->words + part->words, sum->missing + part->missing};
         }
     }
 }
@@ -270,6 +342,14 @@ fl_status api_read_values(api_call *call, api_table *table, bool tally)
 {
     reading job = {.plan = {.call = call, .table = table}, .table = table};
     table->rows = 0;
+    for (size_t i = 0; i < table->na_count; i++)
+        job.plan.na_number_count +=
+            api_read_cell(table->na[i], &job.plan.na_numbers[job.plan.na_number_count]) ==
+            API_CELL_NUMBER;
+    for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++)
+        for (size_t i = 0; i < arg->column_count; i++)
+            if (arg->columns[i] >= table->needed_width && arg->columns[i] < table->listed_width)
+                table->needed_width = arg->columns[i] + 1;
     FL_TRY(cut_stretches(&job));
     if (job.stretch_count > 0) {
         FL_TRY(place_stretches(&job));
@@ -280,10 +360,9 @@ fl_status api_read_values(api_call *call, api_table *table, bool tally)
     }
     if (table->rows == 0)
         return api_refuse(call, NULL, "The table has no rows below its header. Send some data.");
-    FL_TRY(api_check_decimal_mark(call, table, job.stretches, job.stretch_count));
+    FL_TRY(check_decimal_mark(call, table, job.stretches, job.stretch_count));
     add_tallies(&job);
     FL_TRY(finish_args(&job));
-    FL_TRY(api_check_last_row(call, table, job.stretches, job.stretch_count));
     fl_free(call->ctx, job.stretches);
     return FL_OK;
 }

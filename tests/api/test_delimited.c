@@ -50,6 +50,24 @@ static const struct {
     {{.target = "/v1/flsa?lambda2=0&format=seg",
       .body = "{\"y\": [2, 2, 0, -9], \"weights\": [1, 1, 1, 0]}"},
      SEG_HEADER "y\t1\t1\t2\t2\t2\ny\t1\t3\t4\t1\t0\n"},
+    /* Timestamps come back as they were written, and `id` and `batch` name the signals. */
+    {{.target = "/v1/flsa?lambda2=9&format=csv&id=a,b",
+      .body = "t;v\nMar 4, 2025 10:00;1\n3 Mar 2025;3\n",
+      .content_type = "text/csv"},
+     "signal,index,position,y,estimate\n\"a,b\",0,\"Mar 4, 2025 10:00\",1,2\n"
+     "\"a,b\",1,3 Mar 2025,3,2\n"},
+    {{.target = "/v1/flsa?lambda2=9&format=seg&batch=k&id=log",
+      .body = "k,day,at,v\na,2025-03-04,10:00,-1\nb,2025-03-04,11:00,2\na,2025-03-04,09:00,-3\n",
+      .content_type = "text/csv"},
+     SEG_HEADER "log:a\t1\t2025-03-04 09:00\t2025-03-04 10:00\t2\t-2\n"
+                "log:b\t1\t2025-03-04 11:00\t2025-03-04 11:00\t1\t2\n"},
+    {{.target = "/v1/flsa?lambda2=9&format=seg&id=T1",
+      .body = "CONTIG\tSTART\tEND\tRATIO\n7\t1\t100\t-1\n",
+      .content_type = "text/csv"},
+     SEG_HEADER "T1\t7\t1\t100\t1\t-1\n"},
+    {{.target = "/v1/flsa?lambda2=9&format=csv",
+      .body = "{\"y\": [1, 3], \"positions\": [1741053600000000002, 1741053600000000001]}"},
+     "index,position,y,estimate\n0,1741053600000000002,1,2\n1,1741053600000000001,3,2\n"},
     /* Labels stay text, in their own cells. */
     {{.target = "/v1/flsa?lambda2=0&format=csv",
       .body = "{\"y\": [1, 2, 3, 4], \"groups\": [\"=1+1\", \" @x\", \"a,\\\"b\\n\", \"-2+3\"]}"},

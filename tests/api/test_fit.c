@@ -103,7 +103,8 @@ static void check_tables(const api_member *const *members, bool are_columns)
     for (; *members; members++) {
         api_member_type type = (*members)->type;
         if (are_columns) {
-            ck_assert(type == API_OUT_NUMBERS || type == API_OUT_INDICES || type == API_OUT_LABELS);
+            ck_assert(type == API_OUT_NUMBERS || type == API_OUT_INDICES ||
+                      type == API_OUT_LABELS || type == API_OUT_POSITIONS);
             ck_assert_uint_le(strlen((*members)->name), API_MAX_COLUMN_NAME);
         } else if ((*members)->members) {
             check_tables((*members)->members, type == API_OUT_TABLE);

@@ -1,4 +1,4 @@
-#include "api/table/slips.h"
+#include "api/request/slips.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -28,8 +28,8 @@ static fl_status check_is_text(api_call *call, api_text body)
         {"PK\3\4", "a spreadsheet (.xlsx, .ods) or a zip archive. Save the sheet as CSV UTF-8"},
         {"\xd0\xcf\x11\xe0", "a spreadsheet (.xls). Save the sheet as CSV UTF-8"},
         {"\x1f\x8b", "compressed with gzip. Unpack it first, with gunzip"},
-        {"\xff\xfe", "UTF-16 text. Save it as UTF-8"},
-        {"\xfe\xff", "UTF-16 text. Save it as UTF-8"},
+        {"\xff\xfe", "UTF-16 text. Save it as UTF-8, or add charset=utf-16 to its Content-Type"},
+        {"\xfe\xff", "UTF-16 text. Save it as UTF-8, or add charset=utf-16 to its Content-Type"},
     };
     enum { ENOUGH_BYTES = 16 };
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
@@ -65,7 +65,7 @@ static bool has_line_end(api_text body)
     return strpbrk(body.bytes, "\r\n") || memchr(body.bytes, '\n', body.size);
 }
 
-fl_status api_check_table_body(api_call *call, api_text body)
+fl_status api_check_table_body(api_call *call, api_text body, bool may_be_one_line)
 {
     FL_TRY(check_is_text(call, body));
     FL_TRY(check_is_not_a_name(call, body));
@@ -75,7 +75,7 @@ fl_status api_check_table_body(api_call *call, api_text body)
     if (*start == '{' && *api_skip_json_space(start + 1) == '"')
         return refuse_with_command(call, 400, "The body is JSON, but its type says a table.",
                                    api_text_of("FILE.json"));
-    if (!has_line_end(body))
+    if (!has_line_end(body) && !may_be_one_line)
         return refuse_with_command(call, 400,
                                    "The table is a single line, as when curl's -d strips the line "
                                    "ends from a file.",

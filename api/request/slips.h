@@ -6,7 +6,7 @@
 
 /* For a body that came as a table: refuses a spreadsheet, an archive, UTF-16, JSON, a file's name,
  * and a file that has lost its line ends. */
-fl_status api_check_table_body(api_call *call, api_text body);
+fl_status api_check_table_body(api_call *call, api_text body, bool may_be_one_line);
 
 /* For a body that came as JSON: refuses one that is more likely any of those, or a table. */
 fl_status api_check_untyped_body(api_call *call, api_text body);
