@@ -75,9 +75,11 @@ static bool load(const command_line *line, const char *path, host_share *share,
         response->cause = fl_should_stop(&share->context) ? FL_ESTOPPED : FL_ENOMEM;
     else if (error)
         api_response_problem(response, 400, NULL, "%s.", strerror(error));
-    else if (verdict == GZIP_OK && request->body_size == 0)
+    else if (request->body_size == 0)
         api_response_problem(response, 400, NULL, "It is empty.");
-    return !response->status && response->cause == FL_OK;
+    else
+        return verdict == GZIP_OK;
+    return false;
 }
 
 static void name_the_limit(const command_line *line, const host_share *share,

@@ -17,6 +17,7 @@ static const struct {
     {"its type says", "--input says"},
     {"as application/octet-stream", "with --input binary"},
     {"send the table as text/csv", "give a table, not JSON"},
+    {"in Content-Type", "with --charset"},
     {" to the query", ""},
     {" in the query", ""},
     {"the query", "the command"},
@@ -61,12 +62,15 @@ static size_t own_text_size(const char *at)
     return end ? (size_t)(end - at) : strlen(at);
 }
 
-/* A plain word such as "penalty" is taken for its option only as the subject, and only if it was
- * one: a JSON file may have given it instead. */
-static bool means_option(const command_line *line, const api_param *param, bool is_first)
+/* A bare name is taken for its option only if it was one, or is lacking: a JSON file may have given
+ * it instead. A plain word such as "penalty" must also be the subject. */
+static bool means_option(const command_line *line, const api_param *param, const char *after,
+                         bool is_first)
 {
-    return !api_is_data(param) && arguments_give(line, param->name) &&
-           (is_first || strpbrk(param->name, "_12"));
+    if (api_is_data(param))
+        return false;
+    return starts_with(after, " is required") ||
+           (arguments_give(line, param->name) && (is_first || strpbrk(param->name, "_12")));
 }
 
 /* Writes what stands for the start of `at`, and returns how much of it that was. */
@@ -85,7 +89,7 @@ static size_t reword_start(const command_line *line, const char *at, bool is_fir
         fprintf(out, "--%s%c", param->name, is_empty ? '=' : ' ');
         return size + 1;
     }
-    if (param && means_option(line, param, is_first))
+    if (param && means_option(line, param, at + size, is_first))
         fputs("--", out);
     size += size == 0;
     fwrite(at, 1, size, out);

@@ -163,6 +163,7 @@ static const struct {
     {"f flsa a.csv b.tsv.gz --format binary", "cannot be joined"},
     {"f flsa/path a.csv --format seg", "which flsa/path does not return"},
     {"f segment a.csv --penalty 1 --n_segments 2", "a.csv: --n_segments takes the place of"},
+    {"f simulate a.csv", "a.csv: --sigma is required."},
     {"f flsa missing.csv", "missing.csv: No such file or directory."},
     {"f flsa .", ".: Is a directory."},
     {"f flsa", "standard input: It is empty."},
