@@ -17,4 +17,5 @@ for library in $(ldd "$program" | grep -o '/[^ ]*'); do
     dpkg-query --status "$package" >"$records/$package"
     cp --dereference --parents "/usr/share/doc/$package/copyright" "$root"
 done
-cp -r --parents /usr/share/common-licenses "$root"
+# iconv loads its charsets from here as it needs them, so ldd does not list them.
+cp -r --parents /usr/lib/*/gconv /usr/share/common-licenses "$root"

@@ -18,6 +18,10 @@ static const struct {
     {"as application/octet-stream", "with --input binary"},
     {"send the table as text/csv", "give a table, not JSON"},
     {"in Content-Type", "with --charset"},
+    {" to its Content-Type", ""},
+    {"in na", "in --na"},
+    {"with skip", "with --skip"},
+    {"A number in the query", "A number in an option"},
     {" to the query", ""},
     {" in the query", ""},
     {"the query", "the command"},
@@ -58,7 +62,9 @@ static size_t own_text_size(const char *at)
         return (size_t)(end + 1 - at);
     if (!starts_with(at, "The columns are:"))
         return 0;
-    end = strstr(at, ". If ");
+    /* One sentence of advice may follow. */
+    for (const char *stop = at; (stop = strstr(stop + 1, ". "));)
+        end = isupper((unsigned char)stop[2]) ? stop : end;
     return end ? (size_t)(end - at) : strlen(at);
 }
 
@@ -85,9 +91,10 @@ static size_t reword_start(const command_line *line, const char *at, bool is_fir
     size_t size = word_size(at);
     const api_param *param = arguments_find(line, (api_text){at, size});
     if (param && at[size] == '=') {
-        bool is_empty = strchr(" ,.", at[size + 1]);
-        fprintf(out, "--%s%c", param->name, is_empty ? '=' : ' ');
-        return size + 1;
+        const char *value = at + size + 1;
+        bool is_empty = strchr(" ,.", *value);
+        fprintf(out, "--%s%c%.*s", param->name, is_empty ? '=' : ' ', (int)word_size(value), value);
+        return size + 1 + word_size(value);
     }
     if (param && means_option(line, param, at + size, is_first))
         fputs("--", out);

@@ -112,6 +112,7 @@ static const struct {
     {"f flsa a.csv --lambda2 1 --format binary | f flsa --input binary --lambda2 0 --fields "
      "estimate",
      ESTIMATE},
+    {"iconv -t utf-16 a.csv | gzip | f flsa --charset utf-16" FIT, ESTIMATE},
     {"f flsa --refit a.csv" FIT, REFIT},
     {"f flsa --refit True a.csv" FIT, REFIT},
     {"f flsa a.csv --refit false" FIT, ESTIMATE},
@@ -163,6 +164,13 @@ static const struct {
     {"f flsa a.csv b.tsv.gz --format binary", "cannot be joined"},
     {"f flsa/path a.csv --format seg", "which flsa/path does not return"},
     {"f segment a.csv --penalty 1 --n_segments 2", "a.csv: --n_segments takes the place of"},
+    {"printf 'a,\\260C\\n1,2\\n3,4\\n' | f flsa", "with --charset."},
+    {"iconv -t utf-16 a.csv | f flsa", "add --charset utf-16."},
+    {"printf 'a\\n1\\n2\\noff\\n3\\n' | f flsa", "in --na"},
+    {"printf 'body,t,v\\nA,1,0\\nA,2,0\\nA,3,0\\nB,1,5\\nB,2,5\\nB,3,5\\n' | f flsa --y v "
+     "--positions t",
+     "--batch body"},
+    {"f flsa a.csv b.tsv.gz --id one", "several files go by their own names"},
     {"f simulate a.csv", "a.csv: --sigma is required."},
     {"f flsa missing.csv", "missing.csv: No such file or directory."},
     {"f flsa .", ".: Is a directory."},
@@ -191,7 +199,8 @@ START_TEST(refuses_in_one_line_of_its_own_words)
     assert_contains(errors, mistakes[_i].message);
     ck_assert_str_eq(strchr(errors, '\n'), "\n");
     ck_assert_str_eq(out, "");
-    static const char *const foreign[] = {"query", "curl", "/v1/", "Send", "text/csv", "The body"};
+    static const char *const foreign[] = {"query",    "curl",         "/v1/",    "Send",
+                                          "text/csv", "Content-Type", "The body"};
     for (int i = 0; i < COUNT(foreign); i++)
         ck_assert_msg(!strstr(errors, foreign[i]), "%s", errors);
 }

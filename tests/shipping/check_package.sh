@@ -14,7 +14,8 @@ fail() {
 # serves COMMAND...
 serves() {
     local url output
-    [[ $(printf '0\n0\n4\n4\n' | gzip | "$@" flsa --lambda2 1) == *'[0.5,0.5,3.5,3.5]'* ]] ||
+    [[ $(printf '\260C\n0\n0\n4\n4\n' | gzip | "$@" flsa --lambda2 1 --charset windows-1252) == \
+        *'[0.5,0.5,3.5,3.5]'* ]] ||
         fail "$* fits no file"
     exec {output}< <(cd / && exec "$@" --host 127.0.0.1 --port 0 2>&1)
     server=$!

@@ -1,11 +1,12 @@
 // Runs the recipes of docs/clients.md through a proxy that is first busy, then dies in mid-reply.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { promisify } from "node:util";
@@ -13,19 +14,20 @@ import { promisify } from "node:util";
 import { scratchFolder, startService } from "../support/service.js";
 
 const RUNNERS = {
-  sh: ["bash", "recipe.sh"],
-  python: ["/usr/bin/python3", "recipe.py"],
-  r: ["Rscript", "recipe.R"],
-  js: [process.execPath, "recipe.mjs"],
+  curl: ["bash", "recipe.sh"],
+  Python: ["/usr/bin/python3", "recipe.py"],
+  R: ["Rscript", "recipe.R"],
+  JavaScript: [process.execPath, "recipe.mjs"],
 };
 
 const manual = readFileSync("docs/clients.md", "utf8");
 const service = await startService();
 after(() => service.stop());
 
-/** The last block in the language, which for curl is the one for scripts. */
-function recipeIn(language) {
-  return [...manual.matchAll(/^```(\w+)\n(.*?)^```/gms)].findLast(([, own]) => own === language)[2];
+/** The last block under the heading, which for curl is the one for scripts. */
+function recipeUnder(heading) {
+  const section = manual.split(/^## /m).find((text) => text.startsWith(`${heading}\n`));
+  return [...section.matchAll(/^```\w+\n(.*?)^```/gms)].at(-1)[1];
 }
 
 /** Passes requests on, and spoils the replies as `faults` says, in turn. */
@@ -51,12 +53,18 @@ async function startProxy(t, faults) {
   return Object.assign(proxy, { host: `127.0.0.1:${server.address().port}` });
 }
 
-async function run(t, language, proxy) {
+/** Writes the recipe into a new folder, and gives the arguments that run it there. */
+function prepare(t, language, recipe, proxy) {
   const [program, file] = RUNNERS[language];
   const cwd = scratchFolder(t);
-  writeFileSync(join(cwd, file), recipeIn(language).replaceAll("127.0.0.1:8080", proxy.host));
-  const env = { ...process.env, no_proxy: "127.0.0.1" };
-  return (await promisify(execFile)(program, [file], { cwd, env })).stdout;
+  writeFileSync(join(cwd, file), recipe.replaceAll("127.0.0.1:8080", proxy?.host));
+  const built = dirname(resolve(process.env.PROGRAM ?? "build/fused-lasso"));
+  const env = { ...process.env, no_proxy: "127.0.0.1", PATH: `${built}:${process.env.PATH}` };
+  return [program, [file], { cwd, env }];
+}
+
+async function run(t, language, proxy, recipe = recipeUnder(language)) {
+  return (await promisify(execFile)(...prepare(t, language, recipe, proxy))).stdout;
 }
 
 for (const language of Object.keys(RUNNERS)) {
@@ -74,3 +82,33 @@ for (const language of Object.keys(RUNNERS)) {
     assert.equal(proxy.requests, 1);
   });
 }
+
+test("pandas gets the time of each step, across a change of the clocks", async (t) => {
+  const recipe = recipeUnder("pandas, with a time index") + "print(frame.level.round().unique())";
+  const printed = await run(t, "Python", null, recipe);
+  assert.match(printed, /^2025-03-29 16:40:00\+01:00 +100 +200 /m);
+  assert.match(printed, /^2025-03-30 10:20:00\+02:00 +200 +300 /m);
+  assert.match(printed, /\[18\. 22\. 19\.\]/);
+});
+
+test("the dashboard outlasts faults and a half-written line, and dates a new step", async (t) => {
+  const row = (minute, level) =>
+    `${new Date(Date.UTC(2025, 2, 4, 0, minute)).toISOString()},${level + ((minute * 7) % 5) / 100}\n`;
+  const rows = (from, level) => Array.from({ length: 60 }, (_, i) => row(from + i, level)).join("");
+  const recipe = recipeUnder("A dashboard that polls a growing log");
+  const [program, words, place] = prepare(
+    t,
+    "Python",
+    recipe,
+    await startProxy(t, ["busy", "cut"]),
+  );
+  const log = join(place.cwd, "log.csv");
+  const later = rows(60, 22);
+  writeFileSync(log, `time,temp\n${rows(0, 18)}${later.slice(0, 7)}`);
+  const child = spawn(program, words, { ...place, stdio: ["ignore", "pipe", "inherit"] });
+  t.after(() => child.kill());
+  const shown = createInterface(child.stdout)[Symbol.asyncIterator]();
+  assert.equal((await shown.next()).value, "18.0 since 2025-03-04T00:00:00.000Z");
+  appendFileSync(log, later.slice(7));
+  assert.equal((await shown.next()).value, "22.0 since 2025-03-04T01:00:00.000Z");
+});

@@ -13,7 +13,8 @@ test-package:
 	@tests/shipping/check_package.sh
 
 test-recipes: node-tools
-	@$(INSTALL_PACKAGES) $(PACKAGES) curl python3-numpy python3-requests r-cran-httr2 r-cran-jsonlite
+	@$(INSTALL_PACKAGES) $(PACKAGES) curl python3-numpy python3-pandas python3-requests \
+	    r-cran-httr2 r-cran-jsonlite
 	@$(MAKE) -s $(REMAKE) all
 	$(NODE_TEST) tests/shipping/recipes.test.js
 
