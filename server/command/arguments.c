@@ -100,7 +100,7 @@ static bool refuse_option(const command_line *line, const char *word, api_text n
 static bool choose_input(command_line *line, const char *value)
 {
     api_hint hint = {0};
-    for (size_t i = 0; option_input.choices[i]; i++) {
+    for (size_t i = 0; i < sizeof media_types / sizeof *media_types; i++) {
         if (strcmp(value, option_input.choices[i]) == 0)
             line->media_type = media_types[i];
         api_hint_offer(&hint, option_input.choices[i]);
