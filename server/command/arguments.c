@@ -90,7 +90,7 @@ static bool refuse_option(const command_line *line, const char *word, api_text n
         api_hint_offer(&hint, param_at(line, i)->name);
     for (size_t i = 0; options_command_limit(i).name; i++)
         api_hint_offer(&hint, options_command_limit(i).name);
-    if (2 * hint.distance < strlen(hint.nearest) || hint.distance == 0)
+    if (hint.nearest && 2 * hint.distance < strlen(hint.nearest))
         return complain("%s has no option %.*s. Did you mean --%s?", command, length, word,
                         hint.nearest);
     return complain("%s has no option %.*s. See fused-lasso %s --help.", command, length, word,
