@@ -65,6 +65,11 @@ static fl_status read_all(const fl_context *ctx, reading *job)
     return status == FL_EINVAL ? FL_OK : status;
 }
 
+static bool was_asked(const api_call *call, const api_arg *arg)
+{
+    return !arg->table || arg->selector.bytes || api_given(call, &api_param_dates);
+}
+
 static fl_status refuse_unread(api_call *call, const reading *job)
 {
     const api_arg *arg = job->arg;
@@ -79,8 +84,10 @@ static fl_status refuse_unread(api_call *call, const reading *job)
         fault = arg->table ? "has its day and month in another order than the dates before it, "
                              "or than dates says"
                            : "does not start with its year. Write it as in 2025-03-04T12:00:00Z";
-    return api_refuse(call, arg->param->name, "%s is \"%s\", which %s.",
-                      api_show_place(arg, job->good).text, api_show_text(text).text, fault);
+    return api_refuse(call, arg->param->name, "%s is \"%s\", which %s.%s",
+                      api_show_place(arg, job->good).text, api_show_text(text).text, fault,
+                      was_asked(call, arg) ? ""
+                                           : " An empty positions= keeps the rows in their order.");
 }
 
 /* The orders, as bits, in which the first date that needs one may be meant. Points come from
@@ -129,7 +136,9 @@ static fl_status choose_reading(api_call *call, reading *best, const reading *ot
     FL_TRY(compare(call->ctx, (const reading *[]){best, other}, &sort_alike, longest));
     double shorter = fmin(longest[0], longest[1]);
     bool spacing_is_open = longest[0] != longest[1] && shorter >= DAY && shorter < 28 * DAY;
-    if (!sort_alike || (spacing_is_open && call->endpoint->measures_positions))
+    bool spacing_counts =
+        call->endpoint->measures_positions || api_arg_named(call, "period")->given;
+    if (!sort_alike || (spacing_is_open && spacing_counts))
         return api_refuse(call, api_param_dates.name,
                           "%s is \"%s\", and no date in its column tells the day from the month. "
                           "Add dates=%s or dates=%s to the query.",
@@ -198,6 +207,18 @@ static fl_status read_ends(api_call *call, api_arg *ends, reading job)
     return job.good == ends->array.count ? FL_OK : refuse_unread(call, &job);
 }
 
+/* Whether times that could not all be read would have left the rows in their order. */
+static bool seems_to_rise(const reading *job)
+{
+    api_timestamp last;
+    bool rises = job->good > 0;
+    for (size_t i = 1; i < job->good; i++)
+        rises &= job->values[i] >= job->values[i - 1];
+    return rises && (!read_one(job, &(api_calendar){.order = job->order}, job->arg->array.count - 1,
+                               &last) ||
+                     last.whole >= job->first.whole);
+}
+
 fl_status api_read_times(api_call *call)
 {
     api_arg *starts = call->args, *end = call->args + call->arg_count;
@@ -214,9 +235,7 @@ fl_status api_read_times(api_call *call)
     reading best;
     FL_TRY(find_reading(call, starts, &best));
     if (best.good < starts->array.count) {
-        bool was_asked = !starts->table || starts->selector.bytes || ends->given ||
-                         api_given(call, &api_param_dates);
-        if (was_asked)
+        if (was_asked(call, starts) || ends->given || !seems_to_rise(&best))
             return refuse_unread(call, &best);
         *starts = (api_arg){.param = starts->param};
         return FL_OK;

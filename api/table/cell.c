@@ -117,9 +117,9 @@ bool api_could_be_thousands(api_text number, char mark)
 bool api_is_unit(api_text cell)
 {
     static const char *const names[] = {
-        "unit",   "units", "second", "seconds", "sec",   "min", "volt", "volts", "amp",   "amps",
-        "ampere", "ohm",   "ohms",   "watt",    "watts", "deg", "degC", "degF",  "deg C", "deg F",
-        "counts", "a.u.",  "ppm",    "ppb",     "rpm",   "psi", "dB",   "dBm",   "UTC",   NULL};
+        "second", "seconds", "sec",   "min", "volt", "volts", "amp",   "amps",  "ampere", "ohm",
+        "ohms",   "watt",    "watts", "deg", "degC", "degF",  "deg C", "deg F", "counts", "a.u.",
+        "ppm",    "ppb",     "rpm",   "psi", "dB",   "dBm",   "UTC",   NULL};
     static const char symbols[] = " s m g V A W N K C F Hz Pa J L l M S T h Wh bar mol bp \u03a9 ";
     if (cell.size == 0 || cell.size > 16)
         return false;

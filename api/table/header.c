@@ -22,9 +22,10 @@ typedef struct {
     size_t line;
     row_fit fit;
     size_t values, missing, words, garbled, blanks;
-    size_t units; /* its cells that are, in any column */
+    size_t units;
     size_t known; /* names that the query or a format uses */
     bool starts_with_word, follows_gap, is_prose, has_quotes;
+    bool is_lone;   /* has only a first cell, and that is above text */
     bool counts;    /* 0, 1, 2 and so on, perhaps after a name, as pandas heads unnamed columns */
     bool renumbers; /* as a header, it would give a number in the query to another column */
     int axis;       /* like wavelengths: 2 if evenly spaced, 1 if many and in order, otherwise 0 */
@@ -86,7 +87,8 @@ static row_fit fit_of(const api_table *table, const api_row *row)
                                                        : MISFIT;
     const char cut[] = {table->separator, ' '};
     size_t size = (size_t)(api_next_line(row->start) - row->start);
-    return table->separator == ' ' || table->width == 1 || memmem(row->start, size, cut, sizeof cut)
+    return table->separator == ' ' || table->needed_width == 1 ||
+                   memmem(row->start, size, cut, sizeof cut)
                ? MISFIT
                : WIDER;
 }
@@ -108,9 +110,13 @@ static top_row judge(const api_call *call, const api_table *table, const api_row
         api_text cell = row->cells[i];
         api_cell_kind kind = kind_in_top_row(table, column, cell);
         top.known += kind >= API_CELL_GARBLED && api_is_known_name(call, cell);
-        top.units += kind >= API_CELL_GARBLED && api_is_unit(cell);
-        if (table->columns[column].content == API_HOLDS_TEXT || column >= table->needed_width)
+        api_content content = table->columns[column].content;
+        top.units += api_text_is_any_case(cell, "unit") || api_text_is_any_case(cell, "units");
+        if (content == API_HOLDS_TEXT || column >= table->needed_width ||
+            (content != API_HOLDS_NUMBERS && top.fit <= ONE_SHORT))
             continue;
+        top.units +=
+            kind == API_CELL_TEXT ? api_is_unit(cell) : first.size == 0 && api_text_is(cell, "-");
         if (kind >= API_CELL_GARBLED && top.words + top.garbled == 0) {
             top.odd_column = column;
             top.odd_cell = api_show_text(cell);
@@ -125,12 +131,13 @@ static top_row judge(const api_call *call, const api_table *table, const api_row
         top.garbled += kind == API_CELL_GARBLED;
         top.blanks += kind == API_CELL_EMPTY && i > 0;
     }
+    top.is_lone = row->filled == 1 && top.values + top.missing + top.words + top.garbled == 0;
     return top;
 }
 
 static bool is_data(const top_row *row)
 {
-    return row->values + row->missing > 0 && row->words + row->garbled == 0;
+    return row->values + row->missing > 0 && row->words + row->garbled + row->units == 0;
 }
 
 static bool is_all_words(const top_row *row)
@@ -162,7 +169,8 @@ typedef struct {
     top_row first;   /* the first row that could be data, were there no header */
     top_row below;   /* the first below the header that is not between it and the data */
     top_row data[2];
-    size_t data_rows, rival_line;
+    size_t data_rows, full_rows; /* in `data`, and all so far of the table's width */
+    size_t rival_line;
     bool has_units, is_broken; /* the data so far has a gap, or a row of another width */
 } top_rows;
 
@@ -172,7 +180,8 @@ static bool is_title_of(const top_row *upper, const top_row *lower)
     if (upper->known != lower->known)
         return lower->known > upper->known;
     if (upper->known)
-        return upper->values + upper->blanks > lower->values + lower->blanks ||
+        return upper->fit < lower->fit ||
+               upper->values + upper->blanks > lower->values + lower->blanks ||
                (lower->follows_gap && is_all_words(lower));
     if (!is_all_words(lower))
         return upper->fit == ONE_SHORT && lower->fit == EXACT && upper->is_prose;
@@ -213,7 +222,7 @@ static void place_row(const api_table *table, top_rows *top, const top_row *row)
     top->is_broken |= top->data_rows > 0 && row->follows_gap;
     if (top->data_rows > 0 && is_all_words(row) && row->fit > ONE_SHORT &&
         (row->known > names->known ||
-         (top->is_broken && top->data_rows <= MOST_SETTINGS && row->words > 1 &&
+         (top->is_broken && top->full_rows <= (row->words > 1 ? MOST_SETTINGS : 0) &&
           !(is_all_words(names) && names->fit == EXACT && names->blanks == 0))))
         *top = (top_rows){.first = top->first};
     if (!top->first.start && (is_data(row) || row->fit == EXACT))
@@ -223,15 +232,18 @@ static void place_row(const api_table *table, top_rows *top, const top_row *row)
         return;
     }
     top->is_broken |= row->fit != EXACT;
+    top->full_rows += row->fit == EXACT;
     if (top->data_rows < 2)
         top->data[top->data_rows] = *row;
-    top->data_rows += top->data_rows < 2 || is_data(row);
+    top->data_rows += top->data_rows < 2;
     top->below = top->below.start ? top->below : *row;
 }
 
 static void place_comment(top_rows *top, const top_row *row)
 {
-    if (!top->first.start && *row->start == '#' && row->fit == EXACT && is_all_words(row) &&
+    if (row->follows_gap && row->fit == EXACT && row->known > top->names.known + top->comment.known)
+        *top = (top_rows){.first = top->first};
+    if (top->data_rows == 0 && *row->start == '#' && row->fit == EXACT && is_all_words(row) &&
         (!top->comment.start || row->known > top->comment.known ||
          (row->known == top->comment.known && row->units < row->words)))
         top->comment = *row;
@@ -253,15 +265,14 @@ static fl_status read_top(api_call *call, const api_table *table, top_rows *top)
         if (row->fault && top->names.start && !top->below.start)
             top->below = broken;
         /* A spreadsheet pads a title, and the empty row below it, with empty cells. */
-        if (row->filled == 0 && row->count > 1 && top->data_rows == 0 && !top->names.start &&
-            top->first.blanks + 1 == table->needed_width)
+        if (row->filled == 0 && row->count > 1 && top->data_rows == 0 && top->first.is_lone)
             top->first = (top_row){0};
         gap |= row->filled == 0;
         if (row->fault || row->filled == 0)
             continue;
         if (top->data_rows > 1 && row->count == table->width &&
             api_kind_of_cell(row->cells[row->filled - 1]) == API_CELL_NUMBER) {
-            top->data_rows++;
+            top->full_rows++;
             continue;
         }
         top_row judged = judge(call, table, row);
@@ -282,7 +293,8 @@ static bool is_above_row_names(const api_table *table, const top_rows *top)
 {
     const char *first = top->data[0].first_cell.text, *second = top->data[1].first_cell.text;
     bool could_be_title = table->needed_width == 2 && !top->names.known;
-    if ((first[0] && strcmp(first, second) == 0) || (could_be_title && top->names.is_prose))
+    if ((first[0] && strcmp(first, second) == 0) || (could_be_title && top->names.is_prose) ||
+        (top->data[0].follows_gap && !top->names.known))
         return false;
     if (top->names.has_quotes && top->data[0].has_quotes)
         return true;
@@ -307,8 +319,12 @@ static fl_status choose_header(api_call *call, const api_table *table, const top
                                const top_row **header)
 {
     const top_row *names = &top->names, *data = top->data;
-    bool has_names = names->start && (names->fit != ONE_SHORT || is_above_row_names(table, top));
-    if (names->start && !has_names && (table->needed_width > 2 || names->known))
+    const top_row *comment = &top->comment;
+    bool yields = comment->line > names->line && comment->known >= names->known &&
+                  (comment->known > names->known || names->fit != EXACT || names->blanks > 0);
+    bool has_names =
+        names->start && !yields && (names->fit != ONE_SHORT || is_above_row_names(table, top));
+    if (names->start && !has_names && !yields && (table->needed_width > 2 || names->known))
         return api_refuse(call, NULL,
                           "The header, at line %zu, is one name short of the %zu columns below it. "
                           "Name every column, and use semicolons with decimal commas. If it is a "
@@ -334,8 +350,8 @@ static fl_status choose_header(api_call *call, const api_table *table, const top
         *header = names;
     else if (data->start && (data->known || (data->counts && !data->first_cell.text[0])))
         *header = data;
-    else if (top->comment.start && (top->comment.known || !table->holds_intervals))
-        *header = &top->comment;
+    else if (comment->start && (comment->known || !table->holds_intervals))
+        *header = comment;
     else if (data[1].start && !table->holds_intervals && data[0].axis > data[1].axis)
         return refuse_unclear(call, data, "its numbers run in order, as wavelengths do");
     else if (data[1].start && !table->holds_intervals && data->counts && table->spells_zero_out)

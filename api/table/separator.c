@@ -167,11 +167,14 @@ static fl_status guess(api_call *call, const api_table *table, api_shape *shape)
     api_shape shapes[sizeof separators];
     for (size_t i = 0; i < sizeof separators; i++)
         FL_TRY(api_sample_shape(call->ctx, table, separators[i], &shapes[i]));
-    /* Tabs count as spaces too, but only tabs keep empty cells and names with spaces. */
-    if (shapes[TABS].filled_width == shapes[SPACES].width && !shapes[SPACES].header_fits &&
-        2 * shapes[TABS].data_rows > shapes[SPACES].data_rows)
-        shapes[SPACES] = (api_shape){0};
+    /* A tab beside an empty cell is trimmed away, which leaves what looks like one column. */
+    if (shapes[TABS].data_rows > shapes[ONE_COLUMN].data_rows)
+        shapes[ONE_COLUMN] = (api_shape){0};
     *shape = vote(shapes);
+    /* Tabs count as spaces too, but only tabs keep empty cells and names with spaces. */
+    if (shape->separator == ' ' && shapes[TABS].filled_width == shape->width &&
+        !shape->header_fits && 2 * shapes[TABS].data_rows > shape->data_rows)
+        *shape = shapes[TABS];
     char separator = shape->separator;
     if (separator == ',' && !shape->header_fits &&
         shapes[SPACES].fitting_rows >= shape->fitting_rows && shapes[SPACES].comma_rows > 0)

@@ -25,6 +25,7 @@ static const job jobs[] = {
     {"flsa, missing", FIT, {.missing = true}, 0},
     {"flsa, weights", FIT, {.weights = true}, 0},
     {"flsa, groups", FIT, {.decimals = 4, .coordinates = true}, 0},
+    {"flsa, groups, times", FIT, {.decimals = 4, .coordinates = true, .timestamps = true}, 0},
     {"flsa, batch", FIT, {.batch_rows = 1}, 0},
     {"flsa, as binary", FIT "&format=binary", {0}, 0},
     {"flsa, as csv", FIT "&format=csv", {0}, 0},
@@ -36,7 +37,10 @@ static const job jobs[] = {
     {"preconditioned/path", "/v1/preconditioned/path?", {0}, 0},
     {"puffer", "/v1/puffer?", {0}, 4096},
     {"segment", "/v1/segment?", {0}, 0},
-    {"segment, all roles", "/v1/segment?", {NULL, 4, true, true, true, 0, NULL}, 0},
+    {"segment, all roles",
+     "/v1/segment?",
+     {.decimals = 4, .weights = true, .coordinates = true, .missing = true},
+     0},
     {"diagnose", "/v1/diagnose?sigma=1", {.name = "truth", .decimals = -1}, 0},
 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "api/base/number.h"
 #include "core/base/clock.h"
@@ -47,6 +48,12 @@ static void write_cell(body_writer *writer, door way, column which, size_t i)
 {
     if (which == GROUPS) {
         fprintf(writer->out, way == DOOR_JSON ? "\"chr%zu\"" : "chr%zu", 1 + i * 24 / writer->n);
+        return;
+    }
+    if (which == POSITIONS && writer->shape->timestamps) {
+        char text[32];
+        strftime(text, sizeof text, "%FT%TZ", gmtime(&(time_t){1700000000 + (time_t)i}));
+        fprintf(writer->out, way == DOOR_JSON ? "\"%s\"" : "%s", text);
         return;
     }
     double value = value_at(writer, which, i);

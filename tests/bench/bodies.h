@@ -13,6 +13,7 @@ typedef struct {
     int decimals;      /* 0 keeps every digit, and a negative number makes integers */
     bool weights;      /* log-uniform */
     bool coordinates;  /* 24 groups, with positions */
+    bool timestamps;   /* its positions are ISO 8601, a second apart */
     bool missing;      /* one sample in 20 */
     size_t batch_rows; /* splits the samples into so many signals, as JSON */
     const char *more;  /* JSON members to add, each after a comma */
