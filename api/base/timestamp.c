@@ -95,7 +95,22 @@ static bool read_clock(cursor text, api_timestamp *time)
     return text.at == text.end || read_suffix(text, hour, time);
 }
 
-static bool read_date(api_text text, api_date_order order, int64_t *midnight)
+static bool find_midnight(api_calendar *calendar, const struct tm *date)
+{
+    enum { DAY = 86400, MONTHS = sizeof calendar->months / sizeof *calendar->months };
+    int number = 12 * date->tm_year + date->tm_mon;
+    api_month *month = &calendar->months[(unsigned)number % MONTHS];
+    if (month->days == 0 || month->number != number) {
+        struct tm first = {.tm_year = date->tm_year, .tm_mon = date->tm_mon, .tm_mday = 1};
+        int64_t start = timegm(&first);
+        first.tm_mon++;
+        *month = (api_month){start, number, (int)((timegm(&first) - start) / DAY)};
+    }
+    calendar->midnight = month->start + (int64_t)(date->tm_mday - 1) * DAY;
+    return date->tm_mday <= month->days;
+}
+
+static bool read_date(api_calendar *calendar, api_text text)
 {
     static const struct {
         const char *format;
@@ -113,7 +128,7 @@ static bool read_date(api_text text, api_date_order order, int64_t *midnight)
     char plain[API_MAX_TIMESTAMP_BYTES + 3];
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++) {
-        bool is_mark = strchr("-/., \t;:_\"", text.bytes[i]);
+        bool is_mark = !api_is_digit(text.bytes[i]) && strchr("-/., \t;:_\"", text.bytes[i]);
         if (!is_mark || size == 0 || plain[size - 1] != '-')
             plain[size++] = (char)(is_mark ? '-' : text.bytes[i]);
     }
@@ -127,16 +142,13 @@ static bool read_date(api_text text, api_date_order order, int64_t *midnight)
         size = (size_t)(stpcpy(plain + size, "-T") - plain);
 
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
-        if ((spellings[i].order != API_NO_ORDER && spellings[i].order != order) ||
+        if ((spellings[i].order != API_NO_ORDER && spellings[i].order != calendar->order) ||
             (spellings[i].size && spellings[i].size != size))
             continue;
         struct tm date = {.tm_mday = 1};
         if (strptime(plain, spellings[i].format, &date) != plain + size || date.tm_year < -900)
             continue;
-        /* timegm moves the 30th of February into March. */
-        int day = date.tm_mday;
-        *midnight = timegm(&date);
-        return date.tm_mday == day;
+        return find_midnight(calendar, &date);
     }
     return false;
 }
@@ -166,7 +178,7 @@ bool api_read_timestamp(api_calendar *calendar, api_text text, api_timestamp *ti
         date = (api_text){text.bytes, (size_t)(find_clock(text) - text.bytes)};
         calendar->date.size = 0;
         calendar->midnight = 0;
-        if (date.size > 0 && !read_date(date, calendar->order, &calendar->midnight))
+        if (date.size > 0 && !read_date(calendar, date))
             return false;
         calendar->date = date;
     }

@@ -12,12 +12,18 @@ enum { API_MAX_TIMESTAMP_BYTES = 64 };
  * any order, and with API_NO_ORDER no other is. */
 typedef enum { API_DMY, API_MDY, API_YMD, API_NO_ORDER } api_date_order;
 
-/* Start it as {.order = ...}. It remembers the last date, which most rows of a log repeat: the C
- * library takes several times as long over a date as all the rest of a row does. */
+typedef struct {
+    int64_t start;
+    int number, days; /* its number counts on through the years; no days if not yet known */
+} api_month;
+
+/* Start it as {.order = ...}. It remembers the last date, which most rows of a log repeat, and the
+ * months: the C library takes several times as long over a date as all the rest of a row does. */
 typedef struct {
     api_date_order order;
     api_text date; /* with what parts it from the time; its bytes must last */
     int64_t midnight;
+    api_month months[128];
 } api_calendar;
 
 typedef struct {

@@ -6,6 +6,8 @@
 #ifndef API_LIFT_H
 #define API_LIFT_H
 
+#include <string.h>
+
 #include "api/call.h"
 
 /* Items with commas between them and no brackets. A comma or a bracket stands at `end`. */
@@ -54,9 +56,14 @@ static inline const char *api_skip_json_space(const char *at)
 /* Just past the string whose opening quote is at `at`, or `end` if it is not closed before then. */
 static inline const char *api_skip_json_string(const char *at, const char *end)
 {
-    for (at++; at < end && *at != '"'; at++)
-        at += *at == '\\';
-    return at < end ? at + 1 : end;
+    while (++at < end && (at = memchr(at, '"', (size_t)(end - at)))) {
+        const char *escapes = at;
+        while (escapes[-1] == '\\')
+            escapes--;
+        if ((at - escapes) % 2 == 0)
+            return at + 1;
+    }
+    return end;
 }
 
 #endif

@@ -256,7 +256,8 @@ static fl_status read_top(api_call *call, const api_table *table, top_rows *top)
     api_rows rows = api_table_rows(call->ctx, table);
     const api_row *row = &rows.row;
     for (bool gap = false; rows.line - table->line <= API_MAX_PREAMBLE && api_next_row(&rows);) {
-        if (top->data_rows > 1 && rows.at - top->data[0].start > SETTINGS_BYTES)
+        if (top->data_rows > 1 && ((top->names.known && is_all_words(&top->names)) ||
+                                   rows.at - top->data[0].start > SETTINGS_BYTES))
             break;
         /* A broken row is left for the values to refuse, unless a header follows. */
         top_row broken = {.start = row->start, .line = row->line};
