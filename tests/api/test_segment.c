@@ -1,7 +1,11 @@
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/base/random.h"
 #include "tests/support/requests.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
 
 #define SEGMENT "/v1/segment"
@@ -40,6 +44,9 @@ static const struct {
      "{'outliers': [1, 5], 'segments': [{'start': 0, 'end': 10, 'value': 1}]}"},
     {"{'y': [[0, 0, 0, 1, 1, 1], [4, 4, 4, 4, 4, 4]], 'fields': ['segments']}",
      "{'results': [{'segments': [{'end': 3}, {'end': 6}]}, {'segments': [{'end': 6}]}]}"},
+    {"{'y': [2, 2, 2, 8, 8, 8], 'noise': 'independent', 'baseline': 'flat', 'states': 'free', "
+     "'penalty': 1}",
+     "{'model': {'noise': 'independent', 'baseline': 'flat', 'states': 'free'}, 'penalty': 1}"},
     {"{'y': [1e300, 1e300, 1e300, -1e300, -1e300, -1e300]}",
      "{'segments': [{'value': 1e300}, {'value': -1e300}], 'penalty': null, 'objective': null}"},
 };
@@ -63,6 +70,22 @@ static const test_refusal refusals[] = {
     {SEGMENT, "{'y': [1, 2], 'outlier_threshold': 0}", 400, "outlier_threshold", "0"},
     {SEGMENT, "{'y': [1, 2], 'outlier_threshold': 1, 'loss': 'squared'}", 400, "outlier_threshold",
      "robust"},
+    {SEGMENT, "{'y': [1, 2], 'noise': 'pink'}", 400, "noise", "correlated"},
+    {SEGMENT, "{'y': [1, 2], 'baseline': 'sine'}", 400, "baseline", "cycle"},
+    {SEGMENT, "{'y': [1, 2], 'states': 1}", 400, "states", "2"},
+    {SEGMENT, "{'y': [1, 2], 'states': 9}", 400, "states", "8"},
+    {SEGMENT, "{'y': [1, 2], 'states': 'many'}", 400, "states", "free"},
+    {SEGMENT, "{'y': [1, null, -2], 'noise': 'counts'}", 400, "noise", "sample 2"},
+    {SEGMENT, "{'y': [1, 2, 3, 4], 'period': 0}", 400, "period", "0"},
+    {SEGMENT, "{'y': [1, 2, 3, 4], 'period': 1.5}", 400, "period", "two samples"},
+    {SEGMENT, "{'y': [1, 2, 3, 4], 'period': 4}", 400, "period", "spans 3"},
+    {SEGMENT, "{'y': [1, 2, 3, 4], 'positions': [0, 60, 120, 180], 'period': 2}", 400, "period",
+     "unit of positions"},
+    {SEGMENT, "{'y': [1, 2, 3, 4], 'period': 2, 'baseline': 'drift'}", 400, "period", "drift"},
+    {SEGMENT, "{'y': [1, 2], 'penalty': 1, 'noise': 'uneven'}", 400, "noise", "penalty"},
+    {SEGMENT, "{'y': [1, 2], 'n_segments': 1, 'baseline': 'drift'}", 400, "baseline", "n_segments"},
+    {SEGMENT, "{'y': [1, 2], 'loss': 'squared', 'states': 2}", 400, "states", "squared"},
+    {SEGMENT, "{'y': [1, 2, 3, 4], 'sigma': 1, 'period': 2}", 400, "period", "sigma"},
 };
 
 START_TEST(impossible_requests_are_refused)
@@ -116,8 +139,111 @@ START_TEST(a_wild_bin_neither_hides_a_gain_nor_makes_a_segment)
 }
 END_TEST
 
+static const struct {
+    const char *scenario, *target, *model, *fitted;
+} models[] = {
+    {"cycle", SEGMENT, "{'noise': 'independent', 'baseline': 'cycle', 'states': 'free'}", "period"},
+    {"drift", SEGMENT, "{'baseline': 'drift'}", "runner_up"},
+    {"filtered channel", SEGMENT, "{'noise': 'correlated', 'states': 2}", "rise_time"},
+    {"repeated readings", SEGMENT, "{'repeats': 3}", "repeats"},
+    {"white noise", SEGMENT "?noise=correlated", "{'noise': 'correlated'}", "correlation"},
+    {"white noise", SEGMENT "?noise=uneven&baseline=drift",
+     "{'noise': 'uneven', 'baseline': 'drift'}", "states"},
+    {"counts", SEGMENT "?noise=counts", "{'noise': 'counts'}", "states"},
+    {"drift", SEGMENT "?baseline=flat", "{'baseline': 'flat'}", "noise"},
+    {"two states", SEGMENT "?states=free", "{'states': 'free'}", "noise"},
+    {"three states", SEGMENT "?states=2", "{'states': 2}", "noise"},
+    {"cycle", SEGMENT "?period=61.7", "{'baseline': 'cycle', 'period': 61.7}", "noise"},
+};
+
+START_TEST(the_reply_names_the_model_that_was_chosen_or_given)
+{
+    trace drawn = draw_trace(&scenario_named(models[_i].scenario)->how, 0);
+    cJSON *request = cJSON_CreateObject();
+    add_numbers(request, "y", drawn.y, drawn.series.n);
+    cJSON *reply = post_object(models[_i].target, request);
+    const cJSON *model = member_of(reply, "model");
+    assert_contains(model, models[_i].model);
+    ck_assert(!cJSON_IsNull(member_of(model, models[_i].fitted)));
+    bool flat = strcmp(member_of(model, "baseline")->valuestring, "flat") == 0;
+    ck_assert(cJSON_HasObjectItem(reply, "baseline") == !flat);
+    if (!flat)
+        assert_contains(reply, "{'penalty': null, 'outlier_threshold': null, 'objective': null}");
+    cJSON_Delete(request);
+    cJSON_Delete(reply);
+    free_trace(&drawn);
+}
+END_TEST
+
+enum { LOG = 600 };
+static const recipe cycling = {LOG,          .levels = {0, 6}, .lengths = {200, 250},
+                               .sigma = 0.3, .cycle = 5,       .period = 24};
+
+/* The bits of _i bring missing samples, two groups, and positions that count minutes backwards. */
+START_TEST(estimate_and_baseline_add_up_in_the_order_sent)
+{
+    trace drawn = draw_trace(&cycling, 0);
+    double groups[LOG], positions[LOG], estimate[LOG], baseline[LOG];
+    for (size_t i = 0; i < LOG; i++) {
+        drawn.y[i] = _i & 1 && (i % 37 == 0 || i / 10 == 12) ? NAN : drawn.y[i];
+        groups[i] = _i & 2 && i >= LOG / 2;
+        positions[i] = 60 * (double)(LOG - i);
+    }
+    cJSON *request = cJSON_CreateObject();
+    add_numbers(request, "y", drawn.y, LOG);
+    if (_i & 2)
+        add_numbers(request, "groups", groups, LOG);
+    if (_i & 4)
+        add_numbers(request, "positions", positions, LOG);
+    cJSON *reply = post_object(SEGMENT, request);
+    double period = cycling.period * (_i & 4 ? 60 : 1), means[2] = {0};
+    ck_assert_double_eq_tol(number_of(member_of(reply, "model"), "period"), period, period / 100);
+    ck_assert_int_eq(cJSON_GetArraySize(member_of(reply, "segments")), _i & 2 ? 4 : 3);
+    numbers_of(reply, "estimate", estimate, LOG);
+    numbers_of(reply, "baseline", baseline, LOG);
+    for (size_t i = 0; i < LOG; i++) {
+        ck_assert(isfinite(estimate[i] + baseline[i]));
+        if (isnan(drawn.y[i]))
+            continue;
+        ck_assert_double_eq_tol(estimate[i] + baseline[i], drawn.levels[i] + drawn.baseline[i],
+                                0.5);
+        means[(size_t)groups[i]] += baseline[i] / LOG;
+    }
+    ck_assert(fabs(means[0]) < 1e-9 && fabs(means[1]) < 1e-9);
+    cJSON_Delete(request);
+    cJSON_Delete(reply);
+    free_trace(&drawn);
+}
+END_TEST
+
+START_TEST(csv_has_a_baseline_column_only_if_one_moves)
+{
+    trace drawn = draw_trace(&cycling, 0);
+    test_request request = {_i ? SEGMENT "?format=csv" : SEGMENT "?format=csv&baseline=flat",
+                            (const char *)drawn.y, LOG * sizeof *drawn.y,
+                            .content_type = "application/octet-stream"};
+    test_reply reply = send_request(NULL, &request);
+    ck_assert_uint_eq(reply.status, 200);
+    char *rest = reply.body;
+    ck_assert_str_eq(strsep(&rest, "\n"),
+                     _i ? "index,y,estimate,outlier,baseline" : "index,y,estimate,outlier");
+    for (size_t i = 0; _i && i < LOG; i++) {
+        double estimate, baseline;
+        ck_assert_int_eq(sscanf(strsep(&rest, "\n"), "%*u,%*f,%lf,%*u,%lf", &estimate, &baseline),
+                         2);
+        ck_assert_double_eq_tol(estimate + baseline, drawn.levels[i] + drawn.baseline[i], 0.5);
+    }
+    free(reply.body);
+    free_trace(&drawn);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, the_reply_names_the_model_that_was_chosen_or_given, 0,
+                        COUNT(models));
+    tcase_add_loop_test(tests, estimate_and_baseline_add_up_in_the_order_sent, 0, 8);
+    tcase_add_loop_test(tests, csv_has_a_baseline_column_only_if_one_moves, 0, 2);
     tcase_add_loop_test(tests, small_requests_get_their_answers, 0, COUNT(answers));
     tcase_add_loop_test(tests, impossible_requests_are_refused, 0, COUNT(refusals));
     tcase_add_test(tests, too_large_a_table_is_refused);

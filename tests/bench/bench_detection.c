@@ -1,16 +1,17 @@
-/* How often the untuned segmentation finds just the true steps. ARGS may name a file of annotated
- * series to score as well: on each line, {"name": ..., "y": [...], "marks": [[...], ...]}, with the
- * first index of each new segment according to each annotator. */
+/* How right and how steady the untuned segmentation is. ARGS may be `full`, for ten times the
+ * draws, or `traces`, to print one signal of each family for plot_segments.py. Or it names a file
+ * of annotated series to score as well: on each line, {"name": ..., "y": [...], "marks": [[...],
+ * ...]}, with the first index of each new segment according to each annotator. */
 #include <cJSON.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/segment/segment.h"
 #include "tests/bench/timing.h"
-#include "tests/support/scenarios.h"
+#include "tests/support/scores.h"
 
-enum { DRAWS = 10000, MARGIN = 5 };
+/* Each scenario is drawn until it has had so many samples. */
+enum { SAMPLES = 400000, MARGIN = 5 };
 
 typedef struct {
     size_t hits, marks;
@@ -110,12 +111,87 @@ static bool score_lines(FILE *file)
     return !isnan(total) && count > 0;
 }
 
+static void report_scores(scenario_kind kind, const char *title, size_t effort)
+{
+    printf("\n%-44s  draws  score target  named\n", title);
+    double total = 0, count = 0;
+    for (const scenario *setup = scenarios; setup < scenarios + scenario_count; setup++) {
+        if (setup->kind != kind)
+            continue;
+        size_t draws = effort * (SAMPLES / (setup->how.n + 200) + 10);
+        scenario_score score = score_scenario(setup, draws);
+        printf("%-44s %6zu %6.3f %6.2f", setup->name, draws, score.mean, setup->target);
+        if (!fl_same_name(setup->model, (fl_model_name){0}))
+            printf(" %6.2f", score.named);
+        putchar('\n');
+        total += score.mean;
+        count++;
+    }
+    printf("%-51s %6.3f\n", "mean", total / count);
+}
+
+static void report_stability(size_t effort)
+{
+    size_t tumours = 20 * effort;
+    ratio_summary spreads = {0};
+    double worst = 0;
+    for (size_t seed = 0; seed < tumours; seed++) {
+        trace drawn = draw_trace(&scenario_named("tumour")->how, seed);
+        double spread = spread_when_thinned(&drawn, 10);
+        ratio_add(&spreads, spread);
+        worst = fmax(worst, spread);
+        free_trace(&drawn);
+    }
+    printf("\nMost segments over fewest, in 10 fits that each lack 1%% of a tumour's probes\n"
+           "%zu tumours: typically %.2f, at worst %.2f\n",
+           tumours, ratio_geometric_mean(&spreads), worst);
+
+    puts("\nJumps older than 200 samples that are withdrawn when a log is refitted every 50");
+    const char *const logs[] = {
+        "white noise", "heavy tails", "correlated noise", "waves",  "drift",
+        "trend",       "cycle",       "uneven noise",     "counts", "a cycle on a trend"};
+    for (size_t k = 0; k < sizeof logs / sizeof *logs; k++) {
+        const scenario *setup = scenario_named(logs[k]);
+        revisions counts = {0};
+        for (size_t seed = 0; seed < 10 * effort; seed++) {
+            trace drawn = draw_trace(&setup->how, seed);
+            count_revisions(&drawn, setup->slack, &counts);
+            free_trace(&drawn);
+        }
+        printf("%-44s %5.1f%% of %zu\n", setup->name,
+               100 * (double)counts.withdrawn / (double)counts.old, counts.old);
+    }
+}
+
+static void print_traces(void)
+{
+    for (const scenario *setup = scenarios; setup < scenarios + scenario_count; setup++) {
+        if (setup->kind != SCENARIO_FAMILY)
+            continue;
+        trace drawn = draw_trace(&setup->how, 0);
+        printf("{\"name\": \"%s\", \"y\": [", setup->name);
+        for (size_t i = 0; i < drawn.series.n; i++)
+            printf("%s%.9g", i > 0 ? "," : "", drawn.y[i]);
+        puts("]}");
+        free_trace(&drawn);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    printf("Untuned segmentation: share of %d draws with just the true jumps\n", DRAWS);
-    for (size_t k = 0; k < scenario_count; k++)
-        printf("%-44s %.3f\n", scenarios[k].name, scenario_success(&scenarios[k], DRAWS));
-    if (argc < 2 || strcmp(argv[1], "full") == 0)
+    if (argc > 1 && strcmp(argv[1], "traces") == 0) {
+        print_traces();
+        return EXIT_SUCCESS;
+    }
+    bool full = argc > 1 && strcmp(argv[1], "full") == 0;
+    size_t effort = full ? 10 : 1;
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    puts("Untuned segmentation. `named` is the share of draws that name the right model.");
+    report_scores(SCENARIO_FAMILY, "Families: F1 of the jumps", effort);
+    report_scores(SCENARIO_MIXTURE, "Mixtures: F1 of the jumps", effort);
+    report_scores(SCENARIO_EXACT, "Share of draws with just the true jumps", effort);
+    report_stability(effort);
+    if (argc < 2 || full)
         return EXIT_SUCCESS;
     FILE *file = fopen(argv[1], "r");
     if (!file) {

@@ -1,4 +1,6 @@
-/* Segmentation beside R's fpop and changepoint, and how each option grows with n. One thread. */
+/* Segmentation beside R's fpop, changepoint and DeCAFS, and how each option grows with n. One
+ * thread. ARGS may be `full`, for ten times the length, or a word, for the families that have it.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +9,7 @@
 #include "tests/bench/samples_file.h"
 #include "tests/bench/timing.h"
 #include "tests/support/host.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/signals.h"
 
 /* Short signals are taken in turn from this many samples, so that no branch is learnt. */
@@ -56,6 +59,12 @@ static const char *name_of(signal_shape shape)
                                   : shape_name(shape);
 }
 
+/* With the samples and their levels. */
+static double bytes_a_sample(const test_host *host, size_t n)
+{
+    return (double)host->peak_bytes / (double)n + 2 * sizeof(double);
+}
+
 static double seconds_of(workload *work, fl_segment_options options, int rounds)
 {
     work->options = options;
@@ -65,17 +74,20 @@ static double seconds_of(workload *work, fl_segment_options options, int rounds)
 /* Prints the peer's time and its ratio to ours, and returns the time, or NAN if it is absent. */
 static double report_peer(const workload *work, const char *package, double seconds)
 {
+    bool exact = !isnan(work->options.penalty);
     char arguments[100];
     double answer[2];
     snprintf(arguments, sizeof arguments, "%s %.17g %d", package, work->options.penalty,
-             work->n < SAMPLES_PER_ROUND ? 5 : 3);
+             work->n < SAMPLES_PER_ROUND ? 5
+             : exact                     ? 3
+                                         : 1);
     if (peer_on_samples(answer, 2, work->n, work->y,
                         "${RSCRIPT:-Rscript} tests/bench/peers/segment_r.R", arguments) < 2) {
         printf(" %17s", "skipped");
         return NAN;
     }
     printf(" %9.2f %5.1fx%c", 1e3 * answer[0], answer[0] / seconds,
-           answer[1] == (double)work->segments ? ' ' : '!');
+           !exact || answer[1] == (double)work->segments ? ' ' : '!');
     return answer[0];
 }
 
@@ -97,6 +109,60 @@ static void compare_with_r(workload *work, signal_shape shape, size_t n)
     if (!isnan(fpop))
         printf(" %5.1fx", fpop / untuned);
     putchar('\n');
+}
+
+static void draw_recipe(workload *work, recipe how, size_t n, size_t signals)
+{
+    how.n = work->n = n;
+    work->signals = signals;
+    for (size_t k = 0; k < signals; k++) {
+        trace drawn = draw_trace(&how, k);
+        memcpy(work->y + k * n, drawn.y, n * sizeof *drawn.y);
+        free_trace(&drawn);
+    }
+}
+
+static void report_paper(workload *work)
+{
+    draw_recipe(work, scenario_named("the paper's signal, sigma 0.25")->how, PAPER_LENGTH, 400);
+    fl_segment_options options = fl_segment_defaults();
+    printf("\nThe paper's %d samples: %.1f us by default", PAPER_LENGTH,
+           1e6 * seconds_of(work, options, 5));
+    options.sigma = 0.25;
+    printf(", %.1f us with sigma given\n", 1e6 * seconds_of(work, options, 5));
+}
+
+/* Ours is the mean over several signals where they are short, and the peer's is for the first. */
+static void compare_family(workload *work, const scenario *setup, ratio_summary ratios[2])
+{
+    const size_t lengths[] = {2000, 100000, 1000000}, signals[] = {10, 1, 1};
+    printf("%-28s", setup->name);
+    test_host host;
+    for (size_t k = 0; k < 3; k++) {
+        work->ctx = test_host_init(&host, 1);
+        draw_recipe(work, setup->how, lengths[k], signals[k]);
+        double seconds = seconds_of(work, fl_segment_defaults(), 2);
+        printf(" %8.2f", 1e3 * seconds);
+        double peer = k == 1 ? NAN : report_peer(work, "DeCAFS", seconds);
+        if (!isnan(peer))
+            ratio_add(&ratios[k / 2], peer / seconds);
+    }
+    printf(" %6.0f\n", bytes_a_sample(&host, work->n));
+    work->ctx = NULL;
+}
+
+static void compare_families(workload *work, const char *word)
+{
+    printf("\nThe default on each family, and DeCAFS; ms, and bytes a sample\n"
+           "%-28s %8s %17s %8s %8s %17s %6s\n",
+           "", "2,000", "DeCAFS ", "10^5", "10^6", "DeCAFS ", "bytes");
+    ratio_summary ratios[2] = {0};
+    for (const scenario *setup = scenarios; setup < scenarios + scenario_count; setup++)
+        if (setup->kind == SCENARIO_FAMILY && strstr(setup->name, word))
+            compare_family(work, setup, ratios);
+    for (size_t k = 0; k < 2 && ratios[k].count > 0; k++)
+        printf("At %s: %.1fx DeCAFS as a geometric mean, and at least %.1fx\n",
+               k ? "10^6" : "2,000", ratio_geometric_mean(&ratios[k]), ratios[k].least);
 }
 
 typedef struct {
@@ -138,37 +204,47 @@ static void report_growth(workload *work, const growth_case *item, size_t longes
 {
     printf("%-10s %-24s", name_of(item->shape), item->name);
     test_host host;
-    size_t peak = 0;
+    test_host_init(&host, 1);
     for (size_t n = longest / 100; n <= longest; n *= 10) {
         work->ctx = test_host_init(&host, 1);
         draw(work, item->shape, n);
         printf(" %8.0f", 1e9 * seconds_of(work, options_for(item, work), 1) / (double)n);
-        peak = host.peak_bytes;
     }
     work->ctx = NULL;
-    printf(" %14.0f\n", (double)peak / (double)longest + 2 * sizeof(double));
+    printf(" %14.0f\n", bytes_a_sample(&host, longest));
 }
 
-int main(int argc, char **argv)
+static void report_all(workload *work, size_t longest)
 {
-    size_t longest = argc > 1 && strcmp(argv[1], "full") == 0 ? 10000000 : 1000000;
-    workload work = {.y = must_allocate(longest, sizeof(double)),
-                     .x = must_allocate(longest, sizeof(double))};
-    setvbuf(stdout, NULL, _IOLBF, 0);
-
     puts("Squared loss with a penalty of 3 ln n, and the whole default against the same fpop; ms\n"
          "(! marks a peer that finds another number of segments)\n"
          "signal            n segments     given      fpop         changepoint         default");
     for (size_t n = 10000; n <= 1000000; n *= 10) {
-        compare_with_r(&work, SHAPE_NOISE, n);
-        compare_with_r(&work, SHAPE_STEPS, n);
+        compare_with_r(work, SHAPE_NOISE, n);
+        compare_with_r(work, SHAPE_STEPS, n);
     }
-    compare_with_r(&work, SHAPE_WALK, 1000000);
+    compare_with_r(work, SHAPE_WALK, 1000000);
+    report_paper(work);
+    compare_families(work, "");
 
     printf("\n%-35s %8zu %8zu %8zu bytes a sample\n", "ns a sample", longest / 100, longest / 10,
            longest);
     for (size_t k = 0; k < sizeof growth_cases / sizeof *growth_cases; k++)
-        report_growth(&work, &growth_cases[k], longest);
+        report_growth(work, &growth_cases[k], longest);
+}
+
+int main(int argc, char **argv)
+{
+    bool full = argc > 1 && strcmp(argv[1], "full") == 0;
+    size_t longest = full ? 10000000 : 1000000;
+    workload work = {.y = must_allocate(longest, sizeof(double)),
+                     .x = must_allocate(longest, sizeof(double))};
+    setvbuf(stdout, NULL, _IOLBF, 0);
+
+    if (argc > 1 && !full)
+        compare_families(&work, argv[1]);
+    else
+        report_all(&work, longest);
     free(work.y);
     free(work.x);
     return EXIT_SUCCESS;

@@ -8,6 +8,10 @@ const placed = {
   end_positions: [10, 2, 3, 4, 5, 6, 7, 8, 9, 11, 2],
 };
 const weights = y.map((_, i) => 1 + (i % 3));
+const cycling = Array.from(
+  { length: 120 },
+  (_, i) => 3 * Math.sin((Math.PI * i) / 6) + (i % 60 < 30 ? 0 : 9) + Math.sin(i * i),
+);
 const table = {
   type: "text/csv",
   query: "y=log2&positions=start",
@@ -41,7 +45,14 @@ export const REQUESTS = {
   "/v1/preconditioned": [...fits, { body: { y, replicates: 3, solver: "svd" } }],
   "/v1/preconditioned/path": [...signals, { body: { ...placed, lambdas: [0.1, 2] } }],
   "/v1/puffer": [{ body: { ...design, lambda: 0.1, sigma: 0.1 } }],
-  "/v1/segment": [...fits, { body: { y, weights, n_segments: 2, loss: "squared" } }],
+  "/v1/segment": [
+    ...fits,
+    { body: { y, weights, n_segments: 2, loss: "squared" } },
+    { body: { y: cycling, noise: "correlated", period: 12 } },
+    { body: { y: cycling, noise: "uneven", baseline: "drift", states: 2 } },
+    { body: { y: cycling.flatMap((value) => [value, value]), states: "free" } },
+    { query: "format=csv", body: { y: cycling, baseline: "cycle" } },
+  ],
   "/v1/regression": [{ body: ordered }, { body: { ...design, select: "bic" } }, designTable],
   "/v1/regression/path": [{ body: { ...ordered, lambda1: [0.1, 0] } }, designTable],
   "/v1/diagnose": [{ body: { truth, sigma: 0.1, lambda: 0.2, estimate: truth } }],

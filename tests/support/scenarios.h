@@ -1,39 +1,29 @@
-/* Signals whose steps are known, on which the untuned segmentation is scored. */
+/* The signals on which the untuned segmentation is scored, and their targets. */
 #ifndef TESTS_SCENARIOS_H
 #define TESTS_SCENARIOS_H
 
-#include "core/base/random.h"
+#include "core/segment/segment.h"
+#include "tests/support/traces.h"
 
 typedef enum {
-    NOISE_GAUSSIAN,     /* `shape` is the correlation of neighbours */
-    NOISE_WAVY,         /* white, plus slow waves of `shape` times its size */
-    NOISE_HEAVY_TAILED, /* Student's t with 3 degrees of freedom */
-    NOISE_ROUNDED,      /* to whole numbers */
-    NOISE_UNEVEN,       /* `shape` times larger in the last third */
-    NOISE_WILD_SAMPLE,  /* one sample, anywhere, is off by `shape` */
-} noise_kind;
-
-enum { SCENARIO_BLOCKS = 7 };
+    SCENARIO_FAMILY,  /* one kind of data, at any length; scored by F1 */
+    SCENARIO_MIXTURE, /* several kinds at once, or one at an awkward length; likewise */
+    SCENARIO_EXACT,   /* scores 1 for just the true jumps, and otherwise 0 */
+} scenario_kind;
 
 typedef struct {
     const char *name;
-    double levels[SCENARIO_BLOCKS];
-    size_t lengths[SCENARIO_BLOCKS];
-    size_t stairs; /* repeats the blocks so many more times, each `rise` higher */
-    double rise;
-    noise_kind noise;
-    double sigma, shape;
-    size_t slack;  /* how far a jump may be from its place */
-    double target; /* the share of draws that should be right */
+    scenario_kind kind;
+    recipe how;
+    size_t slack;        /* how far a jump may be from its place */
+    double target;       /* for the mean score */
+    fl_model_name model; /* the parts that the fit should name; the others may be anything */
 } scenario;
 
 extern const scenario scenarios[];
 extern const size_t scenario_count;
 
-size_t scenario_length(const scenario *setup);
-void draw_scenario_noise(const scenario *setup, fl_random *random, size_t n, double *noise);
-
-/* The share of seeded draws whose fit has just the true jumps, with their signs. */
-double scenario_success(const scenario *setup, size_t draws);
+/* Aborts if there is none. */
+const scenario *scenario_named(const char *name);
 
 #endif

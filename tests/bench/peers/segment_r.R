@@ -1,5 +1,5 @@
-# Times fpop or changepoint's PELT on a file of float64 samples, with the squared loss and a given
-# penalty. Prints the least seconds and the number of segments.
+# Times a package on a file of float64 samples: fpop or changepoint's PELT with the squared loss and
+# a given penalty, or DeCAFS with its defaults. Prints the least seconds and the number of segments.
 arguments <- commandArgs(trailingOnly = TRUE)
 y <- readBin(file(arguments[1], "rb", raw = TRUE), "double", as.numeric(arguments[2]))
 package <- arguments[3]
@@ -8,6 +8,7 @@ suppressMessages(library(package, character.only = TRUE))
 
 segment_ends <- switch(package,
   fpop = function() Fpop(y, penalty)$t.est,
+  DeCAFS = function() c(DeCAFS(y, warningMessage = FALSE)$changepoints, length(y)),
   changepoint = function() {
     cpt.mean(y, penalty = "Manual", pen.value = penalty, method = "PELT", class = FALSE)
   }
