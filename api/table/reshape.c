@@ -92,6 +92,8 @@ fl_status api_transpose(api_call *call, api_table *table)
 {
     grid kept = {0};
     FL_TRY(collect_rows(call, table, &kept));
+    if (!kept.has_numbers)
+        return api_refuse(call, NULL, "No rows of numbers were found. Check the separator.");
     if (kept.rows * kept.width > FL_MAX_SAMPLES)
         return api_refuse_as(call, 413, NULL, "The table has %zu cells, and the limit is %d.",
                              kept.rows * kept.width, FL_MAX_SAMPLES);

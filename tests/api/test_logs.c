@@ -135,6 +135,7 @@ static const struct {
     {"", "fixedStep chrom=1 step=5\n1\n2\nfixedStep chrom=2 step=5\n3\n", NULL, "as bedGraph"},
     {"y=at,v&batch=who", cohort, "batch", "splits one column"},
     {"y=v&batch=k&weights=w", "k,v,w\na,1,1\nb,1,-1\na,1,1\n", "weights", "line 3, column 3 (w)"},
+    {"transpose=true", "sep=0\n0\n", NULL, "No rows of numbers"},
     {"transpose=true", "1 2 3 4\n5 7 6 7\n", "header", "line 1 run in order"},
     {"transpose=true", "a 1 3 2\n\nb 5 x 6\n", "y", "line 3, column 3 (b) is \"x\""},
     {"y=T \u00b0C",
