@@ -2,6 +2,7 @@
  * here. */
 #include "api/base/timestamp.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -48,8 +49,8 @@ static bool take_fraction(cursor *text, double *fraction)
 static bool read_suffix(cursor text, uint64_t hour, api_timestamp *time)
 {
     (void)(take(&text, ' ') || take_word(&text, "\u202f") || take_word(&text, "\u00a0"));
-    bool is_pm = take_word(&text, "PM");
-    if (is_pm || take_word(&text, "AM")) {
+    bool is_pm = take_word(&text, "PM") || take_word(&text, "p.m.");
+    if (is_pm || take_word(&text, "AM") || take_word(&text, "a.m.")) {
         if (hour > 12)
             return false;
         time->whole += ((is_pm ? 12 : 0) - (hour == 12 ? 12 : 0)) * INT64_C(3600);
@@ -66,7 +67,11 @@ static bool read_suffix(cursor text, uint64_t hour, api_timestamp *time)
         time->whole += (is_east ? -60 : 60) * (int64_t)(60 * hours + minutes);
         time->has_offset = true;
     }
-    return text.at == text.end;
+    /* A zone such as CET says no more than that the time is local. */
+    size_t left = (size_t)(text.end - text.at);
+    return left == 0 || (!time->has_offset && (left == 3 || left == 4) && text.end[-1] == 'T' &&
+                         isupper((unsigned char)text.at[0]) && isupper((unsigned char)text.at[1]) &&
+                         isupper((unsigned char)text.end[-2]));
 }
 
 /* With no date it may be time elapsed, whose hours go past 24. */
@@ -84,7 +89,9 @@ static bool read_clock(cursor text, api_timestamp *time)
         (time->has_date && hour > 24))
         return false;
     /* With no date and no seconds, 12:30.5 is minutes and seconds. */
-    bool has_fraction = take(&text, '.') || (digits > 0 && take(&text, ','));
+    bool has_fraction =
+        take(&text, '.') ||
+        (digits > 0 && (take(&text, ',') || (text.end - text.at == 4 && take(&text, ':'))));
     if (has_fraction && (!take_fraction(&text, &time->fraction) || (digits == 0 && time->has_date)))
         return false;
     time->whole += (int64_t)(has_fraction && digits == 0 ? 60 * hour + minute
@@ -166,6 +173,21 @@ static const char *find_clock(api_text text)
     return at == end ? end : digits > text.bytes && at - digits == 4 ? at + 1 : digits;
 }
 
+/* As the C library writes it: Tue Mar  4 10:00:00 2025. */
+static bool read_year_last(api_calendar *calendar, api_text text, api_timestamp *time)
+{
+    const char *clock = find_clock(text), *year = text.bytes + text.size - strlen(" 2025");
+    char date[API_MAX_TIMESTAMP_BYTES];
+    if (clock >= year || *year != ' ')
+        return false;
+    char *end =
+        mempcpy(mempcpy(date, text.bytes, (size_t)(clock - text.bytes)), year, strlen(" 2025"));
+    if (!read_date(calendar, (api_text){date, (size_t)(end - date)}))
+        return false;
+    *time = (api_timestamp){.whole = calendar->midnight, .has_date = true};
+    return read_clock((cursor){clock, year}, time);
+}
+
 bool api_read_timestamp(api_calendar *calendar, api_text text, api_timestamp *time)
 {
     api_text date = calendar->date;
@@ -179,7 +201,7 @@ bool api_read_timestamp(api_calendar *calendar, api_text text, api_timestamp *ti
         calendar->date.size = 0;
         calendar->midnight = 0;
         if (date.size > 0 && !read_date(calendar, date))
-            return false;
+            return text.size > strlen("Mar 4 10:00") && read_year_last(calendar, text, time);
         calendar->date = date;
     }
     *time = (api_timestamp){.whole = calendar->midnight, .has_date = date.size > 0};
@@ -207,7 +229,8 @@ bool api_read_epoch(api_text text, api_timestamp *time)
 
 bool api_is_long_epoch(api_text text)
 {
-    enum { FEWEST_DIGITS = 17, EARLIEST = 1000000000 };
+    /* A double is printed with up to 17 digits. */
+    enum { FEWEST_DIGITS = 18, EARLIEST = 1000000000 };
     api_timestamp time;
     return text.size >= FEWEST_DIGITS && api_read_epoch(text, &time) && time.whole >= EARLIEST &&
            (text.size > FEWEST_DIGITS || !memchr(text.bytes, '.', text.size));

@@ -14,7 +14,7 @@
 
 /* Every byte may be a doubled quote, inside two more and after an apostrophe. */
 #define LABEL_ROOM(size) (2 * (size) + 4)
-enum { NUMBERS_ROOM = 8 * API_NUMBER_ROOM + 2 * LABEL_ROOM(sizeof(api_short_text)) };
+enum { NUMBERS_ROOM = (size_t)8 * API_NUMBER_ROOM + 2 * LABEL_ROOM(sizeof(api_short_text)) };
 
 /* A spreadsheet runs a cell that starts with one of these, but shows it as text after an
  * apostrophe. A number such as -1 is safe. */

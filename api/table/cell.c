@@ -121,6 +121,8 @@ bool api_is_unit(api_text cell)
         "ohms",   "watt",    "watts", "deg", "degC", "degF",  "deg C", "deg F", "counts", "a.u.",
         "ppm",    "ppb",     "rpm",   "psi", "dB",   "dBm",   "UTC",   NULL};
     static const char symbols[] = " s m g V A W N K C F Hz Pa J L l M S T h Wh bar mol bp \u03a9 ";
+    if (cell.size > 2 && cell.bytes[0] == '\'')
+        cell = (api_text){cell.bytes + 1, cell.size - 2};
     if (cell.size == 0 || cell.size > 16)
         return false;
     api_short_text text = api_show_text(cell);

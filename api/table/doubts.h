@@ -11,8 +11,4 @@ fl_status api_check_guess(api_call *call, const api_table *table, const api_arg 
 /* Refuses a last row of totals. */
 fl_status api_check_last_row(api_call *call, const api_table *table);
 
-/* Refuses positions that start again where another column changes, as sorting would shuffle its
- * chromosomes, samples or runs together. */
-fl_status api_check_restarts(api_call *call, const api_table *table);
-
 #endif

@@ -9,8 +9,4 @@
  * either names or data. */
 fl_status api_read_header(api_call *call, api_table *table, const api_shape *shape);
 
-/* Names the columns after the table's next row, if `is_header`, and moves past it. The others get
- * their numbers. With `shift`, the row has no cell above the first column. */
-fl_status api_name_columns(api_call *call, api_table *table, bool is_header, bool shift);
-
 #endif

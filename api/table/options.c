@@ -47,20 +47,12 @@ const api_param api_param_batch = {
 
 const api_param *api_table_option(const api_endpoint *endpoint, size_t index)
 {
-    bool takes_batch = false, takes_times = false;
-    for (const api_param *const *param = endpoint->params; *param; param++) {
+    static const api_param *const options[] = {
+        &api_param_header,    &api_param_separator, &api_param_decimal,
+        &api_param_skip,      &api_param_na,        &api_param_dates,
+        &api_param_transpose, &api_param_batch,     NULL};
+    bool takes_batch = false;
+    for (const api_param *const *param = endpoint->params; *param; param++)
         takes_batch |= (*param)->batch_ok;
-        takes_times |= (*param)->time_ok;
-    }
-    /* An endpoint that takes a batch takes times too. */
-    const api_param *const options[] = {&api_param_header,
-                                        &api_param_separator,
-                                        &api_param_decimal,
-                                        &api_param_skip,
-                                        &api_param_na,
-                                        &api_param_transpose,
-                                        takes_times ? &api_param_dates : NULL,
-                                        takes_batch ? &api_param_batch : NULL,
-                                        NULL};
-    return options[index];
+    return options[index] != &api_param_batch || takes_batch ? options[index] : NULL;
 }

@@ -1,10 +1,15 @@
 #include "api/table/read.h"
 
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
 #include "api/request/times.h"
 #include "api/table/doubts.h"
 #include "api/table/header.h"
 #include "api/table/options.h"
 #include "api/table/reshape.h"
+#include "api/table/restarts.h"
 #include "api/table/roles.h"
 #include "api/table/separator.h"
 #include "api/table/values.h"
@@ -28,6 +33,35 @@ static fl_status open_table(api_call *call, api_table *table, char *body, size_t
                               table->line);
     }
     return FL_OK;
+}
+
+/* The first name that the query gives a column, or no text if it gives only numbers. */
+static api_short_text first_name(const api_call *call)
+{
+    for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++) {
+        api_short_text name = api_show_text(arg->selector);
+        name.text[strcspn(name.text, ",:")] = '\0';
+        if (name.text[strspn(name.text, "0123456789. ")])
+            return name;
+    }
+    return (api_short_text){""};
+}
+
+/* The header is not above the first mention of that name. Where that is far down, the settings
+ * before it could outnumber the data, so they are passed over. */
+static void skip_long_settings(const api_call *call, api_table *table)
+{
+    enum { NEAR_BYTES = 2048 };
+    api_short_text name = first_name(call);
+    size_t size = strlen(name.text), most = API_MAX_PREAMBLE;
+    const char *found = size > 0 ? strcasestr(table->at, name.text) : NULL;
+    while (found && found > table->at && most-- > 0 &&
+           (isalnum((unsigned char)found[-1]) || isalnum((unsigned char)found[size])))
+        found = strcasestr(found + 1, name.text);
+    if (!found || found - table->at < NEAR_BYTES || most == SIZE_MAX)
+        return;
+    for (const char *next; (next = api_next_line(table->at)) <= found; table->line++)
+        table->at = next;
 }
 
 /* A guess from the sample is checked against the tallies of all rows, and so is a failure to guess.
@@ -74,6 +108,8 @@ fl_status api_read_table(api_call *call, char *body, size_t size)
     call->table = table;
     api_shape shape;
     FL_TRY(open_table(call, table, body, size));
+    if (!api_flag(call, &api_param_transpose) && strncasecmp(table->at, "sep=", 4) != 0)
+        skip_long_settings(call, table);
     FL_TRY(api_find_separator(call, table, &shape));
     FL_TRY(api_flag(call, &api_param_transpose) ? api_transpose(call, table)
                                                 : api_read_header(call, table, &shape));

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "api/base/arena.h"
-#include "api/table/header.h"
+#include "api/table/names.h"
 #include "api/table/options.h"
 #include "api/table/roles.h"
+#include "api/table/sample.h"
 #include "core/signal/layout.h"
 
 typedef struct {

@@ -177,9 +177,9 @@ static bool spells_zero_out(const spelling *seen, size_t rows)
     return seen->whole <= 1 && (seen->precise > 0 || (seen->padded > 0 && rows > TOP_ROWS));
 }
 
-/* The dates and times among a column's words. */
+/* The dates and times among a column's words, and the long epochs among its numbers. */
 typedef struct {
-    size_t count;
+    size_t count, epochs;
     bool has_date, has_clock;
 } time_tally;
 
@@ -227,7 +227,7 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
             api_tally_cell(table, &columns[i].tally, cell);
             if (columns[i].tally.words > words)
                 note_time(&times[i], &columns[i].tally, cell);
-            columns[i].has_long_epochs |= api_is_long_epoch(cell);
+            times[i].epochs += api_is_long_epoch(cell);
             if (!table->holds_points && memchr(cell.bytes, '.', cell.size))
                 table->holds_points = api_kind_of_cell(cell) == API_CELL_NUMBER;
         }
@@ -236,8 +236,10 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
         if (shape->filled_width == 4)
             note_interval(&intervals, row, table->separator);
     }
-    for (size_t i = 0; i < table->width; i++)
+    for (size_t i = 0; i < table->width; i++) {
         columns[i].content = content_of(&columns[i].tally, &times[i]);
+        columns[i].has_long_epochs = 2 * times[i].epochs > rows;
+    }
     table->numbers_its_rows = columns->tally.numbers == 0 && times->count == 0;
     table->spells_zero_out = spells_zero_out(&last_column, rows);
     table->holds_intervals = 2 * intervals.count > rows && 10 * (intervals.count + 1) >= 9 * rows &&

@@ -10,6 +10,7 @@
  */
 static const char separators[] = {'\t', ';', ',', ' ', API_NO_SEPARATOR};
 enum { TABS, COMMAS = 2, SPACES, ONE_COLUMN };
+enum { FEW_SETTINGS = 4 };
 
 /* The separator that Excel's first line names, or 0. */
 static char take_sep_line(api_table *table)
@@ -168,12 +169,13 @@ static fl_status guess(api_call *call, const api_table *table, api_shape *shape)
     for (size_t i = 0; i < sizeof separators; i++)
         FL_TRY(api_sample_shape(call->ctx, table, separators[i], &shapes[i]));
     /* A tab beside an empty cell is trimmed away, which leaves what looks like one column. */
-    if (shapes[TABS].data_rows > shapes[ONE_COLUMN].data_rows)
+    if (shapes[TABS].data_rows > shapes[ONE_COLUMN].data_rows + FEW_SETTINGS)
         shapes[ONE_COLUMN] = (api_shape){0};
     *shape = vote(shapes);
     /* Tabs count as spaces too, but only tabs keep empty cells and names with spaces. */
     if (shape->separator == ' ' && shapes[TABS].filled_width == shape->width &&
-        !shape->header_fits && 2 * shapes[TABS].data_rows > shape->data_rows)
+        (!shape->header_fits || table->at[strcspn(table->at, "\t\r\n")] == '\t') &&
+        2 * shapes[TABS].data_rows > shape->data_rows)
         *shape = shapes[TABS];
     char separator = shape->separator;
     if (separator == ',' && !shape->header_fits &&

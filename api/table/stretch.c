@@ -84,11 +84,15 @@ static fl_status read_unusual_number(const reader *read, const api_target *targe
         return refuse_cell(
             read, target, cell,
             "which is not a plain, finite number. Write it as in -1234.5, with no "
-            "unit and no thousands separator, or list it in na if it marks a missing value.");
+            "unit and no thousands separator, or add na=MARK if it marks a missing value.");
     case API_CELL_TEXT:
+        if (target->arg->param->time_ok)
+            return refuse_cell(read, target, cell,
+                               "which is not a number, nor in a column of timestamps. Write all "
+                               "as numbers, or all as in 2025-03-04T12:00:00Z.");
         return refuse_cell(read, target, cell,
-                           "which is not a number. List it in na if it marks a missing value, or "
-                           "remove its row, or pass over the lines above the header with skip.");
+                           "which is not a number. Add na=MARK if it marks a missing value, or "
+                           "remove its row, or add skip=N to pass over lines above the header.");
     default:
         read->stretch->any_missing[target->arg - read->plan->call->args] = true;
         return FL_OK;

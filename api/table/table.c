@@ -48,6 +48,14 @@ bool api_is_note(const api_table *table, const api_row *row)
            (is_ragged || table->columns[0].content != API_HOLDS_TEXT);
 }
 
+bool api_next_sample(const api_table *table, api_rows *rows)
+{
+    while (api_next_row(rows))
+        if (rows->row.filled > 0 && !api_is_note(table, &rows->row))
+            return true;
+    return false;
+}
+
 api_short_text api_show_cell(const api_table *table, size_t line, size_t column)
 {
     api_short_text shown;

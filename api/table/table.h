@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     api_text name; /* UTF-8; its number from 1 if the file gives none */
     bool is_named;
-    bool has_long_epochs;
+    bool has_long_epochs; /* in most of the sample */
     api_content content;
     api_tally tally; /* of the sample, until the values are read */
 } api_column;
@@ -87,6 +87,8 @@ void api_tally_cell(const api_table *table, api_tally *tally, api_text cell);
 
 /* A comment, or a row that starts with # and cannot be data. */
 bool api_is_note(const api_table *table, const api_row *row);
+/* As api_next_row, but past notes and empty rows. */
+bool api_next_sample(const api_table *table, api_rows *rows);
 
 /* For messages, as in "line 5, column 4 (log2)", where `column` is 3. Lines and columns count from
  * 1, as in an editor. */

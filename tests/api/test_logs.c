@@ -40,6 +40,13 @@ static const struct {
     {"y=2", "Title,,\n,,\na,5,x\nb,6,y\nc,2,z\n"},
     {"y=v", "Title,,\n,,\n# t,v,k\n0,5,x\n1,6,y\n2,2,z\n"},
     {"y=3", "Gain,3\n\na,10:00,5,x\nb,10:01,6,y\nc,10:02,2,z\n"},
+    {"y=v", "t,v\ns,1\n0,5\n1,6\n2,2\n"},
+    {"y=v", "k,v,w\n,,NTU\na,5,1\nb,6,1\nc,2,1\n"},
+    {"y=v", "k,day,v\n5s,10d,14n\na,2025-01-01,5\na,2025-01-02,6\na,2025-01-03,2\n"},
+    {"y=A", "A,From,Step,\nVolt,-1e-3,1e-4\n5,\n6,\n2,\n"},
+    {"y=2", "\"n\",\"T, in\",\"On\",\"Off\"\n1,5,yes\n2,6\n3,2\n"},
+    {"y=v&positions=when", "when v\n2025-01-01 10:00 5\n2025-01-01 11:00 6\n2025-01-01 12:00 2\n"},
+    {"y=2", "Some Log\t\nVersion\t2\nEnd\t\t\nX\tLoad\tRemark\n0\t5\n1\t6\n2\t2\n"},
     {"y=2&skip=2", "1,2.5\n3,4\n0,5\n1,6\n2,2\n"},
     {"", "sample,v\nblank,5\n# 1,6\n# a note\n# 2,2\n"},
     {"y=2", "# 1,5\n# 2,6\n# 3,2\n"},
@@ -67,6 +74,7 @@ static const struct {
     {"/v1/table?y=2&positions=1&na=-1", "t,v\n-1,-1\n0,3\n",
      "{'y': [null, 3], 'positions': [-1, 0]}"},
     {"/v1/table", "site,v\nA,\nB,3\n", "{'y': [null, 3]}"},
+    {"/v1/table?y=v", "v,id\n,x\n1,7\n2,x\n3,7\n", "{'y': [null, 1, 2, 3]}"},
     {"/v1/flsa?lambda2=0&y=3:", "a,b,c,d\n1,2,3,4\n", "{'columns': {'y': ['c', 'd']}}"},
     {"/v1/flsa?lambda2=0&y=:b", ",a,b,c\n0,2,3,4\n", "{'columns': {'y': ['a', 'b']}}"},
     {"/v1/table", "@HD\tVN:1\nCONTIG\tSTART\tEND\tRATIO\n1\t1\t9\t0.5\n2\t1\t9\t1\n",
@@ -114,13 +122,14 @@ static const struct {
     {"y=2", "x,1,2\nticks,foo,bar\n0,9,5\n1,8,6\n", "skip", "also a name in line 1"},
     {"y=c", "t,Temp, in,c,d\n0,1,2,3\n1,2,3,4\n", "y", "\"c\", which the table does not have"},
     {"y=c", "a,b,c\n1,2\n3,4\n", NULL, "Line 2 has 2 cells"},
-    {"y=v", "t,v\n0,OVER\n1,2\n2,3\n", "y", "List it in na"},
+    {"y=v", "t,v\n0,OVER\n1,2\n2,3\n", "y", "Add na="},
     {"", "k,v\na,1\nb,3\nc,5\nSD,2\n", NULL, "labelled \"SD\""},
     {"y=v", "t,v\n0,1\n1,3\n2\n", NULL, "Line 4 has 1 cell"},
     {"skip=3", "1\n2\n", "skip", "only 2 lines"},
     {"", "t,c\n0,<LOD\n1,<LOD\n2,<LOD\n3,4\n", "y", "column 2 has \"<LOD\""},
     {"", "t,c\n0,OVER\n1,OVER\n2,OVER\n3,OVER\n", "y", "column 2 has \"OVER\""},
     {"", "c,t\nNA,0\nNA,1\nNA,2\nNA,3\n", "y", "column 1 has \"NA\""},
+    {"", "t,c\n0,\n1,\n2,\n3,\n", "y", "not clear which column"},
     {"", "t,c\n5,low\n1,low\n7,0.5\n", "y", "column 2 has \"low\""},
     {"y=v&positions=t", "gene,run,t,v\nx,a,1,0\nx,a,2,0\ny,a,3,0\nz,b,1,0\nz,b,2,0\nz,b,3,0\n",
      "groups", "line 5, column 3 (t) starts again where column run changes"},
@@ -149,6 +158,19 @@ START_TEST(a_doubtful_log_is_refused)
     char target[100];
     snprintf(target, sizeof target, "/v1/flsa?%s", refusals[_i].query);
     assert_table_refused(target, refusals[_i].table, refusals[_i].field, refusals[_i].mention);
+}
+END_TEST
+
+START_TEST(a_named_column_finds_the_header_below_any_settings)
+{
+    char table[20000], *out = table;
+    for (int i = 0; i < 900; i++)
+        out += sprintf(out, "level%d,%d\n", i, i);
+    char *last = out + sprintf(out, "t,v\n0,5\n1,");
+    sprintf(last, "6\n");
+    assert_table_reply("/v1/table?y=v", table, "{'y': [5, 6]}");
+    sprintf(last, "x\n");
+    assert_table_refused("/v1/table?y=v", table, "y", "line 903, column 2 (v)");
 }
 END_TEST
 
@@ -183,5 +205,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_data_is_found_below_any_top, 0, COUNT(tops));
     tcase_add_loop_test(tests, a_log_is_read_as_meant, 0, COUNT(readings));
     tcase_add_loop_test(tests, a_doubtful_log_is_refused, 0, COUNT(refusals));
+    tcase_add_test(tests, a_named_column_finds_the_header_below_any_settings);
     tcase_add_test(tests, a_declared_charset_is_honoured);
 }

@@ -41,6 +41,11 @@ static const struct {
     {"March 14, 2025 3:09 PM", INSTANT},
     {"Fri, 14 Mar 2025 15:09:00 GMT", INSTANT},
     {"14/Mar/2025:15:09:00 +0000", INSTANT},
+    {"Fri Mar 14 15:09:00 2025", INSTANT},
+    {"Fri Mar 14 15:09:00 UTC 2025", INSTANT},
+    {"14/03/2025 15:09:26:250", INSTANT + 26.25},
+    {"3/14/2025 3:09 p.m.", INSTANT},
+    {"2025-03-14 15:09 CET", INSTANT},
     {"1969-12-31T23:59:59.75Z", -0.25},
     {"15:09:26", 54566},
     {"100:00:01.5", 360001.5},
@@ -68,7 +73,7 @@ START_TEST(other_text_is_no_timestamp)
                                         "2025-03-14 25:00",
                                         "2025-03-14 13:00 PM",
                                         "10:61",
-                                        "2025-03-14 10:00 CET",
+                                        "2025-03-14 10:00 sharp",
                                         "",
                                         "=1-2-2025",
                                         "-1-2-2025"};
@@ -91,6 +96,11 @@ START_TEST(json_timestamps_sort_as_instants)
     assert_reply("/v1/flsa?lambda2=9",
                  "{'y': [1, 2], 'positions': [1741053600000000002, 1741053600000000001]}",
                  "{'order': [1, 0]}");
+    assert_reply("/v1/flsa?lambda2=9", "{'y': [1, 2], 'positions': [1234567890.1234567, -1e-3]}",
+                 "{'order': [1, 0]}");
+    assert_table_reply("/v1/flsa?y=v&positions=t",
+                       "t,v\n1741053600.000000002,1\n1741053600.000000001,2\n",
+                       "{'order': [1, 0]}");
 }
 END_TEST
 
