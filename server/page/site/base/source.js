@@ -21,6 +21,7 @@ import { Problem } from "./problem.js";
  * @typedef {object} Outline
  * @property {string[]} names each different, and a number where the table's own will not do
  * @property {number[]} numeric 1 for a column of numbers
+ * @property {number[]} times 1 for a column of dates or times
  * @property {Record<string, string>} columns the roles that the service fills by itself
  */
 
@@ -130,7 +131,7 @@ export async function readOutline(source, signal, chosen = {}) {
   /** @type {Outline} */
   let outline;
   try {
-    outline = await readTable(source, { ...chosen, fields: "names,numeric,columns" }, signal);
+    outline = await readTable(source, { ...chosen, fields: "names,numeric,times,columns" }, signal);
   } catch (error) {
     const [, role, column] = RIVALS.exec(error instanceof Problem ? error.detail : "") ?? [];
     if (!role || role in chosen) throw error;

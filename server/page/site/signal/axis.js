@@ -2,7 +2,7 @@
 
 import { clamp, countBelow, extent } from "../base/numbers.js";
 import { band, label, textWidth } from "../chart/marks.js";
-import { linearTicks } from "../chart/ticks.js";
+import { linearTicks, timeTicks } from "../chart/ticks.js";
 
 /** @typedef {import("./track.js").Track} Track */
 
@@ -19,7 +19,7 @@ export class Axis {
    * @param {Track} track
    * @param {boolean} byPosition or else by the samples' order
    */
-  constructor({ y, groups, roles, positions }, byPosition) {
+  constructor({ y, groups, roles, positions, clock }, byPosition) {
     const own = (byPosition && positions) || y.map((_, i) => i);
     const span = groups.reduce((sum, { start, end }) => sum + own[end - 1] - own[start], 0);
     const margin = byPosition ? (GAPS * span) / groups.length / 2 || 0.5 : 0.5;
@@ -35,7 +35,9 @@ export class Axis {
     /** @type {import("../base/numbers.js").Range} */
     this.range = groups.length > 1 ? [this.lanes[0].left, left] : extent(this.x);
     this.starts = groups.map(({ start }) => start);
-    const along = byPosition ? roles.positions : "Sample";
+    const zone = clock?.zone ? ` (${clock.zone})` : "";
+    const along = byPosition ? roles.positions + zone : "Sample";
+    this.ownTicks = byPosition && clock ? timeTicks(clock) : linearTicks(80);
     this.title = roles.groups ? `${along}, by ${roles.groups}` : along;
   }
 
@@ -74,12 +76,12 @@ export class Axis {
    * @type {import("../chart/ticks.js").Ticker}
    */
   ticks = (low, high, pixels) => {
-    if (this.lanes.every(({ shift }) => shift === 0)) return linearTicks(80)(low, high, pixels);
+    if (this.lanes.every(({ shift }) => shift === 0)) return this.ownTicks(low, high, pixels);
     const perUnit = pixels / (high - low);
     return this.lanes.flatMap(({ left, right, shift }) => {
       const [from, to] = [Math.max(left, low), Math.min(right - 40 / perUnit, high)];
       if ((to - from) * perUnit < 160) return [];
-      const ticks = linearTicks(80)(from - shift, to - shift, (to - from) * perUnit);
+      const ticks = this.ownTicks(from - shift, to - shift, (to - from) * perUnit);
       return ticks.map((tick) => ({ ...tick, v: tick.v + shift }));
     });
   };

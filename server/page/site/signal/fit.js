@@ -59,8 +59,8 @@ export const METHODS = {
  * @property {number} value
  * @property {number} [std_error]
  * @property {string | number} [group]
- * @property {number} [start_position]
- * @property {number} [end_position]
+ * @property {number | string} [start_position]
+ * @property {number | string} [end_position]
  */
 
 /**

@@ -1,6 +1,7 @@
 // The model that the service chose, in plain words.
 
 import { showCount, showNumber } from "../base/numbers.js";
+import { showDuration } from "../base/time.js";
 
 /** @typedef {{noise: string, baseline: string, states: string | number}} Parts */
 
@@ -41,16 +42,18 @@ function wordsFor(parts, part) {
 
 /**
  * @param {Model} model
- * @param {{hasJumps: boolean, positions: string}} fit with the name of its positions, if any
+ * @param {{hasJumps: boolean, positions: string, clock?: import("../base/time.js").Clock}} fit
+ *   with the name of its positions, if any
  */
-export function describeModel(model, { hasJumps, positions }) {
+export function describeModel(model, { hasJumps, positions, clock }) {
   const { states, period, correlation, rise_time, repeats } = model;
   const between = states === "free" ? "" : ` between ${wordsFor(model, "states")}`;
   const unit = positions ? `units of ${positions}` : "samples";
   return [
     hasJumps ? `Steps${between}` : "No steps",
     ` on ${wordsFor(model, "baseline")}`,
-    period && ` (every ${showNumber(period)} ${unit})`,
+    period &&
+      ` (every ${clock ? showDuration(period / clock.perSecond) : `${showNumber(period)} ${unit}`})`,
     `, in ${wordsFor(model, "noise")}`,
     correlation &&
       ` (correlation ${showNumber(correlation, Math.abs(correlation) > 0.99 ? 4 : 2)})`,

@@ -4,6 +4,7 @@ import { clamp, countBelow, extent, nearest, showNumber } from "../base/numbers.
 import { band, dots, draw, line } from "../chart/marks.js";
 import { markOffScale, scatter, staircase, traceSamples } from "../chart/samples.js";
 import { fittedValues } from "./fit.js";
+import { showPosition } from "./track.js";
 
 /** @typedef {import("./axis.js").Axis} Axis */
 /** @typedef {import("./fit.js").Fit} Fit */
@@ -97,12 +98,14 @@ function paintFit(frame, axis, { segments }, values) {
  * @param {number} i
  */
 function describeSample(axis, { track, segments, baseline }, i) {
-  const { roles, positions, y } = track;
+  const { roles, positions, timestamps, y } = track;
   const starts = segments.map(({ start }) => start);
   const segment = segments[countBelow(starts, i + 1) - 1];
   const lines = [
     roles.groups && `${roles.groups} ${axis.laneOf(i).label}`,
-    positions ? `${roles.positions} ${showNumber(positions[i], 10)}` : `Sample ${showNumber(i)}`,
+    positions
+      ? `${roles.positions} ${showPosition(track, (timestamps ?? positions)[i])}`
+      : `Sample ${showNumber(i)}`,
     `Value ${Number.isNaN(y[i]) ? "missing" : showNumber(y[i], 7)}`,
     segment?.end > i && `Level ${showNumber(segment.value, 7)}`,
     baseline && !Number.isNaN(baseline[i]) && `Baseline ${showNumber(baseline[i])}`,

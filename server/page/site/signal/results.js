@@ -9,7 +9,7 @@ import { fittedValues, seenBy } from "./fit.js";
 import { describeModel, describeRunnerUp } from "./model.js";
 import { pathScene } from "./path_plot.js";
 import { residualScene, signalScene } from "./plot.js";
-import { countObserved } from "./track.js";
+import { countObserved, showPosition } from "./track.js";
 
 /** @typedef {import("./fit.js").Fit} Fit */
 /** @typedef {import("./fit.js").Segment} Segment */
@@ -34,12 +34,21 @@ function columnsOf({ track, segments, sigma, tuning }) {
     sigma,
   );
   const seen = seenBy(tuning.method, track);
-  const exactly = (/** @type {number} */ place) => showNumber(place, 10);
+  // Timestamps sort by their instants, and read as they were written.
+  const placeOf = (/** @type {number} */ sample) => track.positions?.[sample] ?? sample;
   /** @type {(import("../widgets/table.js").Column<Segment> | false)[]} */
   const columns = [
     track.roles.groups !== "" && { title: "Group", value: (s) => String(s.group) },
-    { title: "Start", value: (s) => s.start_position ?? s.start, format: exactly },
-    { title: "End", value: (s) => s.end_position ?? s.end, format: exactly },
+    {
+      title: "Start",
+      value: (s) => placeOf(s.start),
+      text: (s) => showPosition(track, s.start_position ?? s.start),
+    },
+    {
+      title: "End",
+      value: (s) => placeOf(s.end - 1),
+      text: (s) => showPosition(track, s.end_position ?? s.end),
+    },
     { title: "Samples", value: (s) => countObserved(seen, s) },
     { title: "Level", value: (s) => s.value, format },
     "std_error" in segments[0] && {
@@ -86,7 +95,7 @@ function showModel({ model, tuning, track, segments, penalty }) {
   const chosen = tuning.penalty === undefined ? model : undefined;
   const hasJumps = segments.some(({ group }, i) => i > 0 && group === segments[i - 1].group);
   find("signal-model", HTMLElement).textContent = chosen
-    ? describeModel(chosen, { hasJumps, positions: track.roles.positions })
+    ? describeModel(chosen, { hasJumps, positions: track.roles.positions, clock: track.clock })
     : tuning.method.about;
   find("signal-rival", HTMLElement).textContent = [
     chosen ? describeRunnerUp(chosen) : "",

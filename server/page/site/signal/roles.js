@@ -22,7 +22,7 @@ const selectOf = (role) => find(`role-${role}`, HTMLSelectElement);
 function likelyRoles(outline) {
   if (outline.columns.y) return outline.columns;
   const free = numericNames(outline).filter((name) => name !== outline.columns.groups);
-  const positions = free.find((name) => PLACE.test(name));
+  const positions = outline.columns.positions ?? free.find((name) => PLACE.test(name));
   const others = free.filter((name) => name !== positions);
   const y = others.filter((name) => !UNCERTAINTY.test(name)).at(-1) ?? others.at(-1);
   return { y, positions, ...outline.columns };
@@ -46,11 +46,12 @@ export function showRoles(outline, roles) {
   find("roles", HTMLElement).hidden = !outline || !roles || outline.names.length === 1;
   if (!outline || !roles) return;
   const numeric = numericNames(outline);
+  const places = outline.names.filter((_, i) => outline.numeric[i] || outline.times[i]);
   for (const role of ROLES) {
+    const suited = role === "weights" ? numeric : places;
     // A column with one bad cell is offered too where it is chosen, and the service names the cell.
-    const any =
-      role === "groups" || role === "y" || (roles[role] && !numeric.includes(roles[role]));
-    offer(selectOf(role), any ? outline.names : numeric, roles[role]);
+    const any = role === "groups" || role === "y" || (roles[role] && !suited.includes(roles[role]));
+    offer(selectOf(role), any ? outline.names : suited, roles[role]);
   }
 }
 

@@ -1,7 +1,9 @@
 // A signal's samples in the order that the service fits them: by group, then by position.
 
 import { postForJson } from "../base/client.js";
+import { extent, showNumber } from "../base/numbers.js";
 import { callWith, readTable } from "../base/source.js";
+import { clockOfEpochs, clockOfTimestamps, showEpoch } from "../base/time.js";
 
 /**
  * The column of each role, or "" for none.
@@ -18,7 +20,9 @@ import { callWith, readTable } from "../base/source.js";
  * @property {Float64Array} y NaN where missing
  * @property {Blob} binary y as the body of a request
  * @property {Float64Array} [weights]
- * @property {Float64Array} [positions]
+ * @property {Float64Array} [positions] in seconds if they are timestamps
+ * @property {string[]} [timestamps] as they were written
+ * @property {import("../base/time.js").Clock} [clock] if the positions are times
  * @property {Group[]} groups a single one with no label if there are none
  * @property {Uint32Array} [places] where each row of the table went, if they were reordered
  */
@@ -55,9 +59,11 @@ function sorted(values, order) {
  * @returns {Promise<Track>}
  */
 export async function readTrack(signal, source, roles) {
-  const query = { ...roles, lambda2: 0, fields: "order" };
+  // An empty name would tell the service to sort the rows together even where they start again.
+  const groups = roles.groups || (source.outline?.columns.groups ? "" : undefined);
+  const query = { ...roles, groups, lambda2: 0, fields: "order" };
   const [table, { order }] = await Promise.all([
-    readTable(source, { ...roles, fields: "names,y,weights,groups,positions" }, signal),
+    readTable(source, { ...roles, fields: "names,y,weights,groups,positions,seconds" }, signal),
     roles.groups || roles.positions
       ? postForJson(callWith(source, "v1/flsa", query), signal)
       : { order: undefined },
@@ -65,6 +71,11 @@ export async function readTrack(signal, source, roles) {
   const places = order && new Uint32Array(order.length);
   for (let i = 0; i < places?.length; i++) places[order[i]] = i;
   const y = sorted(table.y, order);
+  const positions = table.positions && sorted(table.seconds ?? table.positions, order);
+  /** @type {string[] | undefined} */
+  const timestamps =
+    table.seconds &&
+    (order?.map((/** @type {number} */ row) => table.positions[row]) ?? table.positions);
   return {
     source,
     roles,
@@ -72,12 +83,25 @@ export async function readTrack(signal, source, roles) {
     y,
     binary: new Blob([y], { type: "application/octet-stream" }),
     weights: table.weights && sorted(table.weights, order),
-    positions: table.positions && sorted(table.positions, order),
+    positions,
+    timestamps,
+    clock: timestamps
+      ? clockOfTimestamps(timestamps[0])
+      : positions && clockOfEpochs(extent(positions), roles.positions),
     groups: table.groups
       ? findGroups(table.groups, order)
       : [{ label: "", start: 0, end: table.y.length }],
     places,
   };
+}
+
+/**
+ * @param {Track} track
+ * @param {number | string} position as the service gave it
+ */
+export function showPosition({ clock }, position) {
+  if (typeof position === "string") return position;
+  return clock ? showEpoch(position, clock) : showNumber(position, 10);
 }
 
 /**

@@ -62,6 +62,9 @@ const DIALECTS = [
   ["separator", "space", "Spaces separate columns"],
   ["decimal", "comma", "Commas are decimal marks"],
   ["decimal", "point", "Points are decimal marks"],
+  ["dates", "dmy", "The day comes first"],
+  ["dates", "mdy", "The month comes first"],
+  ["dates", "ymd", "The year comes first"],
 ];
 
 /**
@@ -71,12 +74,15 @@ const DIALECTS = [
  */
 export function dialectButtons(tab, { detail }) {
   const { source } = tab.settings;
-  return DIALECTS.filter(([name, value]) => detail.includes(`${name}=${value}`)).map(
-    ([name, value, text]) =>
-      button(text, () => {
-        const dialect = { ...source.dialect, [name]: value };
-        tab.change({ source: { ...source, dialect, outline: undefined }, roles: undefined });
-      }),
+  const proposed = DIALECTS.filter(([name, value]) => detail.includes(`${name}=${value}`));
+  const mark = /is "([^",]{1,40})", which is not a number/.exec(detail)?.[1];
+  const marks = [source.dialect.na, mark].filter(Boolean).join();
+  if (mark) proposed.push(["na", marks, `"${mark}" marks a missing value`]);
+  return proposed.map(([name, value, text]) =>
+    button(text, () => {
+      const dialect = { ...source.dialect, [name]: value };
+      tab.change({ source: { ...source, dialect, outline: undefined }, roles: undefined });
+    }),
   );
 }
 

@@ -9,6 +9,7 @@ import { clamp, showNumber } from "../base/numbers.js";
  * @property {string} title
  * @property {(row: Row) => number | string} value
  * @property {(value: number) => string} [format]
+ * @property {(row: Row) => string} [text] in place of the value, which then only sorts
  */
 
 const PAGE_ROWS = 8;
@@ -101,8 +102,8 @@ export class Table {
 
   /** @param {Row} row */
   #line(row) {
-    const cells = this.#columns.map(({ value, format = showNumber }) => {
-      const cell = value(row);
+    const cells = this.#columns.map(({ value, text, format = showNumber }) => {
+      const cell = (text ?? value)(row);
       return element("td", {}, typeof cell === "number" ? format(cell) : cell);
     });
     const line = element("tr", { tabIndex: 0, onclick: () => this.#choose(row) }, ...cells);
