@@ -91,7 +91,7 @@ static fl_status read_unusual_number(const reader *read, const api_target *targe
                                "which is not a number, nor in a column of timestamps. Write all "
                                "as numbers, or all as in 2025-03-04T12:00:00Z.");
         return refuse_cell(read, target, cell,
-                           "which is not a number. Add na=MARK if it marks a missing value, or "
+                           "which is not a number. List it in na if it marks a missing value, or "
                            "remove its row, or add skip=N to pass over lines above the header.");
     default:
         read->stretch->any_missing[target->arg - read->plan->call->args] = true;

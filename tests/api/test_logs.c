@@ -122,7 +122,7 @@ static const struct {
     {"y=2", "x,1,2\nticks,foo,bar\n0,9,5\n1,8,6\n", "skip", "also a name in line 1"},
     {"y=c", "t,Temp, in,c,d\n0,1,2,3\n1,2,3,4\n", "y", "\"c\", which the table does not have"},
     {"y=c", "a,b,c\n1,2\n3,4\n", NULL, "Line 2 has 2 cells"},
-    {"y=v", "t,v\n0,OVER\n1,2\n2,3\n", "y", "Add na="},
+    {"y=v", "t,v\n0,OVER\n1,2\n2,3\n", "y", "List it in na"},
     {"", "k,v\na,1\nb,3\nc,5\nSD,2\n", NULL, "labelled \"SD\""},
     {"y=v", "t,v\n0,1\n1,3\n2\n", NULL, "Line 4 has 1 cell"},
     {"skip=3", "1\n2\n", "skip", "only 2 lines"},

@@ -20,7 +20,7 @@ const REWORDINGS = [
   [/^The table is a single line\b.*/, "It is a single line. Give each sample a line of its own."],
   [/ Add decimal=\w+ to the query, or remove/, " Say which below, or remove"],
   [/ Add batch=.*/s, " Choose that column for Groups, or none for Positions."],
-  [/ Add na=.*/s, " Write NA for a missing value, or remove its row."],
+  [/ List it in na .*/s, " Write NA for a missing value, or remove its row."],
   [/ An empty positions=.*/, ""],
   [/, or add (na|charset)=.*/s, "."],
   [/, or send float64 .*/, "."],
