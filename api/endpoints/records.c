@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "api/endpoints/registry.h"
-#include "api/endpoints/signal.h"
 
 /* So many random pairs have a sorted column once in 10,000 batches. */
 enum { SORTED_PAIRS = 8 };
@@ -51,14 +50,14 @@ static bool is_time(const api_array *y, size_t column)
 /* A table names its signals, and an array with a value for each sample shows how long they are. */
 static bool is_declared_batch(const api_call *call, size_t width)
 {
-    return call->table || api_arg_of(call, &api_param_positions)->array.count == width ||
-           api_arg_of(call, &api_param_weights)->array.count == width ||
-           api_arg_of(call, &api_param_groups)->labels.count == width;
+    return call->table || api_arg_named(call, "positions")->array.count == width ||
+           api_arg_named(call, "weights")->array.count == width ||
+           api_arg_named(call, "groups")->labels.count == width;
 }
 
 fl_status api_check_not_records(api_call *call)
 {
-    const api_array *y = &api_arg_of(call, &api_param_y)->array;
+    const api_array *y = &api_arg_named(call, "y")->array;
     size_t width = y->rows > 0 ? y->row_start[1] : 0;
     if (width < 2 || is_declared_batch(call, width) || !is_rectangular(y))
         return FL_OK;

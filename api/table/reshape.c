@@ -29,7 +29,7 @@ static fl_status keep_row(const fl_context *ctx, const api_table *table, const a
         if (!kept->cells)
             return FL_ENOMEM;
         kept->cells[kept->cell_count++] = cell;
-        kept->bytes += cell.size * (api_is_digit(cell.bytes[0]) && !row->has_quotes ? 1 : 2);
+        kept->bytes += cell.size;
     }
     if (!kept->ends || !kept->lines)
         return FL_ENOMEM;
@@ -98,6 +98,7 @@ fl_status api_transpose(api_call *call, api_table *table)
     if (kept.rows * kept.width > FL_MAX_SAMPLES)
         return api_refuse_as(call, 413, NULL, "The table has %zu cells, and the limit is %d.",
                              kept.rows * kept.width, FL_MAX_SAMPLES);
+    /* Every byte may be a doubled quote, and a cell has two more and a separator. */
     char *text =
         fl_alloc(call->ctx, 2 * kept.bytes + 3 * kept.rows * kept.width + API_BODY_PADDING, 1);
     if (!text)
