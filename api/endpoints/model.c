@@ -64,7 +64,7 @@ static const api_member repeats_member = {
 static const api_member margin_member = {
     .name = "margin",
     .type = API_OUT_NUMBER,
-    .doc = "How far its evidence is below the chosen model's, in nats. Under 5 is a near tie, and "
+    .doc = "How far its evidence is below the chosen model's, in nats. Under 10 is a near tie, and "
            "states may lead by that much and still lose."};
 static const api_member runner_up_member = {
     .name = "runner_up",

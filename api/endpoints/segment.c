@@ -148,6 +148,10 @@ static fl_status segment_signal(api_call *call, const api_signal *signal, api_ob
             "it, or use the squared loss, which has no such limit.",
             options.min_length);
     FL_TRY(status);
+    if (options.model.baseline == FL_BASELINE_CYCLE && fit.model.name.baseline != FL_BASELINE_CYCLE)
+        return api_refuse_as(call, 422, "baseline",
+                             "The signal is too short to show a cycle's period, which takes five "
+                             "turns. Give period, or leave out baseline.");
     FL_TRY(index_as_sent(call, &signal->samples, fit.outliers, fit.n_outliers));
 
     FL_TRY(api_put_model(call, &fit.model, result));

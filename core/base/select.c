@@ -32,7 +32,7 @@ double fl_select(size_t n, double *values, size_t rank)
         if (below == 0) {
             /* The pivot is the least value, so split off all its copies instead. */
             below = partition_below(n, values, nextafter(pivot, INFINITY));
-            if (rank < below || pivot == INFINITY)
+            if (rank < below || !(pivot < INFINITY))
                 return pivot;
         }
         if (rank < below) {

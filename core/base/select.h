@@ -1,5 +1,5 @@
-/* Order statistics in expected linear time, ties included. Both functions reorder the values, none
- * of which may be NaN. */
+/* Order statistics in expected linear time, ties included. Both functions reorder the values. With
+ * a NaN among them they still end, with any answer. */
 #ifndef FL_SELECT_H
 #define FL_SELECT_H
 

@@ -10,11 +10,11 @@ static const double SUSPICIOUS = 2.5, SUSPICIOUS_KURTOSIS = 4;
 
 /* A plain jump is clear if it saves this many penalties, and one more for each time that a typical
  * segment fits into SHORT: the tests see little within short segments. */
-static const double CLEAR = 2, SHORT = 60;
+static const double CLEAR = 3, SHORT = 60;
 
-/* Steps are evident if there are so many, of a squared size in sigmas of SHARP, lasting
- * LEAST_DWELL, with few outliers. A staircase fitted to a curve has steps of about 3 sigma. They
- * must also be FAR_APART, as their squared size times their dwell, or REGULAR. */
+/* Steps are evident if there are so many (more if they are brief), of a squared size in sigmas of
+ * SHARP, lasting LEAST_DWELL, with few outliers. A staircase fitted to a curve has steps of about 3
+ * sigma. They must also be FAR_APART, as their squared size times their dwell, or REGULAR. */
 static const double EVIDENT_JUMPS = 12, SHARP = 11, LEAST_DWELL = 3.5, INLIERS = 0.97;
 static const double FAR_APART = 200, REGULAR = 0.25;
 
@@ -208,10 +208,19 @@ static evidence weigh_innovations(const fl_series *series, const fl_account *acc
 
 bool fl_leaves_white(const fl_series *series, const fl_account *account)
 {
-    if (!has_few_jumps(series, account))
+    const fl_free_levels *levels = &account->model.levels;
+    double size = exp(levels->log[FL_JUMP_SIZE] - levels->log[FL_WHITE]);
+    bool far_apart = size * size > FAR_APART * fl_free_levels_value(levels, FL_JUMP_RATE);
+    if (!has_few_jumps(series, account) && (!far_apart || fl_has(&account->model, FL_WAVE)))
         return false;
     evidence sums = weigh_innovations(series, account);
     return unflatness(&sums) < SUSPICIOUS;
+}
+
+bool fl_leaves_normal(const fl_series *series, const fl_account *account)
+{
+    evidence sums = weigh_innovations(series, account);
+    return !(unevenness(&sums) > SUSPICIOUS);
 }
 
 bool fl_may_switch(const fl_series *series, const fl_account *account)
@@ -229,8 +238,14 @@ bool fl_may_switch(const fl_series *series, const fl_account *account)
         count++, squares += square, fourths += square * square;
     }
     double kurtosis = (fourths * count / (squares * squares) - 3) / sqrt(24 / count);
-    evidence sums = weigh_innovations(series, account);
-    return fabs(kurtosis) > SUSPICIOUS_KURTOSIS || unevenness(&sums) > SUSPICIOUS;
+    return fabs(kurtosis) > SUSPICIOUS_KURTOSIS || !fl_leaves_normal(series, account);
+}
+
+/* Whether sample i lies between its neighbours' levels, as a blurred step's does. */
+static bool is_on_edge(const fl_series *series, const fl_account *account, size_t i)
+{
+    const double *level = account->level;
+    return i + 1 < series->n && (level[i] > level[i - 1]) == (level[i + 1] > level[i]);
 }
 
 bool fl_sets_aside_too_many(const fl_series *series, const fl_account *account)
@@ -241,7 +256,7 @@ bool fl_sets_aside_too_many(const fl_series *series, const fl_account *account)
     for (size_t g = 0; g < series->n_groups; g++)
         for (size_t i = fl_group_start(series, g) + 1; i < fl_group_start(series, g + 1); i++)
             lone += (account->outlier[i] && !account->outlier[i - 1] && !modes) ||
-                    (account->last[i] && account->last[i - 1]);
+                    (account->last[i] && account->last[i - 1] && !is_on_edge(series, account, i));
     double unusual =
         fl_free_levels_value(levels, FL_JUMP_RATE) + fl_free_levels_value(levels, FL_OUTLIER_RATE);
     return (lone > FEWEST_LONE && (double)lone > MOST_LONE * (double)n) ||
@@ -280,7 +295,8 @@ bool fl_steps_are_evident(const fl_series *series, const fl_account *account)
     evidence sums = weigh(&(fit){series, account->level, 1, 0, account->outlier});
     double jump = exp(sums.log_jumps / sums.jumps) / variance_of(&sums),
            dwell = sums.count / sums.segments;
-    return sums.jumps >= EVIDENT_JUMPS && dwell > LEAST_DWELL &&
+    double fewest = dwell > 2 * LEAST_DWELL ? EVIDENT_JUMPS : 3 * EVIDENT_JUMPS;
+    return sums.jumps >= fewest && dwell > LEAST_DWELL &&
            sums.count > INLIERS * (double)series->n && jump > SHARP &&
            unflatness(&sums) < SIGNIFICANT &&
            (jump * dwell > FAR_APART || irregularity(series->n, account->last) < REGULAR);

@@ -17,8 +17,11 @@ bool fl_steps_are_evident(const fl_series *series, const fl_account *account);
 
 /* The rest are of a decoded account with free levels. */
 
-/* Its jumps are few, and its errors of prediction have no correlation at any scale. */
+/* Its jumps are few or far apart, and its errors of prediction have no correlation at any scale. */
 bool fl_leaves_white(const fl_series *series, const fl_account *account);
+
+/* Its errors of prediction are normal and even. */
+bool fl_leaves_normal(const fl_series *series, const fl_account *account);
 
 /* Whether states could hide in it: as its jumps, or as noise that is not normal. */
 bool fl_may_switch(const fl_series *series, const fl_account *account);

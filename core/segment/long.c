@@ -7,8 +7,8 @@
 
 enum { STRETCHES = 6, EXCERPT = STRETCHES * FL_STRETCH };
 
-/* An excerpt with fewer jumps than this says nothing of their rate, as it sought them out. */
-enum { ENOUGH_JUMPS = 4 * STRETCHES };
+/* A signal whose excerpt shows no jump is expected to have so many. */
+static const double FEWEST_JUMPS = 0.05;
 
 /* Where the level moves most within a few samples, spikes aside. */
 static size_t busiest(const double *y, size_t start, size_t end)
@@ -64,7 +64,8 @@ fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, fl_view *excerpt
     return FL_OK;
 }
 
-fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, fl_view *blocks, bool *made)
+fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, const fl_account *account,
+                         fl_view *blocks, bool *made)
 {
     const fl_series *series = &whole->series;
     size_t groups = series->n_groups, length = series->n / FL_BLOCKS + 1, count = 0;
@@ -84,8 +85,11 @@ fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, fl_view *blo
             size_t end = start + length < limit ? start + length : limit;
             double sum = 0;
             for (size_t i = start; i < end; i++)
-                sum += fl_middle_of_three(series->y[i - (i > first)], series->y[i],
-                                          series->y[i + (i + 1 < limit)]);
+                sum += fl_middle_of_three(series->y[i - (i > first)] -
+                                              fl_account_cycle(account, i - (i > first)),
+                                          series->y[i] - fl_account_cycle(account, i),
+                                          series->y[i + (i + 1 < limit)] -
+                                              fl_account_cycle(account, i + (i + 1 < limit)));
             y[count] = sum / (double)(end - start);
             time[count++] = (fl_view_time(whole, start) + fl_view_time(whole, end - 1)) / 2;
         }
@@ -113,30 +117,59 @@ void fl_spread_blocks(const fl_view *whole, const fl_view *blocks, const double 
     }
 }
 
-fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, size_t sampled, const double *slow,
+/* The jumps that the whole signal has, by those of the excerpt but for the ones that it sought. */
+static double expected_jumps(const fl_view *whole, const fl_view *excerpt,
+                             const fl_account *account)
+{
+    double jumps = -(double)excerpt->series.n_groups - STRETCHES / 2.0;
+    for (size_t i = 0; i < excerpt->series.n; i++)
+        jumps += account->last[i];
+    return fmax(jumps, 0) * (double)whole->series.n / (double)excerpt->series.n;
+}
+
+/* Many tall jumps would be all that the blocks showed. Many faint ones may be the baseline's
+ * stairs. */
+bool fl_may_drift_slowly(const fl_view *whole, const fl_view *excerpt, const fl_account *account)
+{
+    const fl_model *model = &account->model;
+    return !model->recurring && !fl_has(model, FL_DRIFTS) &&
+           (expected_jumps(whole, excerpt, account) < FL_BLOCKS / 10.0 ||
+            model->levels.log[FL_JUMP_SIZE] < model->levels.log[FL_WHITE]);
+}
+
+fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, const fl_view *excerpt,
                     fl_account *account)
 {
     size_t n = whole->series.n;
     fl_model model = account->model;
-    if (model.levels.decoding_rate * (double)sampled < ENOUGH_JUMPS)
-        model.levels.decoding_rate = fmin(model.levels.decoding_rate, 1 / (double)n);
+    double *rate = &model.levels.decoding_rate;
+    *rate = fmin(*rate, (expected_jumps(whole, excerpt, account) + FEWEST_JUMPS) / (double)n);
+    model.insists |= FL_UNEVEN;
     /* The report may move jumps into a drift. */
     FL_TRY(fl_account_init(scratch, n, model.parts | FL_SPLINE, account));
     account->model = model;
-    unsigned refitted = model.parts & (FL_CYCLE | FL_SPLINE);
     bool seen;
-    account->model.insists = FL_ALL_PARTS;
-    FL_TRY(
-        fl_estimate_parts(scratch->ctx, whole, refitted | FL_UNEVEN, FL_ALL_PARTS, account, &seen));
+    return fl_estimate_parts(scratch->ctx, whole, FL_CYCLE | FL_SPLINE | FL_UNEVEN, FL_ALL_PARTS,
+                             account, &seen);
+}
+
+fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const double *slow,
+                          fl_account *account)
+{
+    const fl_model *model = &account->model;
+    unsigned refitted = model->parts & (FL_CYCLE | FL_SPLINE);
+    bool seen;
     if (slow) {
         account->model.parts |= FL_SPLINE;
-        memcpy(account->drift, slow, n * sizeof *slow);
+        memcpy(account->drift, slow, whole->series.n * sizeof *slow);
     }
-    FL_TRY(fl_account_decode(scratch->ctx, whole, account));
-    /* A spline starts from the samples alone, and takes a few rounds to lock on to the states. */
-    for (int round = refitted & FL_SPLINE ? 3 : refitted != 0; round > 0; round--) {
-        FL_TRY(fl_estimate_parts(scratch->ctx, whole, refitted, 0, account, &seen));
-        FL_TRY(fl_account_decode(scratch->ctx, whole, account));
+    FL_TRY(fl_account_decode(ctx, whole, account));
+    /* A spline starts from the samples alone, and takes a few rounds to lock on to the states. A
+     * cycle needs one more only if it was fitted among many steps. */
+    bool many_steps = model->recurring || model->levels.decoding_rate * FL_STRETCH > 1;
+    for (int round = refitted & FL_SPLINE ? 3 : refitted && many_steps; round > 0; round--) {
+        FL_TRY(fl_estimate_parts(ctx, whole, refitted, 0, account, &seen));
+        FL_TRY(fl_account_decode(ctx, whole, account));
     }
     return FL_OK;
 }

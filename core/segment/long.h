@@ -13,17 +13,24 @@ enum { FL_BLOCKS = 3000 };
 /* Stretches from all along the signal, each a group of its own, or a short signal as it is. */
 fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, fl_view *excerpt);
 
-/* The means of blocks of one length, less spikes: few enough to be a short signal. False in *made
- * if the groups are too many for that. */
-fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, fl_view *blocks, bool *made);
+/* The means of blocks of one length, less spikes and the account's cycle: few enough to be a short
+ * signal. False in *made if the groups are too many for that. */
+fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, const fl_account *account,
+                         fl_view *blocks, bool *made);
 
 /* Writes to `out` the line through the blocks' values, for each sample of the whole. */
 void fl_spread_blocks(const fl_view *whole, const fl_view *blocks, const double *values,
                       double *out);
 
-/* Replaces the account of an excerpt of `sampled` samples with one of the whole. Unless it is NULL,
- * `slow` is a baseline that was found beforehand. */
-fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, size_t sampled, const double *slow,
+/* Whether the account of an excerpt leaves room for a slow baseline, and blocks could show one. */
+bool fl_may_drift_slowly(const fl_view *whole, const fl_view *excerpt, const fl_account *account);
+
+/* Replaces the account of an excerpt with one of the whole, whose parts are estimated. */
+fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, const fl_view *excerpt,
                     fl_account *account);
+
+/* Then decodes it. Unless it is NULL, `slow` is a baseline that was found in the meantime. */
+fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const double *slow,
+                          fl_account *account);
 
 #endif

@@ -53,13 +53,12 @@ static double centre_of(size_t n, const double *y)
     return count > 0 ? fl_low_median(count, probes) : probe_median(n, y);
 }
 
-/* Scales the weights to a median of 1, and returns that median. */
-static double scale_weights(size_t n, double *w)
+/* To a median of 1. */
+static void scale_weights(size_t n, double *w)
 {
     double median = probe_median(n, w);
     for (size_t i = 0; i < n; i++)
         w[i] = fmax(1 / HEAVIEST, fmin(w[i] / median, HEAVIEST));
-    return median;
 }
 
 static void scale_values(size_t n, double origin, double unit, double *y)
@@ -177,11 +176,11 @@ fl_status fl_readings_init(fl_scratch *scratch, const fl_series *series,
     sigma = readings->sigma;
     for (size_t i = 0; readings->counts && i < n; i++)
         y[i] = sqrt(y[i] + COUNT_SHIFT);
-    if (readings->counts)
+    if (w)
+        scale_weights(n, w);
+    if (w || readings->counts)
         FL_TRY(fl_noise_sigma(scratch->ctx, once, &sigma));
     readings->unit = fl_noise_unit(once, sigma);
-    if (w)
-        readings->unit /= sqrt(scale_weights(n, w));
     readings->origin = centre_of(n, y);
     scale_values(n, readings->origin, readings->unit, y);
     readings->view.floor = pow(least_noise(readings), 2);

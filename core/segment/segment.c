@@ -69,12 +69,13 @@ static fl_status try_plain_briefly(const fl_context *ctx, const fl_series *serie
 
 /* Segments the means of blocks, for the baseline beneath them. Leaves *slow NULL if that is flat.
  */
-static fl_status find_slow_baseline(fl_scratch *scratch, const fl_view *whole, double period,
-                                    double *room, fl_description *model, const double **slow)
+static fl_status find_slow_baseline(fl_scratch *scratch, const fl_view *whole,
+                                    const fl_account *account, double period, double *room,
+                                    fl_description *model, const double **slow)
 {
     fl_view blocks;
     bool made;
-    FL_TRY(fl_block_means(scratch, whole, &blocks, &made));
+    FL_TRY(fl_block_means(scratch, whole, account, &blocks, &made));
     if (!made)
         return FL_OK;
     fl_segment_options options = fl_segment_defaults();
@@ -90,16 +91,6 @@ static fl_status find_slow_baseline(fl_scratch *scratch, const fl_view *whole, d
     }
     fl_segmentation_free(scratch->ctx, &fit);
     return FL_OK;
-}
-
-/* Whether the excerpt's model leaves room for a slow baseline, and blocks could show one. Many tall
- * jumps would be all that they showed, but many faint ones may be the baseline's own stairs. */
-static bool may_drift_slowly(const fl_model *model, size_t n)
-{
-    const fl_free_levels *levels = &model->levels;
-    return !model->recurring && !fl_has(model, FL_DRIFTS) &&
-           (levels->decoding_rate * (double)n < FL_BLOCKS / 10.0 ||
-            levels->log[FL_JUMP_SIZE] < levels->log[FL_WHITE]);
 }
 
 static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
@@ -121,14 +112,18 @@ static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
     FL_TRY(fl_choose(scratch, &excerpt, fixed, period, &choice));
     bool misfit = choice.floor > whole->floor;
     whole->floor = choice.floor;
-    const double *slow = NULL;
     fl_description coarse = fl_plain_description();
-    if (slow_period || (is_long && fixed.baseline != FL_BASELINE_FLAT &&
-                        may_drift_slowly(&choice.account.model, whole->series.n)))
-        FL_TRY(find_slow_baseline(scratch, whole, slow_period ? period : 0, x, &coarse, &slow));
-    if (is_long)
-        FL_TRY(fl_extend(scratch, whole, excerpt.series.n, slow, &choice.account));
-
+    if (is_long) {
+        const double *slow = NULL;
+        fl_account *account = &choice.account;
+        bool seeks_slow = slow_period || (fixed.baseline != FL_BASELINE_FLAT &&
+                                          fl_may_drift_slowly(whole, &excerpt, account));
+        FL_TRY(fl_extend(scratch, whole, &excerpt, account));
+        if (seeks_slow)
+            FL_TRY(find_slow_baseline(scratch, whole, account, slow_period ? period : 0, x, &coarse,
+                                      &slow));
+        FL_TRY(fl_decode_whole(scratch->ctx, whole, slow, account));
+    }
     FL_TRY(fl_report(scratch->ctx, series, readings, &choice, misfit, options, x, result));
     if (coarse.name.baseline == FL_BASELINE_CYCLE && isnan(result->model.period)) {
         result->model.name.baseline = FL_BASELINE_CYCLE;

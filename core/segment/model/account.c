@@ -9,6 +9,9 @@
 /* A step's mean delay is at most this share of a dwell, which is at most a quarter of the signal.
  */
 static const double SETTLED = 0.25;
+/* Where a filter leaves more outliers than this, they are the steps, which it took for its noise.
+ */
+static const double FEW_OUTLIERS = 0.05;
 /* In sigmas. A nearer second mode is only the noise's shape. */
 static const double APART = 3;
 
@@ -63,11 +66,16 @@ fl_status fl_account_view(fl_scratch *scratch, const fl_view *data, const fl_acc
     for (size_t i = 0; i < data->series.n; i++)
         y[i] = data->series.y[i] - fl_account_cycle(account, i) - (spline ? account->drift[i] : 0);
     view->series.y = y;
-    if (filter) {
-        view->stretch =
-            (double)fl_filter_invert(&model->filter, data, y) * log(fl_filter_gain(&model->filter));
-        view->floor *= pow(fl_filter_gain(&model->filter), 2);
-    }
+    if (!filter)
+        return FL_OK;
+    double *w = data->time ? fl_scratch_take(scratch, data->series.n, sizeof *w) : NULL;
+    if (data->time && !w)
+        return FL_ENOMEM;
+    for (size_t i = 0; w && i < data->series.n; i++)
+        w[i] = fl_series_weight(&data->series, i);
+    view->series.w = w ? w : data->series.w;
+    view->stretch = fl_filter_invert(model, data, y, w);
+    view->floor *= pow(fl_filter_gain(&model->filter), 2);
     return FL_OK;
 }
 
@@ -79,6 +87,9 @@ static bool is_coherent(const fl_model *model, size_t n)
     double delay = 0, rate = 0;
     if (model->insists & model->parts & FL_FILTER)
         return true;
+    if (fl_has(model, FL_FILTER) && !model->recurring &&
+        model->levels.log[FL_OUTLIER_RATE] > log(FEW_OUTLIERS))
+        return false;
     for (size_t k = 0; k < response.order; k++)
         delay += (double)(k + 1) * response.taps[k] * fl_filter_gain(&response);
     for (size_t k = 0; model->recurring && k < model->states.count; k++)

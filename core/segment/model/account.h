@@ -75,6 +75,10 @@ typedef struct {
     size_t cycles_sought;
     double unit_variance; /* of the differences where the scale is 1 */
     fl_filter filter;
+    /* For the samples soon after a gap: a filter for each length of history, and its noise's
+     * weight. */
+    fl_filter shorter[FL_LONGEST_FILTER];
+    double shorter_weights[FL_LONGEST_FILTER];
 } fl_model;
 
 /* Each array has an item for each sample, and means something only if the model has its part. */

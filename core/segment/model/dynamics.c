@@ -5,9 +5,8 @@
 
 #include "core/segment/model/parts.h"
 
-/* Faint steps and slow waves are much alike, and losing steps is the worse error. So a wave must
- * gain this much for each sample, and a lag, which suits all that a wave does, more. */
-static const double WAVE_MARGIN = 0.0006, LAG_MARGIN = 0.002;
+/* A lag suits all that a wave does, so it must gain this much more for each sample. */
+static const double LAG_MARGIN = 0.002;
 /* A wave's size and memory are seldom both well determined, so BIC overcharges it by about this. */
 static const double WAVE_REFUND = 3;
 
@@ -84,7 +83,7 @@ static void start_slope(size_t k, fl_free_levels *levels)
 fl_status fl_estimate_wave(const fl_context *ctx, const fl_view *data, bool fresh,
                            fl_account *account)
 {
-    account->model.costs[FL_PART_WAVE] = WAVE_MARGIN * (double)data->series.n - WAVE_REFUND;
+    account->model.costs[FL_PART_WAVE] = -WAVE_REFUND;
     return pick_start(ctx, data, fresh, start_wave, account);
 }
 

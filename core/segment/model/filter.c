@@ -47,25 +47,33 @@ static void remember(history *past, const fl_view *data, size_t i, double y, dou
     past->count = spike || follows_gap(data, i + 1) ? 0 : past->count + 1;
 }
 
-size_t fl_filter_invert(const fl_filter *filter, const fl_view *data, double *y)
+double fl_filter_invert(const fl_model *model, const fl_view *data, double *y, double *w)
 {
-    double gain = fl_filter_gain(filter);
-    size_t inverted = 0;
+    fl_filter full = fl_model_response(model), none = {0};
+    double full_gain = fl_filter_gain(&full), stretch = 0;
+    size_t whole = 0;
     for (size_t g = 0; g < data->series.n_groups; g++) {
         size_t first = fl_group_start(&data->series, g), end = fl_group_start(&data->series, g + 1);
         history past = {0};
         for (size_t i = first; i < end; i++) {
-            double sample = y[i], pull = 0;
-            bool whole = past.count >= filter->order;
-            for (size_t k = 0; whole && k < filter->order; k++)
+            const fl_filter *filter = &full;
+            double sample = y[i], pull = 0, gain = full_gain;
+            if (past.count >= full.order) {
+                whole++;
+            } else {
+                filter = w ? &model->shorter[past.count] : &none;
+                stretch += log(gain = fl_filter_gain(filter));
+                if (w)
+                    w[i] *= model->shorter_weights[past.count];
+            }
+            for (size_t k = 0; k < filter->order; k++)
                 pull += filter->taps[k] * (sample - past.y[k]);
             y[i] += gain * pull;
-            inverted += whole;
             if (i + 1 < end)
                 remember(&past, data, i, sample, y[i + 1]);
         }
     }
-    return inverted;
+    return stretch + (double)whole * log(full_gain);
 }
 
 /* Sums of products of the history and, last, the sample, each less the sample's level. */
@@ -171,9 +179,16 @@ fl_status fl_estimate_filter(const fl_context *ctx, const fl_view *data, bool fr
     gather(data, account, &sums);
     double least = INFINITY, noise = 0, n = (double)sums.count;
     double least_gain = model->insists & FL_FILTER && model->recurring ? 0 : LEAST_GAIN;
+    fl_filter shorter = {0};
+    double noises[FL_LONGEST_FILTER] = {0},
+           shorter_noise = sums.products[FL_LONGEST_FILTER][FL_LONGEST_FILTER] / n;
     for (size_t order = 1; order <= FL_LONGEST_FILTER && 10 * order < sums.count; order++) {
+        model->shorter[order - 1] = shorter;
+        noises[order - 1] = shorter_noise;
         fl_filter filter;
         double variance = fit_order(&sums, order, least_gain, &filter);
+        if (isfinite(variance))
+            shorter = filter, shorter_noise = pow(fl_filter_gain(&filter), 2) * variance;
         double bic = n * log(variance) + (double)order * log(n);
         if (bic < least) {
             least = bic;
@@ -182,6 +197,8 @@ fl_status fl_estimate_filter(const fl_context *ctx, const fl_view *data, bool fr
             noise = log(fl_filter_gain(&filter) * sqrt(variance));
         }
     }
+    for (size_t k = 0; isfinite(least) && k < model->filter.order; k++)
+        model->shorter_weights[k] = exp(2 * noise) / noises[k];
     model->levels.log[FL_WHITE] = noise;
     if (fresh)
         model->levels.log[FL_JUMP_SIZE] = noise + 1;

@@ -23,8 +23,9 @@ fl_status fl_estimate_parts(const fl_context *ctx, const fl_view *data, unsigned
 
 /* 1 / (1 - sum of the taps): how much undoing the filter amplifies its noise. */
 double fl_filter_gain(const fl_filter *filter);
-/* Undoes the filter in place, so that steps become sharp. A sample too soon after a group's start,
- * a gap or a spike stays as it is. Returns the count of the others. */
-size_t fl_filter_invert(const fl_filter *filter, const fl_view *data, double *y);
+/* Undoes the filter in place, so that steps become sharp, and returns the log of the Jacobian. A
+ * sample too soon after a group's start, a gap or a spike stays as it is. But if `w` is not NULL,
+ * it gets one of the model's shorter filters, and its weight there is changed to suit. */
+double fl_filter_invert(const fl_model *model, const fl_view *data, double *y, double *w);
 
 #endif

@@ -142,7 +142,9 @@ fl_status fl_estimate_uneven(const fl_context *ctx, const fl_view *data, bool fr
     /* The scales cost what knowing them gains over summing over them, and two parameters. */
     fl_markov single = {1, .variance = {1, 1, 1, 1, 1, 1, 1, 1}, {1}, {{1}}, OUTLIER_RATE, false};
     view.scale = scale;
-    FL_TRY(fl_states_expect(ctx, &view, &single, &given, NULL));
+    given = marginal;
+    if (!(account->model.insists & FL_UNEVEN))
+        FL_TRY(fl_states_expect(ctx, &view, &single, &given, NULL));
     *cost = fmax(given.log_likelihood - marginal.log_likelihood, 0) + log((double)n);
     to_scales(&view, &account->model, scale);
     return FL_OK;

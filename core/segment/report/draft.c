@@ -52,14 +52,18 @@ void fl_draft_level(fl_draft *draft, size_t start, size_t end)
 
 fl_slope fl_draft_slope(const fl_draft *draft, const fl_cursor *at)
 {
-    double middle = (double)(at->start + at->end - 1) / 2, product = 0, squares = 1e-300;
+    double middle = (double)(at->start + at->end - 1) / 2, product = 0, squares = 1e-300,
+           misfit = 0;
     for (size_t i = at->start; i < at->end; i++) {
         double time = (double)i - middle,
                w = draft->account->outlier[i] ? 0 : 1 / fl_draft_variance(draft, i);
         product += w * time * (draft->y[i] - draft->account->level[i]);
         squares += w * time * time;
+        misfit += w * pow(draft->y[i] - draft->account->level[i], 2);
     }
-    return (fl_slope){product / squares * (double)(at->end - at->start), product / sqrt(squares)};
+    double length = (double)(at->end - at->start),
+           scatter = (misfit - product * product / squares) / length;
+    return (fl_slope){product / squares * length, product / sqrt(squares * fmax(scatter, 1))};
 }
 
 void fl_draft_merge(fl_draft *draft, fl_cursor *at, bool wild)
@@ -73,8 +77,9 @@ void fl_draft_merge(fl_draft *draft, fl_cursor *at, bool wild)
     for (size_t i = at->start; i < at->end; i++) {
         level[i] = level[host];
         account->state[i] = account->state[host];
-        account->outlier[i] =
-            wild && pow(draft->y[i] - level[i], 2) > OUTLYING * fl_draft_variance(draft, i);
+        if (wild)
+            account->outlier[i] =
+                pow(draft->y[i] - level[i], 2) > OUTLYING * fl_draft_variance(draft, i);
     }
     account->last[back ? host : host - 1] = false;
     if (!back)

@@ -4,7 +4,7 @@
 #ifndef FL_DRAFT_H
 #define FL_DRAFT_H
 
-#include "core/segment/model/account.h"
+#include "core/segment/report/traits.h"
 
 typedef struct {
     const fl_view *data;
@@ -44,8 +44,10 @@ void fl_draft_merge(fl_draft *draft, fl_cursor *at, bool wild);
 
 /* events.c */
 
-/* Makes outliers of segments too short to be more, and segments of runs of far outliers. */
-void fl_draft_sort_events(fl_draft *draft);
+/* Makes outliers of the segments that are too short to be more. */
+void fl_draft_dissolve_short(fl_draft *draft);
+/* Makes segments of the runs of far outliers. */
+void fl_draft_raise_events(fl_draft *draft);
 
 /* prominence.c */
 
@@ -54,16 +56,27 @@ void fl_draft_sort_events(fl_draft *draft);
 fl_status fl_draft_compare_jumps(const fl_context *ctx, fl_draft *draft, bool misfit,
                                  bool may_drift);
 
+/* stairs.c */
+
+/* Makes steps of a cycle that, with any trend, is flat between sharp jumps. */
+void fl_draft_read_stairs(fl_draft *draft);
+
 /* edges.c */
 
 /* Makes one jump of each run of jumps in one direction whose segments slope that way. */
 void fl_draft_join_edges(fl_draft *draft);
 /* Makes one jump of filtered jumps that overlap, unless jumps are so many that they would by
  * chance. */
-void fl_draft_join_clusters(fl_draft *draft, double rise_time);
+void fl_draft_join_clusters(fl_draft *draft, const fl_traits *traits);
+
+/* drift_edges.c */
+
 /* Makes a jump wherever the drift moves far more than on both sides. */
 void fl_draft_lift_edges(fl_draft *draft);
-/* Moves each jump to the median of its posterior, given its neighbours. */
-void fl_draft_centre_jumps(fl_draft *draft);
+
+/* places.c */
+
+/* Moves each jump to the middle of its posterior, given its neighbours. For independent noise. */
+void fl_draft_place_jumps(fl_draft *draft);
 
 #endif

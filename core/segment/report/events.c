@@ -16,13 +16,17 @@ static const double BACK = 4;
 /* Outliers are counted by the binary exponent of their distance. */
 enum { OCTAVES = 64 };
 
-static void dissolve_short_segments(fl_draft *draft)
+void fl_draft_dissolve_short(fl_draft *draft)
 {
     size_t n = draft->data->series.n, jumps = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
         jumps += at.start > at.first && at.end - at.start > 2;
     size_t shortest = jumps * DENSE > n && jumps > 4 ? 2 : 3;
     fl_account *account = draft->account;
+    /* The second mode of the noise makes runs of its own. */
+    if (fl_has(&account->model, FL_MODES))
+        shortest =
+            (size_t)fmax(3, log(CHANCE / (double)n) / account->model.levels.log[FL_OUTLIER_RATE]);
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         size_t inliers = 0;
         for (size_t i = at.start; i < at.end && inliers < shortest; i++)
@@ -87,7 +91,7 @@ static size_t octave_of(double size)
     return size < 1 ? 0 : (size_t)fmin(ilogb(size), OCTAVES - 1);
 }
 
-static void raise_events(fl_draft *draft)
+void fl_draft_raise_events(fl_draft *draft)
 {
     const fl_series *series = &draft->data->series;
     fl_account *account = draft->account;
@@ -118,11 +122,4 @@ static void raise_events(fl_draft *draft)
             fl_draft_level(draft, r.start, r.end);
         }
     }
-}
-
-void fl_draft_sort_events(fl_draft *draft)
-{
-    if (!draft->account->model.recurring)
-        dissolve_short_segments(draft);
-    raise_events(draft);
 }

@@ -12,13 +12,17 @@
 enum { CROWD = 12 };
 /* A jump is prominent at this many times the median. */
 static const double PROMINENT = 3;
+/* Steps of normal sizes never reach this many times their median. Unless one does, they are the
+ * signal's own steps, however blurred. */
+static const double TOWERING = 10;
 /* Jumps have one size if their lower quartile is this share of the upper. */
 static const double ONE_SIZE = 0.6;
 /* On a curve, the segments of a staircase rise within themselves by much of a step. Steps' segments
  * come within about a tenth of flat. */
-static const double LEANING = 0.15;
+static const double LEANING = 0.1;
 
-/* Whether the segments between two jumps in one direction lean that way, by two standard errors. */
+/* Whether the segments between two jumps in one direction lean that way, by three standard errors.
+ */
 static bool stairs_lean(const fl_draft *draft)
 {
     const double *level = draft->account->level;
@@ -31,7 +35,7 @@ static bool stairs_lean(const fl_draft *draft)
         double lean = fmax(-1, fmin(2 * fl_draft_slope(draft, &at).rise / (in + out), 1));
         sum += lean, squares += lean * lean, count++;
     }
-    return sum > LEANING * count && sum > 2 * sqrt(squares);
+    return sum > LEANING * count && sum > 3 * sqrt(squares);
 }
 
 /* Moves the jumps below the bound from the levels to the drift, as a running mean over `half`
@@ -105,10 +109,9 @@ fl_status fl_draft_compare_jumps(const fl_context *ctx, fl_draft *draft, bool mi
     if (count < CROWD)
         return FL_OK;
     double low = fl_select(count, sizes, count / 4), high = fl_select(count, sizes, 3 * count / 4);
-    double bound = PROMINENT * fl_low_median(count, sizes);
-    /* If none towers, they are the signal's own steps, however blurred. */
-    if (may_drift && fl_select(count, sizes, count - 1) > bound && (misfit || stairs_lean(draft)))
-        demote(draft, bound, n / (4 * count) + 1, sizes);
+    double median = fl_low_median(count, sizes), largest = fl_select(count, sizes, count - 1);
+    if (may_drift && largest > TOWERING * median && (misfit || stairs_lean(draft)))
+        demote(draft, PROMINENT * median, n / (4 * count) + 1, sizes);
     else if (low > ONE_SIZE * high)
         drop_faint(draft, low / 2);
     return FL_OK;

@@ -2,108 +2,8 @@
 
 #include <string.h>
 
-#include "core/segment/model/parts.h"
-#include "core/segment/report/describe.h"
-#include "core/segment/report/draft.h"
+#include "core/segment/report/revise.h"
 #include "core/signal/levels.h"
-
-/* Up to this correlation, noise counts as independent for placing a jump. Past it, the search's own
- * place is better. */
-static const double NEARLY_WHITE = 0.3;
-
-static fl_status start_draft(fl_scratch *scratch, const fl_traits *traits, fl_draft *draft)
-{
-    const fl_series *series = &draft->data->series;
-    const fl_account *account = draft->account;
-    draft->y = fl_scratch_take(scratch, series->n, sizeof *draft->y);
-    if (!draft->y)
-        return FL_ENOMEM;
-    for (size_t i = 0; i < series->n; i++)
-        draft->y[i] = series->y[i] - fl_account_baseline(account, i);
-    draft->noise = traits->white + traits->wave;
-    fl_filter response = fl_model_response(&account->model);
-    if (response.order > 0)
-        fl_filter_invert(&response, draft->data, draft->y);
-    if (fl_has(&account->model, FL_LAG))
-        draft->noise = (traits->white * (1 + traits->rho * traits->rho) +
-                        traits->wave * (1 - traits->rho * traits->rho)) /
-                       pow(1 - traits->rho, 2);
-    return FL_OK;
-}
-
-/* The search puts a filtered step where it starts. It belongs where it is steepest. */
-static void delay_jumps(fl_draft *draft, size_t delay)
-{
-    const fl_series *series = &draft->data->series;
-    fl_account *account = draft->account;
-    for (size_t g = 0; g < series->n_groups; g++) {
-        size_t first = fl_group_start(series, g), end = fl_group_start(series, g + 1);
-        for (size_t i = end; i-- > first;) {
-            size_t from = i >= first + delay ? i - delay : first;
-            account->last[i] = i + 1 == end || (i >= first + delay && account->last[from]);
-            account->level[i] = account->level[from];
-            account->state[i] = account->state[from];
-            account->outlier[i] = account->outlier[from];
-            draft->y[i] = draft->y[from];
-        }
-    }
-}
-
-static void enforce_length(fl_draft *draft, const fl_readings *readings, size_t min_length)
-{
-    size_t start = 0;
-    for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
-        for (start = at.start;
-             at.start == start && at.end - at.start < at.limit - at.first &&
-             fl_first_sample(readings, at.end) - fl_first_sample(readings, at.start) <
-                 min_length;) {
-            size_t end = at.end;
-            fl_draft_merge(draft, &at, false);
-            if (at.end == end)
-                break;
-        }
-}
-
-/* A segment in a state has the state's level. Any other has the mean of its inliers. */
-static void settle_levels(fl_draft *draft)
-{
-    fl_account *account = draft->account;
-    for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
-        fl_draft_level(draft, at.start, at.end);
-        uint8_t state = account->state[at.start];
-        for (size_t i = at.start; account->model.recurring && state < FL_MOST_STATES && i < at.end;
-             i++)
-            account->level[i] = account->model.states.mean[state];
-    }
-}
-
-static fl_status revise(const fl_context *ctx, fl_draft *draft, bool misfit,
-                        const fl_traits *traits, const fl_readings *readings,
-                        const fl_segment_options *options)
-{
-    const fl_model *model = &draft->account->model;
-    bool sharp = traits->rise_time == 0;
-    if (traits->delay > 0)
-        delay_jumps(draft, traits->delay);
-    if (model->recurring)
-        settle_levels(draft);
-    fl_draft_sort_events(draft);
-    if (!model->recurring && !sharp)
-        fl_draft_join_clusters(draft, traits->rise_time);
-    if (!model->recurring)
-        fl_draft_join_edges(draft);
-    if (!model->recurring && sharp && traits->correlation < NEARLY_WHITE)
-        fl_draft_centre_jumps(draft);
-    if (!model->recurring)
-        FL_TRY(fl_draft_compare_jumps(ctx, draft, misfit,
-                                      options->model.baseline != FL_BASELINE_FLAT));
-    if (!model->recurring && fl_has(model, FL_WALK | FL_SLOPE))
-        fl_draft_lift_edges(draft);
-    if (options->min_length > 1)
-        enforce_length(draft, readings, options->min_length);
-    settle_levels(draft);
-    return FL_OK;
-}
 
 /* In the user's unit, for each sample, with mean 0 in each group. The levels take up the rest. */
 static void write_baseline(const fl_series *series, const fl_readings *readings,
@@ -184,12 +84,13 @@ static void spare_edges(fl_draft *draft)
         double from = account->level[at.start - 1], to = account->level[at.start];
         double slack = 3 * sqrt(fl_draft_variance(draft, at.start));
         double low = fmin(from, to) - slack, high = fmax(from, to) + slack;
-        for (size_t i = at.start;
-             i < at.end && account->outlier[i] && draft->y[i] > low && draft->y[i] < high; i++)
-            account->outlier[i] = false;
-        for (size_t i = at.start;
-             i-- > at.first && account->outlier[i] && draft->y[i] > low && draft->y[i] < high;)
-            account->outlier[i] = false;
+        size_t start = at.start, end = at.start;
+        while (start > at.first && account->outlier[start - 1])
+            start--;
+        while (end < at.end && account->outlier[end])
+            end++;
+        for (size_t i = start; i < end; i++)
+            account->outlier[i] = draft->y[i] <= low || draft->y[i] >= high;
     }
 }
 
@@ -214,6 +115,9 @@ static fl_status tabulate(const fl_context *ctx, const fl_series *series,
     double of_state[FL_MOST_STATES] = {0};
     size_t group_of_state[FL_MOST_STATES] = {0};
     for (fl_cursor at = {0}; fl_next_segment(draft, &at); k++) {
+        /* Delaying the jumps may have left a short segment nothing but outliers. */
+        if (!memchr(account->outlier + at.start, false, at.end - at.start))
+            memset(account->outlier + at.start, false, at.end - at.start);
         double level = level_of(series, readings, draft, result->baseline, &at, x);
         uint8_t state = account->state[at.start];
         /* Rounding must not give the dwells of one state different levels. */
@@ -239,7 +143,7 @@ static fl_status tabulate(const fl_context *ctx, const fl_series *series,
 }
 
 static fl_description describe(const fl_readings *readings, const fl_choice *choice,
-                               const fl_traits *traits)
+                               const fl_traits *traits, fl_model_name fixed)
 {
     const fl_model *model = &choice->account.model;
     double repeats = (double)readings->repeats;
@@ -255,6 +159,9 @@ static fl_description describe(const fl_readings *readings, const fl_choice *cho
     for (size_t k = 0; k < 2 && readings->counts; k++)
         if (names[k]->noise == FL_NOISE_INDEPENDENT)
             names[k]->noise = FL_NOISE_COUNTS;
+    /* A part that was given holds even if it came to nothing, as with two states in a constant. */
+    about.name.noise = fixed.noise != FL_NOISE_AUTO ? fixed.noise : about.name.noise;
+    about.name.states = fixed.states != FL_STATES_AUTO ? fixed.states : about.name.states;
     return about;
 }
 
@@ -267,10 +174,9 @@ fl_status fl_report(const fl_context *ctx, const fl_series *series, const fl_rea
     *result = (fl_segmentation){
         .sigma = readings->sigma, .penalty = NAN, .outlier_threshold = NAN, .objective = NAN};
     fl_draft draft = {.data = &readings->view, .account = &choice->account};
-    FL_TRY(start_draft(&scratch, &traits, &draft));
-    FL_TRY(revise(ctx, &draft, misfit, &traits, readings, options));
-    result->model = describe(readings, choice, &traits);
-    if (fl_should_stop(ctx))
-        return FL_ESTOPPED;
+    fl_rules rules = {misfit, options->model.baseline != FL_BASELINE_FLAT, options->min_length,
+                      readings->first_sample};
+    FL_TRY(fl_revise(&scratch, &traits, &rules, &draft));
+    result->model = describe(readings, choice, &traits, options->model);
     return tabulate(ctx, series, readings, &draft, &traits, x, result);
 }

@@ -9,6 +9,9 @@
 /* With fewer candidates for the last jump, faint jumps lose their place before they show. */
 enum { FIT_CANDIDATES = 5, DECODE_CANDIDATES = 7, MOST_PASSES = 14 };
 
+/* Above this rate of jumps, the fewer candidates span the ages of a segment well enough. */
+static const double SHORT_DWELLS = 0.001;
+
 /* The step of the finite differences, and the longest step of the climb, both in logarithms. */
 static const double NUDGE = 0.02, LONGEST_STEP = 1.5;
 /* The climb ends when it expects to gain fewer nats than this. */
@@ -28,8 +31,8 @@ static const double LAG_COST = 0.5;
 /* A wave must die away so many times within the signal, or it is a drift. */
 static const double FEWEST_DECAYS = 12;
 
-/* Real data have more false jumps than their model, so one is reported at odds of e to 1. */
-static const double CAUTION = 1;
+/* Real data have more false jumps than their model, so one is reported at odds of 7 to 1. */
+static const double CAUTION = 2;
 /* A jump is clear if it is found where so few are expected in the whole signal. */
 static const double UNEXPECTED = 0.05;
 
@@ -275,7 +278,8 @@ static fl_status place_jumps(const fl_context *ctx, const fl_view *view,
     if (!start)
         return FL_ENOMEM;
     fl_likelihood sums;
-    FL_TRY(fl_search_kernel_best()->filter(ctx, view, dynamics, DECODE_CANDIDATES, &sums, start));
+    size_t candidates = dynamics->jump_rate[0] > SHORT_DWELLS ? FIT_CANDIDATES : DECODE_CANDIDATES;
+    FL_TRY(fl_search_kernel_best()->filter(ctx, view, dynamics, candidates, &sums, start));
     memset(last, 0, view->series.n * sizeof *last);
     for (size_t end = view->series.n; end > 0; end = start[end - 1])
         last[end - 1] = true;

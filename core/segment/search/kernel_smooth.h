@@ -3,18 +3,17 @@
 /* One Kalman filter through a group. */
 INLINE fl_status follow(const fl_context *ctx, const fl_view *view, const fl_dynamics *model,
                         size_t first, size_t end, const bool *last, fl_gain *gains,
-                        const fl_track *track)
+                        const fl_track *track, bool wave, bool slope)
 {
-    bool wave = model->has_wave;
     vec outlier_rate = load(model->outlier_rate), reach = reach_of(model);
     moment now = moment_at(view, model, first, true, wave);
-    belief b = first_belief(&now, wave, model->has_slope);
+    belief b = first_belief(&now, wave, slope);
     for (size_t i = first; i < end; i++) {
         if ((i + 1) % POLL == 0 && fl_should_stop(ctx))
             return FL_ESTOPPED;
         now = moment_at(view, model, i, i == first, wave);
         if (i > first)
-            predict(&b, &now, wave, true);
+            predict(&b, &now, wave, slope);
         innovation in = innovate(&b, &now, wave);
         jump taken = {0};
         bool outlier = false;
@@ -22,11 +21,11 @@ INLINE fl_status follow(const fl_context *ctx, const fl_view *view, const fl_dyn
         if (i == first || last[i - 1]) {
             /* A jump that is known to be there may have any size. */
             vec variance = 1e6 * (in.variance + in.error * in.error);
-            taken = take_jump(&b, &in, variance, i == first ? splat(1) : reach, wave, true);
+            taken = take_jump(&b, &in, variance, i == first ? splat(1) : reach, wave, slope);
         } else {
             vec wild = outlier_density(model, &in);
             vec density =
-                take_sample(&b, &in, 1 - outlier_rate, wild, &taken.precision, wave, true);
+                take_sample(&b, &in, 1 - outlier_rate, wild, &taken.precision, wave, slope);
             outlier = 2 * wild[0] > density[0];
             error = in.error[0];
         }
@@ -71,7 +70,11 @@ TARGET static fl_status smooth(const fl_context *ctx, const fl_view *view, const
 {
     for (size_t g = 0; g < view->series.n_groups; g++) {
         size_t first = fl_group_start(&view->series, g), end = fl_group_start(&view->series, g + 1);
-        FL_TRY(follow(ctx, view, model, first, end, last, gains, track));
+        if (model->has_wave || model->has_slope)
+            FL_TRY(follow(ctx, view, model, first, end, last, gains, track, model->has_wave,
+                          model->has_slope));
+        else
+            FL_TRY(follow(ctx, view, model, first, end, last, gains, track, false, false));
         if (track->drift)
             integrate_drift(view, model, first, end, gains, track->drift);
     }

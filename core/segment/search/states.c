@@ -15,9 +15,9 @@ static const double LEAST_VARIANCE = 1e-8;
 static const double CONVERGED = 0.0005, HOPE = 15, LUCK = 10;
 enum { MOST_ROUNDS = 30 };
 
-/* States that tile correlated noise gain up to this for each switch. True ones gain several times
- * it. */
-static const double SWITCH_COST = 0.2;
+/* States that tile correlated noise gain up to this for each switch. They are barely RESOLVED, so
+ * the cost falls quickly for states that are clearer. */
+static const double SWITCH_COST = 0.4;
 /* Levels recur if each is entered so many times, on average. */
 static const double FEWEST_VISITS = 3;
 
@@ -143,6 +143,24 @@ static double switches_of(const chain *fit)
     return switches;
 }
 
+/* The squared distance of two states, in sigmas of the noisier. */
+static double distance_of(const fl_view *view, const fl_markov *markov, size_t a, size_t b)
+{
+    double noise = fmax(markov->variance[a], markov->variance[b]) + view->floor;
+    return pow(markov->mean[a] - markov->mean[b], 2) / noise;
+}
+
+static double shorter_dwell(const fl_markov *markov, size_t a, size_t b)
+{
+    return 1 / (1 - fmin(markov->transition[a][a], markov->transition[b][b]));
+}
+
+static double cost_of_switch(const fl_view *view, const fl_markov *markov, size_t a, size_t b)
+{
+    double resolution = distance_of(view, markov, a, b) * shorter_dwell(markov, a, b);
+    return resolution > 0 ? SWITCH_COST * pow(RESOLVED / fmax(resolution, RESOLVED), 2) : 0;
+}
+
 /* BIC, with each parameter's cost from the samples that inform it. A transition that never happens
  * costs nothing. */
 static double cost_of(const fl_view *view, const chain *fit)
@@ -152,10 +170,13 @@ static double cost_of(const fl_view *view, const chain *fit)
         double samples = fit->sums.samples[k];
         cost += (fit->markov.alike ? 0.5 : 1) * log1p(samples) +
                 log1p(view->spread / sqrt(fit->markov.variance[k] + view->floor));
-        for (size_t to = 0; to < fit->markov.count; to++)
-            cost += to == k ? 0 : fmin(fit->sums.transitions[k][to], 1) * 0.5 * log1p(samples);
+        for (size_t to = 0; to < fit->markov.count; to++) {
+            double moves = to == k ? 0 : fit->sums.transitions[k][to];
+            cost += fmin(moves, 1) * 0.5 * log1p(samples) +
+                    moves * cost_of_switch(view, &fit->markov, k, to);
+        }
     }
-    return cost + SWITCH_COST * switches_of(fit);
+    return cost;
 }
 
 static fl_status evaluate(const fl_context *ctx, const fl_view *view, chain *fit)
@@ -225,9 +246,7 @@ static void merge_states(chain *fit, size_t a, size_t b)
 static bool are_distinct(const fl_view *view, const fl_markov *markov, size_t a, size_t b)
 {
     const double(*moves)[FL_LANES] = markov->transition;
-    double noise = fmax(markov->variance[a], markov->variance[b]) + view->floor;
-    double distance = pow(markov->mean[a] - markov->mean[b], 2) / noise;
-    double dwell = 1 / (1 - fmin(moves[a][a], moves[b][b]));
+    double distance = distance_of(view, markov, a, b), dwell = shorter_dwell(markov, a, b);
     double memory =
         moves[a][a] / (moves[a][a] + moves[a][b]) - moves[b][a] / (moves[b][a] + moves[b][b]);
     return distance == 0 || (distance > LEAST_DISTANCE && distance * dwell > RESOLVED &&

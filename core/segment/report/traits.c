@@ -1,4 +1,4 @@
-#include "core/segment/report/describe.h"
+#include "core/segment/report/traits.h"
 
 #include <math.h>
 #include <string.h>

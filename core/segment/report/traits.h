@@ -1,7 +1,7 @@
 /* A model's parameters in the terms of the reply. Variances are in the readings' units, for a
  * sample of scale and weight 1. */
-#ifndef FL_DESCRIBE_H
-#define FL_DESCRIBE_H
+#ifndef FL_TRAITS_H
+#define FL_TRAITS_H
 
 #include "core/segment/model/account.h"
 

@@ -1,0 +1,122 @@
+#include "core/segment/report/revise.h"
+
+#include <math.h>
+
+#include "core/segment/model/parts.h"
+
+/* Up to this correlation, noise counts as independent for placing a jump. Past it, the search's own
+ * place is better. */
+static const double NEARLY_WHITE = 0.3;
+
+static fl_status start_draft(fl_scratch *scratch, const fl_traits *traits, fl_draft *draft)
+{
+    const fl_series *series = &draft->data->series;
+    const fl_account *account = draft->account;
+    draft->y = fl_scratch_take(scratch, series->n, sizeof *draft->y);
+    if (!draft->y)
+        return FL_ENOMEM;
+    for (size_t i = 0; i < series->n; i++)
+        draft->y[i] = series->y[i] - fl_account_baseline(account, i);
+    draft->noise = traits->white + traits->wave;
+    if (fl_has(&account->model, FL_FILTER | FL_LAG))
+        fl_filter_invert(&account->model, draft->data, draft->y, NULL);
+    if (fl_has(&account->model, FL_LAG))
+        draft->noise = (traits->white * (1 + traits->rho * traits->rho) +
+                        traits->wave * (1 - traits->rho * traits->rho)) /
+                       pow(1 - traits->rho, 2);
+    return FL_OK;
+}
+
+static bool is_long_enough(const fl_rules *rules, size_t start, size_t end)
+{
+    const uint32_t *first = rules->first_sample;
+    return (first ? first[end] - first[start] : end - start) >= rules->min_length;
+}
+
+/* The search puts a filtered step where it starts. It belongs where it is steepest, as far as the
+ * segment after it has room. */
+static void delay_jumps(fl_draft *draft, size_t delay, const fl_rules *rules)
+{
+    const fl_series *series = &draft->data->series;
+    fl_account *account = draft->account;
+    for (size_t g = 0; g < series->n_groups; g++) {
+        size_t first = fl_group_start(series, g), next = fl_group_start(series, g + 1);
+        for (size_t old = next - 1; old > first; old--) {
+            if (!account->last[old - 1])
+                continue;
+            size_t place = old;
+            for (;
+                 place < old + delay && place + 1 < next && is_long_enough(rules, place + 1, next);
+                 place++) {
+                account->level[place] = account->level[old - 1];
+                account->state[place] = account->state[old - 1];
+            }
+            account->last[old - 1] = false;
+            account->last[place - 1] = true;
+            next = place;
+        }
+    }
+}
+
+static void enforce_length(fl_draft *draft, const fl_rules *rules)
+{
+    for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
+        /* A segment that joins the one before is done with, as that is long enough. */
+        for (size_t end = 0; end != at.end && at.end - at.start < at.limit - at.first &&
+                             !is_long_enough(rules, at.start, at.end);) {
+            end = at.end;
+            fl_draft_merge(draft, &at, false);
+        }
+}
+
+/* A segment in a state has the state's level. Any other has the mean of its inliers. */
+static void settle_levels(fl_draft *draft)
+{
+    fl_account *account = draft->account;
+    for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
+        fl_draft_level(draft, at.start, at.end);
+        uint8_t state = account->state[at.start];
+        for (size_t i = at.start; account->model.recurring && state < FL_MOST_STATES && i < at.end;
+             i++)
+            account->level[i] = account->model.states.mean[state];
+    }
+}
+
+static fl_status revise_free_levels(const fl_context *ctx, const fl_traits *traits,
+                                    const fl_rules *rules, fl_draft *draft)
+{
+    const fl_model *model = &draft->account->model;
+    if (fl_has(model, FL_CYCLE) && !(model->insists & FL_CYCLE))
+        fl_draft_read_stairs(draft);
+    fl_draft_dissolve_short(draft);
+    fl_draft_raise_events(draft);
+    if (traits->rise_time > 0)
+        fl_draft_join_clusters(draft, traits);
+    fl_draft_join_edges(draft);
+    if (traits->rise_time == 0 && traits->correlation < NEARLY_WHITE)
+        fl_draft_place_jumps(draft);
+    FL_TRY(fl_draft_compare_jumps(ctx, draft, rules->misfit, rules->may_drift));
+    if (fl_should_stop(ctx))
+        return FL_ESTOPPED;
+    if (fl_has(model, FL_WALK | FL_SLOPE))
+        fl_draft_lift_edges(draft);
+    return FL_OK;
+}
+
+fl_status fl_revise(fl_scratch *scratch, const fl_traits *traits, const fl_rules *rules,
+                    fl_draft *draft)
+{
+    FL_TRY(start_draft(scratch, traits, draft));
+    if (draft->account->model.recurring) {
+        settle_levels(draft);
+        fl_draft_raise_events(draft);
+    } else {
+        FL_TRY(revise_free_levels(scratch->ctx, traits, rules, draft));
+    }
+    if (rules->min_length > 1)
+        enforce_length(draft, rules);
+    settle_levels(draft);
+    if (traits->delay > 0)
+        delay_jumps(draft, traits->delay, rules);
+    return fl_should_stop(scratch->ctx) ? FL_ESTOPPED : FL_OK;
+}
