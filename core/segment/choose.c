@@ -28,8 +28,9 @@ static fl_status grow_free_levels(fl_contest *c, double period, fl_account *bare
 {
     unsigned needed = c->needed[0] | c->needed[1];
     c->standings[0].evidence = c->standings[1].evidence = c->leader->evidence = -INFINITY;
-    c->trial->model = (fl_model){
-        .insists = needed, .levels = fl_free_levels_guess(c->data), .cycles = {{.period = period}}};
+    c->trial->model = (fl_model){.insists = needed,
+                                 .levels = fl_free_levels_guess(c->data),
+                                 .cycles = {{.period = period, .given = period > 0}}};
     FL_TRY(fl_contest_challenge(c, -INFINITY));
     if (!isfinite(c->leader->evidence))
         return FL_ERANGE;

@@ -145,10 +145,12 @@ fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
     do {
         const fl_account *best = c->best;
         unsigned untried = candidates & ~best->model.parts & ~c->absent;
+        unsigned needless = FL_CORRELATIONS | FL_DRIFTS;
         /* A few jumps can whiten slow waves, a gentle slope or slow edges. */
+        if ((best->model.parts | FL_UNEVEN) == FL_UNEVEN)
+            needless = FL_FILTER | FL_WALK;
         if (!best->model.recurring && fl_leaves_white(&c->data->series, best))
-            untried &= ~(FL_CORRELATIONS | FL_DRIFTS) |
-                       (best->model.parts & ~FL_UNEVEN ? 0 : FL_WAVE | FL_SLOPE | FL_LAG);
+            untried &= ~needless;
         FL_TRY(change_one(c, untried, best->evidence, &changed));
         candidates &= ~changed;
         newest = changed ? changed : newest;

@@ -165,9 +165,11 @@ fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const dou
     }
     FL_TRY(fl_account_decode(ctx, whole, account));
     /* A spline starts from the samples alone, and takes a few rounds to lock on to the states. A
-     * cycle needs one more only if it was fitted among many steps. */
-    bool many_steps = model->recurring || model->levels.decoding_rate * FL_STRETCH > 1;
-    for (int round = refitted & FL_SPLINE ? 3 : refitted && many_steps; round > 0; round--) {
+     * cycle needs one more only if it was fitted among many steps, or is slow: differences show
+     * that poorly. */
+    bool doubtful = model->recurring || model->levels.decoding_rate * FL_STRETCH > 1 ||
+                    model->cycles[0].period > FL_STRETCH / 10.0;
+    for (int round = refitted & FL_SPLINE ? 3 : refitted && doubtful; round > 0; round--) {
         FL_TRY(fl_estimate_parts(ctx, whole, refitted, 0, account, &seen));
         FL_TRY(fl_account_decode(ctx, whole, account));
     }

@@ -2,6 +2,7 @@
 
 #include "core/segment/adequacy.h"
 #include "core/segment/long.h"
+#include "core/segment/model/parts.h"
 #include "core/segment/plain.h"
 #include "core/segment/readings.h"
 #include "core/segment/report/report.h"
@@ -102,14 +103,16 @@ static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
     bool is_long = excerpt.series.n < whole->series.n;
     fl_model_name fixed = options->model;
     double period = options->period / readings->spacing;
-    bool slow_period = is_long && period > FL_STRETCH / 4.0 && fixed.states <= FL_STATES_AUTO;
+    /* A stretch shows too little of a slow cycle to fit it, and takes it for drift meanwhile. */
+    bool slow_period = is_long && period > FL_STRETCH / 4.0;
     if (period > 0)
-        fixed.baseline = slow_period ? FL_BASELINE_FLAT : FL_BASELINE_CYCLE;
-    if (slow_period)
-        fixed.states = FL_STATES_FREE;
+        fixed.baseline = slow_period ? FL_BASELINE_AUTO : FL_BASELINE_CYCLE;
 
     fl_choice choice;
-    FL_TRY(fl_choose(scratch, &excerpt, fixed, period, &choice));
+    FL_TRY(fl_choose(scratch, &excerpt, fixed, slow_period ? 0 : period, &choice));
+    for (fl_part_id part = 0; slow_period && part < FL_PARTS; part++)
+        if (fl_has(&choice.account.model, FL_WITH(part) & FL_DRIFTS))
+            fl_model_toggle(&choice.account.model, part);
     bool misfit = choice.floor > whole->floor;
     whole->floor = choice.floor;
     fl_description coarse = fl_plain_description();
@@ -125,7 +128,7 @@ static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
         FL_TRY(fl_decode_whole(scratch->ctx, whole, slow, account));
     }
     FL_TRY(fl_report(scratch->ctx, series, readings, &choice, misfit, options, x, result));
-    if (coarse.name.baseline == FL_BASELINE_CYCLE && isnan(result->model.period)) {
+    if (coarse.name.baseline == FL_BASELINE_CYCLE && (slow_period || isnan(result->model.period))) {
         result->model.name.baseline = FL_BASELINE_CYCLE;
         result->model.period = coarse.period * readings->spacing;
     }

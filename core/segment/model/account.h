@@ -59,7 +59,8 @@ enum { FL_MOST_CYCLES = 2 };
 typedef struct {
     double period;    /* in the view's time; 0 until it is found or given */
     size_t harmonics; /* 0 if there is no such cycle */
-    bool amid_steps;  /* it showed best with steps left in, as they were many and small */
+    bool given;
+    bool amid_steps; /* it showed best with steps left in, as they were many and small */
 } fl_cycle;
 
 typedef struct {

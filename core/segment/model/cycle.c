@@ -12,21 +12,23 @@
 /* A window has so many samples or turns, whichever is longer: enough that its coefficients' errors
  * are a small share of the noise. Each round of its fit gains about a digit. */
 enum { WINDOW = 4096, WINDOW_TURNS = 8, ROUNDS = 4, PROBES = 255 };
-/* Residuals beyond this many times their median size, about 3 sigma, are jumps or outliers. */
-static const double FAR = 4.5;
+/* Residuals beyond this many times their median size, about 4 sigma, are jumps or outliers. */
+static const double FAR = 6;
 /* Many small steps blur a cycle less when all are left in than when half are taken out. Then only
  * residuals this many times further are left out. */
-static const double LOOSE = 4;
+static const double LOOSE = 3;
 
 /* A window's samples, and the harmonics that are fitted to them. */
 typedef struct {
     size_t n, harmonics;
     bool differenced, loose;
     const double *target;
-    double *time; /* from the window's middle */
-    double *residual, *cycle, *tangent;
+    const bool *ends, *last; /* of free levels' segments, for the signal and the window; or NULL */
+    double *time;            /* from the window's middle */
+    double *residual, *cycle, *tangent, *cosine, *sine;
     double complex *turn, *phasor;
     double frequency;
+    double frequencies, samples; /* sums over the windows so far, to average by length */
     double complex amplitude[FL_MOST_HARMONICS];
 } window;
 
@@ -48,8 +50,15 @@ static double reach_of(size_t n, const double *values, double *median)
 static void mask(size_t n, double *values, bool loose)
 {
     double median, reach = reach_of(n, values, &median) * (loose ? LOOSE : 1);
+    double sum = 0, count = 1e-9;
+    for (size_t i = 0; i < n; i++) {
+        bool kept = fabs(values[i] - median) <= reach;
+        sum += kept ? values[i] : 0;
+        count += kept;
+    }
+    /* The mean of differences is far nearer their true centre than the median is. */
     for (size_t i = 0; i < n; i++)
-        values[i] = fabs(values[i] - median) <= reach ? values[i] - median : 0;
+        values[i] = fabs(values[i] - median) <= reach ? values[i] - sum / count : 0;
 }
 
 static void difference(size_t n, double *values)
@@ -80,35 +89,51 @@ static void synthesise(window *w)
     }
 }
 
+/* Takes out of the values what the levels could do instead: the mean of each segment if those are
+ * known, and otherwise all but the differences of neighbours. */
+static void project(const window *w, double *values)
+{
+    if (w->differenced)
+        difference(w->n, values);
+    for (size_t start = 0, end; !w->differenced && w->last && start < w->n; start = end) {
+        double sum = values[start];
+        for (end = start + 1; end < w->n && !w->last[end - 1]; end++)
+            sum += values[end];
+        for (size_t i = start; i < end; i++)
+            values[i] -= sum / (double)(end - start);
+    }
+}
+
 /* Regresses the residual on each harmonic in turn, and takes that off it. */
 static void improve_amplitudes(window *w)
 {
+    double *c = w->cosine, *s = w->sine;
     for (size_t h = 0; h < w->harmonics; h++) {
-        double cc = 1e-3 * pow(w->frequency, 2), ss = cc, cs = 0, cr = 0, sr = 0;
-        double keep = w->differenced;
         for (size_t i = 0; i < w->n; i++) {
             w->phasor[i] = h > 0 ? w->phasor[i] * w->turn[i] : w->turn[i];
-            double complex basis = i > 0 ? w->phasor[i] - keep * w->phasor[i - 1] : 0;
-            double c = creal(basis), s = cimag(basis);
-            cc += c * c, ss += s * s, cs += c * s;
-            cr += c * w->residual[i], sr += s * w->residual[i];
+            c[i] = creal(w->phasor[i]);
+            s[i] = cimag(w->phasor[i]);
+        }
+        project(w, c);
+        project(w, s);
+        double cc = 1e-3 * pow(w->frequency, 2), ss = cc, cs = 0, cr = 0, sr = 0;
+        for (size_t i = 0; i < w->n; i++) {
+            cc += c[i] * c[i], ss += s[i] * s[i], cs += c[i] * s[i];
+            cr += c[i] * w->residual[i], sr += s[i] * w->residual[i];
         }
         /* The ridge is for a harmonic at the Nyquist frequency, whose sine is not seen. */
         double ridge = 1e-3 * (cc + ss), det = (cc + ridge) * (ss + ridge) - cs * cs;
         double a = ((ss + ridge) * cr - cs * sr) / det, b = ((cc + ridge) * sr - cs * cr) / det;
         w->amplitude[h] += a - I * b;
-        for (size_t i = 1; i < w->n; i++) {
-            double complex basis = w->phasor[i] - keep * w->phasor[i - 1];
-            w->residual[i] -= a * creal(basis) + b * cimag(basis);
-        }
+        for (size_t i = 0; i < w->n; i++)
+            w->residual[i] -= a * c[i] + b * s[i];
     }
 }
 
 /* A Gauss-Newton step, of at most a fraction of a turn over the window. */
 static void improve_frequency(window *w)
 {
-    if (w->differenced)
-        difference(w->n, w->tangent);
+    project(w, w->tangent);
     double squares = 1e-300, product = 0, limit = 0.5 / (w->time[w->n - 1] + 1);
     for (size_t i = 0; i < w->n; i++) {
         squares += w->tangent[i] * w->tangent[i];
@@ -133,6 +158,8 @@ static void fit_window(window *w)
         if (w->differenced)
             difference(w->n, w->residual);
         mask(w->n, w->residual, w->loose);
+        if (!w->differenced)
+            project(w, w->residual);
         improve_amplitudes(w);
         improve_frequency(w);
         synthesise(w);
@@ -152,6 +179,7 @@ static fl_status fit_group(const fl_context *ctx, const fl_view *data, const dou
         w->n = first + (end - first) * (k + 1) / count - start;
         w->target = target + start;
         w->cycle = fitted + start;
+        w->last = w->ends ? w->ends + start : NULL;
         w->frequency = 2 * M_PI / period;
         double from = fl_view_time(data, start), to = fl_view_time(data, start + w->n - 1);
         for (size_t i = 0; i < w->n; i++) {
@@ -162,6 +190,8 @@ static fl_status fit_group(const fl_context *ctx, const fl_view *data, const dou
         if (to - from < period || w->n < 4 * w->harmonics)
             continue;
         fit_window(w);
+        w->frequencies += w->frequency * (double)w->n;
+        w->samples += (double)w->n;
         *cost += ((double)w->harmonics + 1) * log((double)w->n);
     }
     return FL_OK;
@@ -189,23 +219,27 @@ static fl_status find_period(const fl_context *ctx, const fl_view *data, const d
     return FL_OK;
 }
 
-/* Fits one cycle to the target, and adds to the cost. */
-static fl_status fit_cycle(const fl_context *ctx, const fl_view *data, const fl_cycle *cycle,
-                           window w, const double *target, double *fitted, double *cost)
+/* Fits one cycle to the target, refines its period unless that was given, and adds to the cost. */
+static fl_status fit_cycle(const fl_context *ctx, const fl_view *data, fl_cycle *cycle, window w,
+                           const double *target, double *fitted, double *cost)
 {
     FL_SCRATCH(scratch, ctx);
     size_t room = window_length(cycle->period, data->series.n);
     w.turn = fl_scratch_take(&scratch, 2 * room, sizeof *w.turn);
-    w.time = fl_scratch_take(&scratch, 3 * room, sizeof *w.time);
+    w.time = fl_scratch_take(&scratch, 5 * room, sizeof *w.time);
     if (!w.turn || !w.time)
         return FL_ENOMEM;
     w.phasor = w.turn + room;
     w.residual = w.time + room;
     w.tangent = w.residual + room;
+    w.cosine = w.tangent + room;
+    w.sine = w.cosine + room;
     w.harmonics = cycle->harmonics;
     for (size_t g = 0; g < data->series.n_groups; g++)
         FL_TRY(fit_group(ctx, data, target, fl_group_start(&data->series, g),
                          fl_group_start(&data->series, g + 1), cycle->period, &w, fitted, cost));
+    if (!cycle->given && w.frequencies > 0)
+        cycle->period = 2 * M_PI * w.samples / w.frequencies;
     return FL_OK;
 }
 
@@ -238,6 +272,7 @@ fl_status fl_estimate_cycle(const fl_context *ctx, const fl_view *data, bool fre
         if (cycle->harmonics == 0)
             break;
         window w = {.differenced = raw || fl_has(model, FL_WALK),
+                    .ends = model->recurring ? NULL : account->last,
                     .loose = raw && cycle->amid_steps};
         FL_TRY(fit_cycle(ctx, data, cycle, w, target, fitted, cost));
         for (size_t i = 0; i < n; i++)

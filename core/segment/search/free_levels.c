@@ -28,6 +28,9 @@ static const double RESOLVED = 4;
 static const double USUAL_JUMP = 4;
 /* A lag fits the noise beside sharp jumps a little better too, by up to this for each of them. */
 static const double LAG_COST = 0.5;
+/* A wave that is taller than the white noise, near its longest memory, and slower than SLOW is much
+ * like a drift, which a person would rather call it. */
+static const double SLOW = 20, WANDERING_COST = 5;
 /* A wave must die away so many times within the signal, or it is a drift. */
 static const double FEWEST_DECAYS = 12;
 
@@ -243,6 +246,16 @@ static double step_from(size_t n, const point *at, double reach, fl_free_levels 
     return gain;
 }
 
+/* What the parameters pay for being much like a plainer account. */
+static double handicap(const fl_free_levels *levels, size_t n)
+{
+    if (levels->lagged)
+        return LAG_COST * fl_free_levels_value(levels, FL_JUMP_RATE) * (double)n;
+    double memory = fl_free_levels_value(levels, FL_MEMORY);
+    bool tall = variance_of(levels, FL_WAVE_SIZE) * memory / 2 > variance_of(levels, FL_WHITE);
+    return tall && memory > fmax(most_of(FL_MEMORY, n) / 2, SLOW) ? WANDERING_COST : 0;
+}
+
 fl_status fl_free_levels_fit(const fl_context *ctx, const fl_view *view, double rival,
                              fl_free_levels *levels, double *evidence)
 {
@@ -264,9 +277,7 @@ fl_status fl_free_levels_fit(const fl_context *ctx, const fl_view *view, double 
             break;
     }
     *levels = best.levels;
-    *evidence =
-        best.height - cost -
-        (levels->lagged ? LAG_COST * exp(levels->log[FL_JUMP_RATE]) * (double)view->series.n : 0);
+    *evidence = best.height - cost - handicap(levels, view->series.n);
     return FL_OK;
 }
 
