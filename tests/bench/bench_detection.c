@@ -168,7 +168,7 @@ static void print_traces(void)
     for (const scenario *setup = scenarios; setup < scenarios + scenario_count; setup++) {
         if (setup->kind != SCENARIO_FAMILY)
             continue;
-        trace drawn = draw_trace(&setup->how, 0);
+        trace drawn = draw_trace(&setup->how, (uint64_t)(setup - scenarios));
         printf("{\"name\": \"%s\", \"y\": [", setup->name);
         for (size_t i = 0; i < drawn.series.n; i++)
             printf("%s%.9g", i > 0 ? "," : "", drawn.y[i]);

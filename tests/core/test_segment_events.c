@@ -6,7 +6,7 @@
 #include "tests/support/signals.h"
 #include "tests/support/suite.h"
 
-enum { LONGEST = 1000000 };
+enum { LONGEST = 1000000, SPARE = 2000 };
 static double y[LONGEST], w[LONGEST], x[LONGEST];
 
 START_TEST(three_samples_are_an_event_and_one_is_an_outlier)
@@ -66,6 +66,17 @@ static bool has_ends(size_t count, const uint32_t *ends)
 
 #define HAS_ENDS(...) has_ends(COUNT(((uint32_t[]){__VA_ARGS__})), (uint32_t[]){__VA_ARGS__})
 
+/* Whether just one jump is within `slack` of the place, and at most `others` are elsewhere. */
+static bool has_jump_near(size_t place, size_t slack, size_t others, size_t n)
+{
+    fl_segmentation fit = untuned(n);
+    size_t near = 0, count = fit.n_segments;
+    for (size_t k = 0; k < count; k++)
+        near += fit.ends[k] + slack >= place && fit.ends[k] <= place + slack;
+    fl_segmentation_free(NULL, &fit);
+    return near == 1 && count <= 2 + others;
+}
+
 static bool two_empty_bins_are_a_deletion(void)
 {
     y[71] = y[72] = -40;
@@ -107,6 +118,160 @@ static bool a_second_mode_is_no_step(void)
     return HAS_ENDS(240);
 }
 
+/* Spare noise, as a chance from 0 to 1 for each sample. */
+static double chance_at(size_t i)
+{
+    return erfc(y[SPARE + i] / M_SQRT2) / 2;
+}
+
+static void add_step(size_t start, size_t end, double size)
+{
+    for (size_t i = start; i < end; i++)
+        y[i] += size;
+}
+
+static bool a_modest_pair_is_two_outliers(void)
+{
+    y[200] = y[201] = 6;
+    return HAS_ENDS(500);
+}
+
+static bool three_modest_samples_are_an_event(void)
+{
+    y[200] = y[201] = y[202] = 6;
+    return HAS_ENDS(200, 203, 500);
+}
+
+static bool a_tall_pair_among_many_spikes_is_chance(void)
+{
+    for (size_t i = 10; i < 600; i += 25)
+        y[i] += 25;
+    y[311] += 25;
+    return HAS_ENDS(600);
+}
+
+static bool a_spike_each_way_is_no_event(void)
+{
+    y[100] = 30, y[101] = -30;
+    return HAS_ENDS(300);
+}
+
+static bool a_spike_beside_a_jump_leaves_one_jump(void)
+{
+    add_step(150, 300, 10);
+    y[150] += 30;
+    return HAS_ENDS(150, 300) || HAS_ENDS(151, 300);
+}
+
+static bool two_samples_are_a_dwell_among_short_dwells(void)
+{
+    for (size_t i = 0; i < 800; i++)
+        y[i] += 9 * (double)(i / 10) + (i % 10 >= 8 ? -7 : 0) + 10 * chance_at(i / 10);
+    fl_segmentation fit = untuned(800);
+    size_t count = fit.n_segments;
+    fl_segmentation_free(NULL, &fit);
+    return count >= 150;
+}
+
+static bool a_stuck_sentinel_hides_no_step(void)
+{
+    add_step(100, 200, 5);
+    for (size_t i = 200; i < 600; i++)
+        y[i] = 9.9e37;
+    return HAS_ENDS(100, 200, 600);
+}
+
+/* Such as a server's load, which has no noise of any model's shape. */
+static bool noise_in_bands_hides_no_tall_step(void)
+{
+    for (size_t i = 0; i < 1000; i++)
+        y[i] += 25 * floor(4 * chance_at(i)) + (i >= 600 ? 500 : 0);
+    return HAS_ENDS(600, 1000);
+}
+
+/* The curve's slope is redrawn every 25 samples. */
+static bool a_rough_curve_hides_no_tall_step(void)
+{
+    double curve = 0;
+    for (size_t i = 0; i < 1000; i++) {
+        curve += 3 * y[SPARE + i / 25];
+        y[i] += curve + (i >= 410 ? 300 : 0);
+    }
+    return has_jump_near(410, 0, 10, 1000);
+}
+
+static bool a_long_ramp_is_one_jump(void)
+{
+    for (size_t i = 0; i < 2000; i++)
+        y[i] += 40 * fmax(0, fmin(((double)i - 950) / 100, 1));
+    return has_jump_near(1000, 10, 0, 2000);
+}
+
+static bool a_ramp_on_a_drift_is_one_jump(void)
+{
+    double walk = 0;
+    for (size_t i = 0; i < 1500; i++) {
+        walk += 0.3 * y[SPARE + i];
+        y[i] += walk + 30 * tanh(((double)i - 700) / 15);
+    }
+    return has_jump_near(700, 40, 2, 1500);
+}
+
+static bool a_short_flat_stair_is_no_ramp(void)
+{
+    add_step(300, 700, 10);
+    add_step(312, 700, 10);
+    for (size_t i = 0; i < 700; i++)
+        y[i] += 0.02 * (double)i;
+    return HAS_ENDS(300, 312, 700);
+}
+
+static bool a_pulse_through_a_slow_sensor_is_two_jumps(void)
+{
+    double reading = 0;
+    for (size_t i = 0; i < 1200; i++) {
+        double level = (i >= 300 && i < 312 ? 80 : 0) + (i >= 800 ? 60 : 0);
+        y[i] += reading += 0.2 * (level - reading);
+    }
+    return HAS_ENDS(300, 312, 800, 1200);
+}
+
+static bool a_day_and_a_week_hide_no_step(void)
+{
+    for (size_t i = 0; i < 2000; i++)
+        y[i] += 6 * sin(2 * M_PI * (double)i / 24) + 4 * sin(2 * M_PI * (double)i / 168);
+    add_step(900, 2000, 4);
+    return has_jump_near(900, 2, 0, 2000);
+}
+
+static bool a_cycle_may_be_tallest_in_a_harmonic(void)
+{
+    for (size_t i = 0; i < 1500; i++)
+        for (int h = 1; h <= 4; h++)
+            y[i] += (h == 3 ? 8 : 2) * sin(2 * M_PI * h * (double)i / 60 + h);
+    fl_segmentation fit = untuned(1500);
+    bool right = fit.n_segments == 1 && fabs(fit.model.period - 60) < 1;
+    fl_segmentation_free(NULL, &fit);
+    return right;
+}
+
+static bool a_square_wave_without_noise_is_no_repeated_reading(void)
+{
+    for (size_t i = 0; i < 400; i++)
+        y[i] = (double)(i / 5 % 2);
+    fl_segmentation fit = untuned(400);
+    size_t count = fit.n_segments;
+    fl_segmentation_free(NULL, &fit);
+    return count == 80;
+}
+
+static bool a_few_settings_are_no_repeated_readings(void)
+{
+    for (size_t i = 0; i < 100; i++)
+        y[i] = y[SPARE + i / 20];
+    return HAS_ENDS(20, 40, 60, 80, 100);
+}
+
 #define CASE(judge)                                                                                \
     {                                                                                              \
 #judge, judge                                                                              \
@@ -115,9 +280,28 @@ static const struct {
     const char *name;
     bool (*is_right)(void);
 } cases[] = {
-    CASE(two_empty_bins_are_a_deletion),   CASE(an_uneven_amplification_is_an_event),
-    CASE(one_drop_on_a_climb_is_one_jump), CASE(bends_are_not_steps),
+    CASE(two_empty_bins_are_a_deletion),
+    CASE(an_uneven_amplification_is_an_event),
+    CASE(one_drop_on_a_climb_is_one_jump),
+    CASE(bends_are_not_steps),
     CASE(a_second_mode_is_no_step),
+    CASE(a_modest_pair_is_two_outliers),
+    CASE(three_modest_samples_are_an_event),
+    CASE(a_tall_pair_among_many_spikes_is_chance),
+    CASE(a_spike_each_way_is_no_event),
+    CASE(a_spike_beside_a_jump_leaves_one_jump),
+    CASE(two_samples_are_a_dwell_among_short_dwells),
+    CASE(a_stuck_sentinel_hides_no_step),
+    CASE(noise_in_bands_hides_no_tall_step),
+    CASE(a_rough_curve_hides_no_tall_step),
+    CASE(a_long_ramp_is_one_jump),
+    CASE(a_ramp_on_a_drift_is_one_jump),
+    CASE(a_short_flat_stair_is_no_ramp),
+    CASE(a_pulse_through_a_slow_sensor_is_two_jumps),
+    CASE(a_day_and_a_week_hide_no_step),
+    CASE(a_cycle_may_be_tallest_in_a_harmonic),
+    CASE(a_square_wave_without_noise_is_no_repeated_reading),
+    CASE(a_few_settings_are_no_repeated_readings),
 };
 
 START_TEST(each_case_is_nearly_always_right)
@@ -125,7 +309,7 @@ START_TEST(each_case_is_nearly_always_right)
     int draws = 20, right = 0;
     for (int draw = 0; draw < draws; draw++) {
         fl_random random = fl_random_stream(12, (uint64_t)draw);
-        draw_signal(&random, SHAPE_NOISE, 4000, y);
+        draw_signal(&random, SHAPE_NOISE, 2 * (size_t)SPARE, y);
         right += cases[_i].is_right();
     }
     ck_assert_msg(right >= 17, "%s: %d of %d", cases[_i].name, right, draws);
