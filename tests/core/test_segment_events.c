@@ -166,7 +166,7 @@ static bool a_spike_beside_a_jump_leaves_one_jump(void)
 static bool two_samples_are_a_dwell_among_short_dwells(void)
 {
     for (size_t i = 0; i < 800; i++)
-        y[i] += 9 * (double)(i / 10) + (i % 10 >= 8 ? -7 : 0) + 10 * chance_at(i / 10);
+        y[i] += 9 * floor((double)i / 10) + (i % 10 >= 8 ? -7 : 0) + 10 * chance_at(i / 10);
     fl_segmentation fit = untuned(800);
     size_t count = fit.n_segments;
     fl_segmentation_free(NULL, &fit);

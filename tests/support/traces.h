@@ -56,11 +56,11 @@ typedef struct {
     double sentinel;    /* the value of one sample */
     double grid;        /* samples are rounded to its multiples */
     size_t gap;         /* so many samples are lost, about once in 150 */
-    bool weights;       /* from 0.1 to 10, and the noise is to match */
     size_t groups;      /* of equal length */
     double noisy_group; /* the second group's noise is so many times larger */
     size_t repeats;     /* each reading is logged so many times */
     bool jitter;        /* or from once to twice that, less one, at random */
+    bool weights;       /* from 0.1 to 10, and the noise is to match */
 } recipe;
 
 typedef struct {
