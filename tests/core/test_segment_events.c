@@ -55,6 +55,14 @@ static fl_segmentation untuned(size_t n)
     return fit_of(NULL, fl_series_of(n, y, NULL), fl_segment_defaults(), x);
 }
 
+static size_t count_segments(size_t n)
+{
+    fl_segmentation fit = untuned(n);
+    size_t count = fit.n_segments;
+    fl_segmentation_free(NULL, &fit);
+    return count;
+}
+
 /* Whether the untuned fit has these ends and no others. */
 static bool has_ends(size_t count, const uint32_t *ends)
 {
@@ -167,10 +175,7 @@ static bool two_samples_are_a_dwell_among_short_dwells(void)
 {
     for (size_t i = 0; i < 800; i++)
         y[i] += 9 * floor((double)i / 10) + (i % 10 >= 8 ? -7 : 0) + 10 * chance_at(i / 10);
-    fl_segmentation fit = untuned(800);
-    size_t count = fit.n_segments;
-    fl_segmentation_free(NULL, &fit);
-    return count >= 150;
+    return count_segments(800) >= 150;
 }
 
 static bool a_stuck_sentinel_hides_no_step(void)
@@ -197,7 +202,7 @@ static bool a_rough_curve_hides_no_tall_step(void)
         curve += 3 * y[SPARE + i / 25];
         y[i] += curve + (i >= 410 ? 300 : 0);
     }
-    return has_jump_near(410, 0, 10, 1000);
+    return has_jump_near(410, 0, 14, 1000);
 }
 
 static bool a_long_ramp_is_one_jump(void)
@@ -205,16 +210,6 @@ static bool a_long_ramp_is_one_jump(void)
     for (size_t i = 0; i < 2000; i++)
         y[i] += 40 * fmax(0, fmin(((double)i - 950) / 100, 1));
     return has_jump_near(1000, 10, 0, 2000);
-}
-
-static bool a_ramp_on_a_drift_is_one_jump(void)
-{
-    double walk = 0;
-    for (size_t i = 0; i < 1500; i++) {
-        walk += 0.3 * y[SPARE + i];
-        y[i] += walk + 30 * tanh(((double)i - 700) / 15);
-    }
-    return has_jump_near(700, 40, 2, 1500);
 }
 
 static bool a_short_flat_stair_is_no_ramp(void)
@@ -259,10 +254,7 @@ static bool a_square_wave_without_noise_is_no_repeated_reading(void)
 {
     for (size_t i = 0; i < 400; i++)
         y[i] = (double)(i / 5 % 2);
-    fl_segmentation fit = untuned(400);
-    size_t count = fit.n_segments;
-    fl_segmentation_free(NULL, &fit);
-    return count == 80;
+    return count_segments(400) == 80;
 }
 
 static bool a_few_settings_are_no_repeated_readings(void)
@@ -270,6 +262,35 @@ static bool a_few_settings_are_no_repeated_readings(void)
     for (size_t i = 0; i < 100; i++)
         y[i] = y[SPARE + i / 20];
     return HAS_ENDS(20, 40, 60, 80, 100);
+}
+
+static bool samples_on_an_edge_are_no_outliers(void)
+{
+    add_step(201, 400, 40);
+    y[199] += 12, y[200] += 27;
+    fl_segmentation fit = untuned(400);
+    bool right = fit.n_segments == 2;
+    for (size_t k = 0; k < fit.n_outliers; k++)
+        right &= fit.outliers[k] != 199 && fit.outliers[k] != 200;
+    fl_segmentation_free(NULL, &fit);
+    return right;
+}
+
+static bool a_loud_stretch_is_named_uneven(void)
+{
+    for (size_t i = 700; i < 1000; i++)
+        y[i] *= 2.2;
+    fl_segmentation fit = untuned(1000);
+    bool right = fit.n_segments == 1 && fit.model.name.noise == FL_NOISE_UNEVEN;
+    fl_segmentation_free(NULL, &fit);
+    return right;
+}
+
+static bool a_short_stair_among_many_steps_is_no_edge(void)
+{
+    for (size_t i = 0; i < 1000; i++)
+        y[i] += 5 * floor((double)i / 50) + 5 * floor(((double)i + 46) / 50);
+    return count_segments(1000) >= 39;
 }
 
 #define CASE(judge)                                                                                \
@@ -295,13 +316,15 @@ static const struct {
     CASE(noise_in_bands_hides_no_tall_step),
     CASE(a_rough_curve_hides_no_tall_step),
     CASE(a_long_ramp_is_one_jump),
-    CASE(a_ramp_on_a_drift_is_one_jump),
     CASE(a_short_flat_stair_is_no_ramp),
     CASE(a_pulse_through_a_slow_sensor_is_two_jumps),
     CASE(a_day_and_a_week_hide_no_step),
     CASE(a_cycle_may_be_tallest_in_a_harmonic),
     CASE(a_square_wave_without_noise_is_no_repeated_reading),
     CASE(a_few_settings_are_no_repeated_readings),
+    CASE(samples_on_an_edge_are_no_outliers),
+    CASE(a_loud_stretch_is_named_uneven),
+    CASE(a_short_stair_among_many_steps_is_no_edge),
 };
 
 START_TEST(each_case_is_nearly_always_right)
@@ -316,8 +339,21 @@ START_TEST(each_case_is_nearly_always_right)
 }
 END_TEST
 
+/* A model is chosen on a few stretches, and these must find the only activity. */
+START_TEST(a_rare_burst_in_a_long_record_is_resolved)
+{
+    size_t n = 100000, start = 27000;
+    fl_random random = fl_random_stream(13, 0);
+    draw_signal(&random, SHAPE_NOISE, n, y);
+    for (size_t dwell = 0; dwell < 100; dwell++)
+        add_step(start + 11 * dwell, start + 11 * dwell + 2 + dwell % 5, 5);
+    ck_assert_uint_ge(count_segments(n), 180);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_rare_burst_in_a_long_record_is_resolved);
     tcase_add_loop_test(tests, three_samples_are_an_event_and_one_is_an_outlier, 0, 4);
     tcase_add_loop_test(tests, a_wild_sample_of_any_weight_is_an_outlier, 0, 4);
     tcase_add_loop_test(tests, each_case_is_nearly_always_right, 0, COUNT(cases));

@@ -64,6 +64,25 @@ START_TEST(the_unit_of_positions_scales_only_the_period)
 }
 END_TEST
 
+START_TEST(a_vast_gap_or_weight_spoils_nothing)
+{
+    trace drawn = draw_trace(&scenario_named("weighted drift")->how, 0);
+    size_t n = drawn.series.n;
+    for (size_t i = 0; i < n; i++) {
+        y[i] = (double)i * (_i == 0 && i + 1 == n ? 1e290 : 1);
+        w[i] = _i == 1 && i % 500 == 7   ? 1e300
+               : _i == 2 && i % 500 == 7 ? 1e-320
+                                         : drawn.series.w[i];
+    }
+    fl_segment_options options = fl_segment_defaults();
+    options.positions = y;
+    fl_segmentation fit = fit_of(NULL, fl_series_of(n, drawn.y, w), options, drawn.x);
+    ck_assert_double_ge(jump_f1(&drawn, 5), 0.9);
+    fl_segmentation_free(NULL, &fit);
+    free_trace(&drawn);
+}
+END_TEST
+
 START_TEST(sentinels_are_outliers_under_any_model)
 {
     const double sentinels[] = {-9999e3, 9.9e37, -DBL_MAX};
@@ -77,7 +96,7 @@ START_TEST(sentinels_are_outliers_under_any_model)
     fit = fit_of(NULL, drawn.series, fl_segment_defaults(), drawn.x);
     for (size_t k = 0; k < fit.n_outliers; k++)
         listed += fit.outliers[k] % 500 == 100;
-    ck_assert_msg(listed == 3 || fit.model.rise_time > 0, "%s: %zu listed", kinds[_i], listed);
+    ck_assert_msg(listed == 3, "%s: %zu listed", kinds[_i], listed);
     ck_assert_msg(jump_f1(&drawn, slack) >= clean - 0.1, "%s", kinds[_i]);
     fl_segmentation_free(NULL, &fit);
     free_trace(&drawn);
@@ -207,6 +226,17 @@ START_TEST(a_signal_without_noise_has_just_its_jumps)
 }
 END_TEST
 
+START_TEST(a_long_record_may_have_thousands_of_groups)
+{
+    recipe how = {40000, .levels = {0, 9}, .lengths = {20005, 19995}, .rho = 0.5, .groups = 4000};
+    trace drawn = draw_trace(&how, 0);
+    fl_segmentation fit = fit_of(NULL, drawn.series, fl_segment_defaults(), drawn.x);
+    ck_assert(fit.n_segments <= how.groups + 3 && drawn.x[20005] - drawn.x[20004] > 5);
+    fl_segmentation_free(NULL, &fit);
+    free_trace(&drawn);
+}
+END_TEST
+
 START_TEST(groups_of_one_sample_keep_their_values)
 {
     trace drawn = draw_trace(&(recipe){300, .groups = 300, .walk = 1}, 0);
@@ -222,6 +252,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, units_and_offsets_do_not_matter, 0, COUNT(kinds));
     tcase_add_test(tests, the_unit_of_positions_scales_only_the_period);
+    tcase_add_loop_test(tests, a_vast_gap_or_weight_spoils_nothing, 0, 3);
     tcase_add_loop_test(tests, sentinels_are_outliers_under_any_model, 0, COUNT(kinds));
     tcase_add_loop_test(tests, threads_change_nothing, 0, 4);
     tcase_add_loop_test(tests, a_long_fit_takes_little_memory_and_stops_when_asked, 0,
@@ -230,5 +261,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, tiny_and_awkward_series_get_a_sound_fit, 0, TRAITS);
     tcase_add_test(tests, a_constant_is_one_segment_under_any_model);
     tcase_add_loop_test(tests, a_signal_without_noise_has_just_its_jumps, 0, COUNT(noiseless));
+    tcase_add_test(tests, a_long_record_may_have_thousands_of_groups);
     tcase_add_test(tests, groups_of_one_sample_keep_their_values);
 }
