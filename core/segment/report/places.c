@@ -8,8 +8,6 @@
  */
 enum { FURTHEST = 256, HOPELESS = 16 };
 
-static const double SHARE = 0.5;
-
 /* A sample's density at a level, as an inlier or an outlier, up to a factor. */
 static double density(const fl_draft *draft, size_t i, double level, double outlier_rate)
 {
@@ -27,14 +25,15 @@ static size_t densest_median(const double *mass, size_t low, size_t high)
         total += mass[k];
     size_t best = low, shortest = SIZE_MAX;
     for (size_t from = low, to = low; to < high; to++) {
-        for (held += mass[to]; held - mass[from] > SHARE * total; from++)
+        held += mass[to];
+        for (; from < to && held - mass[from] > total / 2; from++)
             held -= mass[from];
-        if (held > SHARE * total &&
+        if (held > total / 2 &&
             (to - from < shortest || (to - from == shortest && held > best_held)))
             best = from, shortest = to - from, best_held = held;
     }
-    for (held = mass[best]; held < best_held / 2; held += mass[best])
-        best++;
+    for (held = 0; best + 1 < high && held + mass[best] < best_held / 2; best++)
+        held += mass[best];
     return best;
 }
 

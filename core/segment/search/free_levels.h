@@ -22,8 +22,8 @@ typedef enum {
 
 typedef struct {
     double log[FL_PARAMETERS];
-    bool used[FL_PARAMETERS]; /* the others are 0, and are not fitted */
     double decoding_rate;     /* of jumps; 0 until it is calibrated */
+    bool used[FL_PARAMETERS]; /* the others are 0, and are not fitted */
     bool mode_below;          /* the side that FL_MODE is on */
     bool lagged;              /* as in fl_dynamics */
 } fl_free_levels;
