@@ -66,6 +66,7 @@ static fl_status decode_text(api_call *call, const api_request *request, bool is
 {
     char *body = request->body;
     size_t size = request->body_size;
+    FL_TRY(api_check_is_not_binary(call, (api_text){body, size}));
     FL_TRY(api_convert_charset(call, type_parameters, &body, &size));
     if (is_table) {
         api_declare_table_options(call);

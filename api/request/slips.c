@@ -1,6 +1,7 @@
 #include "api/request/slips.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "api/request/lift.h"
@@ -18,6 +19,35 @@ static fl_status refuse_with_command(api_call *call, unsigned status, const char
 static bool starts_with(api_text body, const char *magic)
 {
     return body.size >= strlen(magic) && memcmp(body.bytes, magic, strlen(magic)) == 0;
+}
+
+/* The last byte of a float64 of ordinary size is one of a few, and others are not printable. */
+static bool is_doubles_not_text(api_text body)
+{
+    enum { ENOUGH_VALUES = 64 };
+    size_t count = body.size / sizeof(double), ordinary = 0;
+    bool has_control = false;
+    for (size_t i = 0; i < count && i < ENOUGH_VALUES; i++) {
+        const unsigned char *bytes = (const unsigned char *)body.bytes + i * sizeof(double);
+        double value;
+        memcpy(&value, bytes, sizeof value);
+        bool is_ordinary = fabs(value) > 1e-18 && fabs(value) < 1e18;
+        if (!is_ordinary && value != 0 && !isnan(value))
+            return false;
+        ordinary += is_ordinary;
+        for (size_t k = 0; k < sizeof value; k++)
+            has_control |= iscntrl(bytes[k]) && !isspace(bytes[k]);
+    }
+    return body.size % sizeof(double) == 0 && ordinary > 1 && has_control;
+}
+
+fl_status api_check_is_not_binary(api_call *call, api_text body)
+{
+    if (!is_doubles_not_text(body))
+        return FL_OK;
+    return api_refuse(call, NULL,
+                      "The body looks like float64 samples, not text. Save them as CSV, or send "
+                      "float64 samples as application/octet-stream.");
 }
 
 static fl_status check_is_text(api_call *call, api_text body)

@@ -4,6 +4,9 @@
 
 #include "api/call.h"
 
+/* For a body that came as any text: refuses float64 samples. */
+fl_status api_check_is_not_binary(api_call *call, api_text body);
+
 /* For a body that came as a table: refuses a spreadsheet, an archive, UTF-16, JSON, a file's name,
  * and a file that has lost its line ends. */
 fl_status api_check_table_body(api_call *call, api_text body, bool may_be_one_line);

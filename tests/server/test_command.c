@@ -186,6 +186,10 @@ static const struct {
     {"echo '[1, 2]' | f flsa", "must be a JSON object"},
     {"printf 1,2,3 | f flsa", "a single line"},
     {"printf 123 | f flsa --input binary", "8 little-endian bytes"},
+    {"echo '{\"y\": [0.1, 0.2, 0.3, -7.3]}' | f flsa --lambda2 0.013 --format binary | f segment",
+     "looks like float64 samples, not text. Save them as CSV, or give float64 samples with "
+     "--input binary"},
+    {"printf '{abc\\1e\\360?abc\\2ef\\0@' | f segment", "looks like float64"},
     {"head -c 20 b.tsv.gz | f flsa", "The file is gzip that was cut short."},
     {"f flsa a.csv --max-body 13", "limit of 13 (--max-body)"},
     {"yes 1 | head -n 9999 | gzip | f flsa --max-body 1K", "limit of 1K (--max-body)"},
