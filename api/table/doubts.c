@@ -4,9 +4,53 @@
 #include <string.h>
 #include <strings.h>
 
+#include "api/base/timestamp.h"
 #include "api/table/options.h"
 #include "api/table/roles.h"
 #include "api/table/select.h"
+
+/* Each setting has a name of its own, and a value that could be a sample's. */
+static bool could_be_setting(const api_table *table, const api_row *row, api_short_text *last_name)
+{
+    api_timestamp time;
+    if (row->fault || row->filled < 2 || api_kind_in_table(table, row->cells[0]) != API_CELL_TEXT ||
+        api_is_timestamp(row->cells[0], &time))
+        return false;
+    api_short_text before = *last_name;
+    *last_name = api_show_text(row->cells[0]);
+    return strcmp(before.text, last_name->text) != 0;
+}
+
+/* Settings show by standing above times, or by a blank line between them and a far longer run. */
+fl_status api_check_first_rows(api_call *call, const api_table *table)
+{
+    enum { MOST_SETTINGS = 100, LONGER = 3 };
+    if (table->column_lines || table->holds_intervals || api_given(call, &api_param_header))
+        return FL_OK;
+    api_rows rows = api_table_rows(call->ctx, table);
+    api_short_text name = {""};
+    size_t settings = 0, last_line = 0, run = 0;
+    while (settings < MOST_SETTINGS && api_next_row(&rows) &&
+           could_be_setting(table, &rows.row, &name)) {
+        settings++;
+        last_line = rows.line - 1;
+    }
+    api_timestamp time;
+    api_content content = table->columns->content;
+    bool is_above_times =
+        content > API_HOLDS_TEXT || api_is_timestamp(api_cell_at(&rows.row, 0), &time);
+    /* Below a header, labelled samples often come in blocks. */
+    bool has_gap = rows.row.filled == 0 && !(content == API_HOLDS_TEXT && table->has_header);
+    while (has_gap && run < LONGER * settings && api_next_row(&rows) && (rows.row.filled || !run))
+        run += rows.row.filled > 0;
+    FL_TRY(api_rows_close(&rows));
+    if (settings == 0 || (!is_above_times && run < LONGER * settings))
+        return FL_OK;
+    return api_refuse(call, api_param_skip.name,
+                      "The rows down to line %zu (\"%s\") could be settings or samples. Add "
+                      "skip=%zu to the query if they are settings, or header=%s if they are not.",
+                      last_line, name.text, last_line, table->has_header ? "true" : "false");
+}
 
 /* As times and row numbers do: one way, and at most steps. */
 static bool runs_in_order(const double *values, size_t count)

@@ -113,6 +113,8 @@ fl_status api_read_table(api_call *call, char *body, size_t size)
     FL_TRY(api_find_separator(call, table, &shape));
     FL_TRY(api_flag(call, &api_param_transpose) ? api_transpose(call, table)
                                                 : api_read_header(call, table, &shape));
+    if (!first_name(call).text[0])
+        FL_TRY(api_check_first_rows(call, table));
     FL_TRY(read_columns(call, table));
     FL_TRY(api_check_last_row(call, table));
     FL_TRY(api_read_times(call));

@@ -57,6 +57,14 @@ test("buttons settle day and month, and a mark for a missing value", async (t) =
   assert.deepEqual((await rowsOf(page))[0].slice(0, 3), ["02/01/2025", "01/02/2025", "3"]);
 });
 
+test("a button passes over settings that could be samples", async (t) => {
+  const page = await openView(t, "signal", { expected: /status of 400/ });
+  await openFile(page, "log.csv", "Gain,30\n\na,1\nb,1\nc,1\n");
+  await press(page, "Start below line 1");
+  await settled(page);
+  assert.deepEqual((await rowsOf(page))[0].slice(0, 3), ["0", "3", "3"]);
+});
+
 test("runs that start again are not sorted together", async (t) => {
   const page = await openView(t, "signal", { expected: /status of 400/ });
   await openFile(page, "runs.csv", "run,t,v\na,1,0\na,2,0\na,3,0\nb,1,5\nb,2,5\nb,3,5\n");

@@ -78,6 +78,8 @@ export function dialectButtons(tab, { detail }) {
   const mark = /is "([^",]{1,40})", which is not a number/.exec(detail)?.[1];
   const marks = [source.dialect.na, mark].filter(Boolean).join();
   if (mark) proposed.push(["na", marks, `"${mark}" marks a missing value`]);
+  const skip = /\bskip=(\d+)/.exec(detail)?.[1];
+  if (skip) proposed.push(["skip", skip, `Start below line ${skip}`]);
   return proposed.map(([name, value, text]) =>
     button(text, () => {
       const dialect = { ...source.dialect, [name]: value };
