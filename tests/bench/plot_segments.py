@@ -18,7 +18,7 @@ SHOWN = {
     "sparse counts": 2000,
     "drift": 2000,
     "trend": 2000,
-    "cycle": 1000,
+    "cycle": 2000,
     "slow edges": 1000,
     "three states": 400,
     "filtered channel": 700,

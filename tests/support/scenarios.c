@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FAMILY(name, ...) name, SCENARIO_FAMILY, .how = {__VA_ARGS__}
-#define MIXTURE(name, ...) name, SCENARIO_MIXTURE, .how = {__VA_ARGS__}
-#define EXACT(name, ...) name, SCENARIO_EXACT, .how = {__VA_ARGS__}
+#define FAMILY(name, ...) name, .kind = SCENARIO_FAMILY, .how = {__VA_ARGS__}
+#define MIXTURE(name, ...) name, .kind = SCENARIO_MIXTURE, .how = {__VA_ARGS__}
+#define EXACT(name, ...) name, .kind = SCENARIO_EXACT, .how = {__VA_ARGS__}
 
 #define FEW(height) .pattern = LEVELS_FREE, .size = (height), .dwell = 350, .shortest = 60
 #define RARE(height) .pattern = LEVELS_FREE, .size = (height), .dwell = 8000, .shortest = 1000

@@ -13,11 +13,11 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    scenario_kind kind;
     recipe how;
     size_t slack;        /* how far a jump may be from its place */
     double target;       /* for the mean score */
     fl_model_name model; /* the parts that the fit should name; the others may be anything */
+    scenario_kind kind;
 } scenario;
 
 extern const scenario scenarios[];

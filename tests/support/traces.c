@@ -131,7 +131,7 @@ static void scale_noise(const recipe *how, fl_random *random, const trace *drawn
             noise[i] *= sqrt(1 + how->shot * drawn->levels[i] / how->size);
         if (how->last_third > 0 && 3 * i >= 2 * n)
             noise[i] *= how->last_third;
-        if (how->noisy_group > 0 && i * how->groups / n == 1)
+        if (how->noisy_group > 0 && i * how->groups >= n && i * how->groups < 2 * n)
             noise[i] *= how->noisy_group;
     }
 }

@@ -23,8 +23,11 @@ enum { MOST_BLOCKS = 7 };
 /* Sizes are in units where the noise is 1, unless `sigma` says otherwise. */
 typedef struct {
     size_t n;
-
     level_pattern pattern;
+    bool heavy_tails; /* the noise is Student's t with 3 degrees of freedom */
+    bool weights;     /* from 0.1 to 10, and the noise is to match */
+    bool jitter;      /* `repeats` is only the mean */
+
     double levels[MOST_BLOCKS];
     size_t lengths[MOST_BLOCKS];
     double size;
@@ -38,7 +41,6 @@ typedef struct {
     double filter; /* the pole of a three-stage low-pass filter, for steps and noise alike */
 
     double sigma;
-    bool heavy_tails;  /* Student's t with 3 degrees of freedom */
     double rho;        /* the correlation of neighbours */
     double waves;      /* the size of further noise that lasts about 40 samples */
     double unevenness; /* each segment's noise is up to so many times larger or smaller */
@@ -59,8 +61,6 @@ typedef struct {
     size_t groups;      /* of equal length */
     double noisy_group; /* the second group's noise is so many times larger */
     size_t repeats;     /* each reading is logged so many times */
-    bool jitter;        /* or from once to twice that, less one, at random */
-    bool weights;       /* from 0.1 to 10, and the noise is to match */
 } recipe;
 
 typedef struct {
