@@ -24,6 +24,8 @@ enum { FEW_JUMPS = 6 };
 /* No model fits if it needs more than one sample in twenty as a lone outlier or segment, or has
  * over a third as either. Below these counts, one event would do that. */
 static const double MOST_LONE = 0.05, MOST_UNUSUAL = 0.35;
+/* In sigmas of the wider noise. */
+static const double STANDS_OUT = 8;
 enum { FEWEST_LONE = 10, FEWEST_SAMPLES = 30 };
 
 /* Residuals are summed over blocks of 4, 16, 64, ... samples within segments. */
@@ -259,11 +261,29 @@ bool fl_sets_aside_too_many(const fl_series *series, const fl_account *account)
                     (account->last[i] && account->last[i - 1] && !is_on_edge(series, account, i));
     double unusual =
         fl_free_levels_value(levels, FL_JUMP_RATE) + fl_free_levels_value(levels, FL_OUTLIER_RATE);
-    return (lone > FEWEST_LONE && (double)lone > MOST_LONE * (double)n) ||
+    return (lone > FEWEST_LONE && (double)lone > MOST_LONE * (double)n &&
+            !has_few_jumps(series, account)) ||
            (n >= FEWEST_SAMPLES && !modes && unusual > MOST_UNUSUAL);
 }
 
-fl_status fl_widest_noise(const fl_context *ctx, const fl_series *series, double *variance)
+/* The tallest jump between two segments of more than a few samples. */
+static double tallest_jump(size_t n, const fl_account *account)
+{
+    double tallest = 0, before = NAN;
+    for (size_t i = 0, start = 0; i < n; i++) {
+        if (!account->last[i])
+            continue;
+        if (i - start >= 3) {
+            tallest = fmax(tallest, fabs(account->level[i] - before));
+            before = account->level[i];
+        }
+        start = i + 1;
+    }
+    return tallest;
+}
+
+fl_status fl_widen_noise(const fl_context *ctx, const fl_series *series, const fl_account *account,
+                         double *variance)
 {
     FL_SCRATCH(scratch, ctx);
     size_t n = series->n - 1;
@@ -273,7 +293,11 @@ fl_status fl_widest_noise(const fl_context *ctx, const fl_series *series, double
     for (size_t i = 0; i < n; i++)
         gaps[i] = fabs(series->y[i + 1] - series->y[i]);
     /* One difference of standard normals in ten is beyond 2.33. */
-    *variance = fmax(*variance, pow(fl_select(n, gaps, n - n / 10) / 2.33, 2));
+    double noise = fl_select(n, gaps, n - n / 10) / 2.33;
+    double rate = fl_free_levels_value(&account->model.levels, FL_JUMP_RATE);
+    /* Outliers that would drown even the tallest jump are wild samples after all. */
+    if (rate * LEAST_DWELL > 1 || tallest_jump(series->n, account) > STANDS_OUT * noise)
+        *variance = fmax(*variance, noise * noise);
     return FL_OK;
 }
 

@@ -29,7 +29,9 @@ bool fl_may_switch(const fl_series *series, const fl_account *account);
 /* Whether it sets so many samples aside that they are the noise, in a shape that no model has. */
 bool fl_sets_aside_too_many(const fl_series *series, const fl_account *account);
 
-/* Raises the variance to that of normal noise with the series' larger differences. */
-fl_status fl_widest_noise(const fl_context *ctx, const fl_series *series, double *variance);
+/* Raises the variance to that of normal noise with the series' larger differences, unless that
+ * would hide all of the account's steps. */
+fl_status fl_widen_noise(const fl_context *ctx, const fl_series *series, const fl_account *account,
+                         double *variance);
 
 #endif

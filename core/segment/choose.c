@@ -107,10 +107,10 @@ fl_status fl_choose(fl_scratch *scratch, const fl_view *data, fl_model_name fixe
     constrain(&c, fixed);
 
     FL_TRY(grow_free_levels(&c, period, &bare));
-    if (fl_sets_aside_too_many(&view.series, c.best)) {
-        FL_TRY(fl_widest_noise(c.ctx, &view.series, &view.floor));
+    if (fl_sets_aside_too_many(&view.series, c.best))
+        FL_TRY(fl_widen_noise(c.ctx, &view.series, c.best, &view.floor));
+    if (view.floor > data->floor)
         FL_TRY(grow_free_levels(&c, period, &bare));
-    }
     fl_account *winner = c.best;
     c.best = &accounts[3];
     if (fl_has(&winner->model, FL_FILTER) &&

@@ -103,12 +103,14 @@ static fl_status challenge_in_order(fl_contest *c, const fl_model *models, doubl
             next = promises[part] > promises[next] ? part : next;
         if (!(promises[next] > least))
             return FL_OK;
-        if (isfinite(promises[next]))
-            least = fmax(least, promises[next] - slack);
+        double promise = promises[next], lead = c->leader->evidence;
         promises[next] = -INFINITY;
         fl_account_copy(c->data->series.n, c->best, c->trial);
         c->trial->model = models[next];
         FL_TRY(fl_contest_challenge(c, -INFINITY));
+        /* Only a start that went on to lead shows what a promise is worth. */
+        if (isfinite(promise) && c->leader->evidence > lead)
+            least = fmax(least, promise - slack);
     }
 }
 

@@ -10,6 +10,11 @@ enum { STRETCHES = 6, EXCERPT = STRETCHES * FL_STRETCH };
 /* A signal whose excerpt shows no jump is expected to have so many. */
 static const double FEWEST_JUMPS = 0.05;
 
+/* Residuals are judged in parts of this length, up to a cap that spares lone outliers. A part is a
+ * misfit if its mean square is this many times the whole's. */
+enum { PART = 512 };
+static const double CAP = 25, MISFIT = 3;
+
 /* Where the level moves most within a few samples, spikes aside. */
 static size_t busiest(const double *y, size_t start, size_t end)
 {
@@ -27,15 +32,17 @@ static size_t busiest(const double *y, size_t start, size_t end)
 
 /* Each stretch comes from its own part of the signal. Every other one is put where that part is
  * busiest, so that rare steps and bursts are seen. */
-static size_t stretch_start(const fl_series *series, size_t k)
+static size_t stretch_start(const fl_series *series, size_t k, size_t focus)
 {
     size_t first = series->n * k / STRETCHES, last = series->n * (k + 1) / STRETCHES - FL_STRETCH;
-    size_t middle = k % 2 ? busiest(series->y, first, last + FL_STRETCH) : 0;
+    size_t middle = focus >= first && focus < last + FL_STRETCH ? focus
+                    : k % 2 ? busiest(series->y, first, last + FL_STRETCH)
+                            : 0;
     size_t start = middle > first + FL_STRETCH / 2 ? middle - FL_STRETCH / 2 : first;
     return start < last ? start : last;
 }
 
-fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, fl_view *excerpt)
+fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, size_t focus, fl_view *excerpt)
 {
     const fl_series *series = &whole->series;
     *excerpt = *whole;
@@ -49,7 +56,7 @@ fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, fl_view *excerpt
     size_t groups = 0;
     for (size_t k = 0, g = 0, i = 0; k < EXCERPT; k++, i++) {
         if (k % FL_STRETCH == 0)
-            i = stretch_start(series, k / FL_STRETCH);
+            i = stretch_start(series, k / FL_STRETCH, focus);
         while (fl_group_start(series, g + 1) <= i)
             g++;
         if (k % FL_STRETCH == 0 || i == fl_group_start(series, g))
@@ -174,4 +181,30 @@ fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const dou
         FL_TRY(fl_account_decode(ctx, whole, account));
     }
     return FL_OK;
+}
+
+size_t fl_worst_stretch(const fl_view *whole, const fl_account *account)
+{
+    const fl_model *model = &account->model;
+    /* A filtered step leaves residuals of its own, and a wave's come in spells. */
+    if (fl_has(model, FL_CORRELATIONS | FL_MODES))
+        return FL_NOWHERE;
+    double white = pow(fl_free_levels_value(&model->levels, FL_WHITE), 2), worst = 0, total = 0;
+    size_t parts = whole->series.n / PART, place = 0;
+    for (size_t k = 0; k < parts; k++) {
+        double sum = 0;
+        for (size_t i = k * PART; i < (k + 1) * PART; i++) {
+            double noise = model->recurring ? model->states.variance[account->state[i]] : white;
+            double level =
+                model->recurring ? model->states.mean[account->state[i]] : account->level[i];
+            double r = whole->series.y[i] - level - fl_account_baseline(account, i);
+            r *= r /
+                 (noise * fl_account_scale(account, i) * fl_view_variance(whole, i) + whole->floor);
+            sum += r < CAP ? r : CAP;
+        }
+        total += sum;
+        if (sum > worst)
+            worst = sum, place = k * PART + PART / 2;
+    }
+    return worst > MISFIT * fmax(total / (double)parts, PART) ? place : FL_NOWHERE;
 }

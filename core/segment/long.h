@@ -10,8 +10,11 @@ enum { FL_STRETCH = 2048 };
 /* About so many means stand for the whole. */
 enum { FL_BLOCKS = 3000 };
 
-/* Stretches from all along the signal, each a group of its own, or a short signal as it is. */
-fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, fl_view *excerpt);
+#define FL_NOWHERE SIZE_MAX
+
+/* Stretches from all along the signal, each a group of its own, or a short signal as it is. One
+ * of them is around the sample in focus, unless that is FL_NOWHERE. */
+fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, size_t focus, fl_view *excerpt);
 
 /* The means of blocks of one length, less spikes and the account's cycle: few enough to be a short
  * signal. False in *made if the groups are too many for that. */
@@ -32,5 +35,9 @@ fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, const fl_view *ex
 /* Then decodes it. Unless it is NULL, `slow` is a baseline that was found in the meantime. */
 fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const double *slow,
                           fl_account *account);
+
+/* The middle of the stretch that a decoded account fits worst, if far worse than most; or
+ * FL_NOWHERE. */
+size_t fl_worst_stretch(const fl_view *whole, const fl_account *account);
 
 #endif

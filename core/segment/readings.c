@@ -1,6 +1,7 @@
 #include "core/segment/readings.h"
 
 #include "core/base/select.h"
+#include "core/segment/dropouts.h"
 #include "core/signal/noise.h"
 
 /* Medians are taken of at most so many evenly spaced values. */
@@ -13,6 +14,8 @@ static const double FARTHEST = 0x1p40;
 static const double LEAST_NOISE = 1e-4;
 /* Weights further from the median only cost precision. */
 static const double HEAVIEST = 0x1p20;
+/* Uneven positions are clustered if their mean spacing is this many times the median. */
+static const double CLUSTERED = 3;
 /* Anscombe's (1948) shift, after which twice a count's root has variance 1. */
 static const double COUNT_SHIFT = 3.0 / 8;
 
@@ -114,7 +117,8 @@ static double gap_before(const fl_readings *readings, const double *positions, s
 }
 
 /* Positions in typical spacings from each group's start, unless they are evenly spaced. */
-static fl_status read_clock(fl_scratch *scratch, const double *positions, fl_readings *readings)
+static fl_status read_clock(fl_scratch *scratch, const double *positions, bool needed,
+                            fl_readings *readings)
 {
     const fl_series *series = &readings->view.series;
     double *time = fl_scratch_take(scratch, series->n, sizeof *time);
@@ -128,6 +132,15 @@ static fl_status read_clock(fl_scratch *scratch, const double *positions, fl_rea
     if (count == 0)
         return FL_OK;
     readings->spacing = fl_low_median(count, time);
+    /* Probes that cluster in genes are no clock. Across their gaps a model could explain anything.
+     */
+    double mean = 0, even = 0;
+    for (size_t k = 0; k < count; k++) {
+        mean += time[k] / readings->spacing / (double)count;
+        even += fabs(time[k] / readings->spacing - 1) < 0.1;
+    }
+    if (!needed && mean > CLUSTERED && 2 * even < (double)count)
+        return FL_OK;
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g);
         time[first] = 0;
@@ -156,15 +169,17 @@ fl_status fl_readings_init(fl_scratch *scratch, const fl_series *series,
                                 &readings->view.series));
     fl_series *once = &readings->view.series;
     size_t n = once->n;
-    double *y = fl_scratch_take(scratch, n, (series->w ? 2 : 1) * sizeof *y);
+    double *y = fl_scratch_take(scratch, n, sizeof *y);
     if (!y)
         return FL_ENOMEM;
-    double *w = series->w ? y + n : NULL;
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = 0; i < n; i++)
         y[i] = series->y[fl_first_sample(readings, i)];
-        if (w)
-            w[i] = series->w[fl_first_sample(readings, i)];
-    }
+    FL_TRY(fl_fill_dropouts(scratch, n, y, &readings->dropped));
+    double *w = series->w || readings->dropped ? fl_scratch_take(scratch, n, sizeof *w) : NULL;
+    if (!w && (series->w || readings->dropped))
+        return FL_ENOMEM;
+    for (size_t i = 0; w && i < n; i++)
+        w[i] = fl_series_weight(series, fl_first_sample(readings, i));
     once->y = y;
     once->w = w;
     if (repeats.count > 1)
@@ -178,6 +193,8 @@ fl_status fl_readings_init(fl_scratch *scratch, const fl_series *series,
         y[i] = sqrt(y[i] + COUNT_SHIFT);
     if (w)
         scale_weights(n, w);
+    for (size_t i = 0; w && readings->dropped && i < n; i++)
+        w[i] = readings->dropped[i] ? 1 / HEAVIEST : w[i];
     if (w || readings->counts)
         FL_TRY(fl_noise_sigma(scratch->ctx, once, &sigma));
     readings->unit = fl_noise_unit(once, sigma);
@@ -185,7 +202,9 @@ fl_status fl_readings_init(fl_scratch *scratch, const fl_series *series,
     scale_values(n, readings->origin, readings->unit, y);
     readings->view.floor = pow(least_noise(readings), 2);
     readings->view.spread = spread_of(n, y);
-    return options->positions ? read_clock(scratch, options->positions, readings) : FL_OK;
+    return options->positions
+               ? read_clock(scratch, options->positions, options->period > 0, readings)
+               : FL_OK;
 }
 
 double fl_readings_change(const fl_readings *readings, double from, double change)

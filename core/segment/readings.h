@@ -11,6 +11,7 @@ typedef struct {
     fl_view view;
     size_t repeats;
     const uint32_t *first_sample; /* of each reading, and then n; NULL without repeats */
+    const bool *dropped;          /* the readings that were a sentinel; NULL if they are few */
     bool counts;                  /* the view is of their square roots */
     double origin, unit;          /* a value, or a count's root, is origin + unit * reading */
     double spacing;               /* the view's unit of time, in that of the positions */

@@ -6,6 +6,9 @@
 
 /* Fewer runs of equal samples than this are steps. */
 enum { FEWEST_RUNS = 30 };
+/* Longer runs of one length are a schedule of set points, unless they are very many and change by
+ * FINE times their resolution. */
+enum { LONGEST_REGULAR = 10, MANY_RUNS = 100, FINE = 10 };
 /* Runs that vary at random are repeats only if they are this short; longer ones are dwells. */
 enum { LONGEST_IRREGULAR = 4 };
 
@@ -46,7 +49,9 @@ fl_status fl_find_repeats(const fl_context *ctx, const fl_series *series, fl_rep
     }
     /* Noise turns at two readings in three, and its changes differ in size. */
     bool noisy = 4 * turns > runs && most > 1.5 * least;
-    if (noisy && shortest > 1 && 10 * regular > 9 * runs)
+    bool brief = shortest <= LONGEST_REGULAR ||
+                 (runs >= MANY_RUNS && fl_low_median(runs, changes) > FINE * least);
+    if (noisy && brief && shortest > 1 && 10 * regular > 9 * runs)
         *repeats = (fl_repeats){(size_t)shortest, true};
     else if (noisy && typical <= LONGEST_IRREGULAR && fl_low_median(runs, changes) > 3 * least)
         *repeats = (fl_repeats){(size_t)typical, false};

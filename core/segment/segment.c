@@ -46,8 +46,14 @@ static fl_status try_plain(const fl_context *ctx, const fl_series *series, doubl
 {
     fl_segment_options untuned = fl_segment_defaults();
     FL_TRY(fl_segment_plain(ctx, series, &untuned, sigma, x, result));
-    *suffices = shortest_segment(result) >= min_length && fl_plain_suffices(series, x, result);
-    return FL_OK;
+    *suffices = fl_plain_suffices(series, x, result);
+    if (!*suffices || shortest_segment(result) >= min_length)
+        return FL_OK;
+    fl_segmentation_free(ctx, result);
+    untuned.min_length = min_length;
+    fl_status status = fl_segment_plain(ctx, series, &untuned, sigma, x, result);
+    *suffices = status == FL_OK;
+    return status == FL_ETOOSLOW ? FL_OK : status;
 }
 
 /* The exact solver is slow on signals that it does not suit, so a long one is tried in part first.
@@ -58,7 +64,7 @@ static fl_status try_plain_briefly(const fl_context *ctx, const fl_series *serie
 {
     FL_SCRATCH(scratch, ctx);
     fl_view excerpt;
-    FL_TRY(fl_excerpt(&scratch, &(fl_view){.series = *series}, &excerpt));
+    FL_TRY(fl_excerpt(&scratch, &(fl_view){.series = *series}, FL_NOWHERE, &excerpt));
     if (excerpt.series.n == series->n)
         return try_plain(ctx, series, sigma, min_length, x, result, suffices);
     FL_TRY(try_plain(ctx, &excerpt.series, sigma, 1, x, result, suffices));
@@ -94,15 +100,20 @@ static fl_status find_slow_baseline(fl_scratch *scratch, const fl_view *whole,
     return FL_OK;
 }
 
-static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
-                                  const fl_segment_options *options, fl_readings *readings,
-                                  double *x, fl_segmentation *result)
+/* With a *focus of FL_NOWHERE, a long signal may have a stretch that its model does not fit. Then
+ * this sets the focus on it and reports nothing, so that the model can be chosen again with it in
+ * view. */
+static fl_status fit_chosen_model(const fl_context *ctx, const fl_series *series,
+                                  const fl_segment_options *options, fl_readings readings,
+                                  size_t *focus, double *x, fl_segmentation *result)
 {
-    fl_view *whole = &readings->view, excerpt;
-    FL_TRY(fl_excerpt(scratch, whole, &excerpt));
+    FL_SCRATCH(memory, ctx);
+    fl_scratch *scratch = &memory;
+    fl_view *whole = &readings.view, excerpt;
+    FL_TRY(fl_excerpt(scratch, whole, *focus, &excerpt));
     bool is_long = excerpt.series.n < whole->series.n;
     fl_model_name fixed = options->model;
-    double period = options->period / readings->spacing;
+    double period = options->period / readings.spacing;
     /* A stretch shows too little of a slow cycle to fit it, and takes it for drift meanwhile. */
     bool slow_period = is_long && period > FL_STRETCH / 4.0;
     if (period > 0)
@@ -126,11 +137,13 @@ static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
             FL_TRY(find_slow_baseline(scratch, whole, account, slow_period ? period : 0, x, &coarse,
                                       &slow));
         FL_TRY(fl_decode_whole(scratch->ctx, whole, slow, account));
+        if (*focus == FL_NOWHERE && (*focus = fl_worst_stretch(whole, account)) != FL_NOWHERE)
+            return FL_OK;
     }
-    FL_TRY(fl_report(scratch->ctx, series, readings, &choice, misfit, options, x, result));
+    FL_TRY(fl_report(ctx, series, &readings, &choice, misfit, options, x, result));
     if (coarse.name.baseline == FL_BASELINE_CYCLE && (slow_period || isnan(result->model.period))) {
         result->model.name.baseline = FL_BASELINE_CYCLE;
-        result->model.period = coarse.period * readings->spacing;
+        result->model.period = coarse.period * readings.spacing;
     }
     return FL_OK;
 }
@@ -157,7 +170,10 @@ static fl_status segment(const fl_context *ctx, const fl_series *series,
 
     fl_readings readings;
     FL_TRY(fl_readings_init(&scratch, series, options, sigma, repeats, &readings));
-    return fit_chosen_model(&scratch, series, options, &readings, x, result);
+    size_t focus = FL_NOWHERE;
+    while (result->n_segments == 0)
+        FL_TRY(fit_chosen_model(ctx, series, options, readings, &focus, x, result));
+    return FL_OK;
 }
 
 fl_status fl_segment(const fl_context *ctx, const fl_series *series,

@@ -19,8 +19,6 @@
 
 #define NAMED(noise, baseline, states) .model = {FL_NOISE_##noise, FL_BASELINE_##baseline, states}
 #define PLAIN NAMED(INDEPENDENT, FLAT, FREE)
-/* In place of a target that the fit does not meet yet, so that it is still measured. */
-enum { UNMET = 0 };
 enum { FREE = FL_STATES_FREE, ANY = FL_STATES_AUTO };
 
 const scenario scenarios[] = {
@@ -130,7 +128,7 @@ const scenario scenarios[] = {
     {MIXTURE("rounded steps", 2000, FEW(4), .grid = 3), 5, 0.9},
     {MIXTURE("a rounded trend", 2000, FEW(8), .slope = 0.01, .grid = 2.5), 5, 0.9,
      NAMED(AUTO, DRIFT, FREE)},
-    {MIXTURE("a trend with gaps", 2400, FEW(6), .slope = 0.1, .gap = 50), 5, UNMET,
+    {MIXTURE("a trend with gaps", 2400, FEW(6), .slope = 0.1, .gap = 50), 5, 0.9,
      NAMED(AUTO, DRIFT, FREE)},
     {MIXTURE("weighted drift", 2000, FEW(8), .walk = 0.2, .weights = true), 5, 0.9,
      NAMED(INDEPENDENT, DRIFT, FREE)},

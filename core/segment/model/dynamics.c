@@ -77,7 +77,13 @@ static void start_walk(size_t k, fl_free_levels *levels)
 
 static void start_slope(size_t k, fl_free_levels *levels)
 {
-    share_noise(levels, FL_BEND, 0.01 * pow(0.04, rung(k)));
+    share_noise(levels, FL_BEND, 0.05 * pow(0.03, rung(k)));
+}
+
+/* In a few dozen samples, a staircase and a slope are a near tie, which the steps should win. */
+static double drift_margin(const fl_view *data)
+{
+    return 4 * pow(fmin(32 / (double)data->series.n, 1), 2);
 }
 
 fl_status fl_estimate_wave(const fl_context *ctx, const fl_view *data, bool fresh,
@@ -97,11 +103,13 @@ fl_status fl_estimate_lag(const fl_context *ctx, const fl_view *data, bool fresh
 fl_status fl_estimate_walk(const fl_context *ctx, const fl_view *data, bool fresh,
                            fl_account *account)
 {
+    account->model.costs[FL_PART_WALK] = drift_margin(data);
     return pick_start(ctx, data, fresh, start_walk, account);
 }
 
 fl_status fl_estimate_slope(const fl_context *ctx, const fl_view *data, bool fresh,
                             fl_account *account)
 {
+    account->model.costs[FL_PART_SLOPE] = drift_margin(data);
     return pick_start(ctx, data, fresh, start_slope, account);
 }

@@ -110,6 +110,30 @@ static void gather(const fl_view *data, const fl_account *account, moments *sums
     }
 }
 
+/* Whether a step is within a tenth of its size by an eighth of the signal, or after as many samples
+ * as the slowest filter takes. One that rings on is a cycle. */
+static bool settles(const fl_filter *filter, size_t n)
+{
+    history left = {.count = 0};
+    size_t allowed = n / 8 < 3 * (size_t)LARGEST_GAIN ? n / 8 : 3 * (size_t)LARGEST_GAIN;
+    for (size_t k = 0; k < FL_LONGEST_FILTER; k++)
+        left.y[k] = 1;
+    for (size_t i = 0; i < 2 * allowed; i++) {
+        double next = 0, size = 0;
+        for (size_t k = 0; k < filter->order; k++) {
+            next += filter->taps[k] * left.y[k];
+            size += fabs(left.y[k]);
+        }
+        if (size < 1e-6)
+            break;
+        if (i >= allowed && !(fabs(next) < 0.1))
+            return false;
+        memmove(left.y + 1, left.y, sizeof left.y - sizeof *left.y);
+        left.y[0] = next;
+    }
+    return true;
+}
+
 /* The least squares taps of one order, and the variance that they leave; infinite if they are no
  * low-pass filter. */
 static double fit_order(const moments *sums, size_t order, double least_gain, fl_filter *filter)
@@ -123,7 +147,7 @@ static double fit_order(const moments *sums, size_t order, double least_gain, fl
     double squares = cross[FL_LONGEST_FILTER], gain = fl_filter_gain(filter);
     for (size_t k = 0; k < order; k++)
         squares -= filter->taps[k] * cross[k];
-    if (!(squares > 0 && gain > least_gain && gain < LARGEST_GAIN))
+    if (!(squares > 0 && gain > least_gain && gain < LARGEST_GAIN) || !settles(filter, sums->count))
         return INFINITY;
     return squares / (double)sums->count;
 }

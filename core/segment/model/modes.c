@@ -7,11 +7,16 @@
 
 /* The modes show if the largest differences are this many times what the smallest suggest. */
 static const double DISTINCT = 1.6;
+/* In fewer samples, any edge would pass for a mode. */
+enum { FEWEST_SAMPLES = 40 };
 
 fl_status fl_estimate_modes(const fl_context *ctx, const fl_view *data, bool fresh,
                             fl_account *account)
 {
     if (!fresh)
+        return FL_OK;
+    account->model.costs[FL_PART_MODES] = INFINITY;
+    if (data->series.n < FEWEST_SAMPLES)
         return FL_OK;
     FL_SCRATCH(scratch, ctx);
     fl_view view;
@@ -20,13 +25,12 @@ fl_status fl_estimate_modes(const fl_context *ctx, const fl_view *data, bool fre
     double *gaps = fl_scratch_take(&scratch, n + 1, sizeof *gaps);
     if (!gaps)
         return FL_ENOMEM;
-    gaps[0] = 0;
     for (size_t i = 0; i < n; i++)
         gaps[i] = fabs(view.series.y[i + 1] - view.series.y[i]) / sqrt(fl_view_variance(&view, i));
     /* The quantiles of the difference of two standard normals are 0.36 and 2.77. */
     double noise = fmax(fl_select(n, gaps, n / 5) / 0.36, sqrt(view.floor));
     double distance = fl_select(n, gaps, n - 1 - n / 20);
-    bool distinct = n > 0 && distance > DISTINCT * 2.77 * noise;
+    bool distinct = distance > DISTINCT * 2.77 * noise;
     account->model.costs[FL_PART_MODES] = distinct ? 0 : INFINITY;
     if (!distinct)
         return FL_OK;

@@ -6,6 +6,9 @@
 /* Beyond about 4 sigma, the search would have taken a sample for an outlier. */
 static const double OUTLYING = 16;
 
+/* After a short segment the level has come back if it is within 2 sigma of where it was. */
+static const double BACK = 4;
+
 static size_t group_limit(const fl_series *series, size_t first)
 {
     size_t low = 0, high = series->n_groups;
@@ -66,22 +69,28 @@ fl_slope fl_draft_slope(const fl_draft *draft, const fl_cursor *at)
     return (fl_slope){product / squares * length, product / sqrt(squares * fmax(scatter, 1))};
 }
 
-void fl_draft_merge(fl_draft *draft, fl_cursor *at, bool wild)
+void fl_draft_merge(fl_draft *draft, fl_cursor *at)
 {
     fl_account *account = draft->account;
     double *level = account->level, own = level[at->start];
+    size_t start = at->start, end = at->end;
+    bool inner = start > at->first && end < at->limit;
     bool back =
-        at->end == at->limit ||
-        (at->start > at->first && fabs(own - level[at->start - 1]) <= fabs(own - level[at->end]));
-    size_t host = back ? at->start - 1 : at->end;
-    for (size_t i = at->start; i < at->end; i++) {
+        end == at->limit || (inner && fabs(own - level[start - 1]) <= fabs(own - level[end]));
+    size_t host = back ? start - 1 : end;
+    for (size_t i = start; i < end; i++) {
         level[i] = level[host];
         account->state[i] = account->state[host];
-        if (wild)
-            account->outlier[i] =
-                pow(draft->y[i] - level[i], 2) > OUTLYING * fl_draft_variance(draft, i);
+        account->outlier[i] =
+            pow(draft->y[i] - level[i], 2) > OUTLYING * fl_draft_variance(draft, i);
     }
-    account->last[back ? host : host - 1] = false;
-    if (!back)
-        at->end = segment_end(draft, host);
+    double gap = inner ? fabs(level[end] - level[start - 1]) : INFINITY;
+    bool returns = gap < fabs(draft->y[start] - level[start]) / 2 &&
+                   gap * gap < BACK * fl_draft_variance(draft, start);
+    if (back || returns || gap == 0)
+        account->last[start - 1] = false;
+    if (!back || returns || gap == 0) {
+        account->last[end - 1] = false;
+        at->end = segment_end(draft, end);
+    }
 }

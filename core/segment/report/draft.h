@@ -38,9 +38,10 @@ typedef struct {
 
 fl_slope fl_draft_slope(const fl_draft *draft, const fl_cursor *at);
 
-/* Merges the segment into a neighbour: the nearer in level. Its samples become outliers if `wild`
- * and if they are far from that level. The cursor then covers the merged segment. */
-void fl_draft_merge(fl_draft *draft, fl_cursor *at, bool wild);
+/* Merges the segment into the neighbour that is nearer in level, or into both if the level comes
+ * back. Its samples become outliers if they are far from that. The cursor's end moves with the
+ * segment's. */
+void fl_draft_merge(fl_draft *draft, fl_cursor *at);
 
 /* events.c */
 

@@ -7,12 +7,15 @@
 
 /* Where more than one sample in DENSE starts a segment, two samples are an ordinary dwell. */
 enum { DENSE = 40 };
-/* In sigmas. Each sample of an event lies at least this far out; half as far if it has three. */
-static const double TALL = 8;
+/* In sigmas. Each sample of a pair lies this far out. A longer event may be lower, down to the
+ * least. */
+static const double TALL = 8, LEAST_TALL = 2.5;
 /* An event is one that the other outliers would make by chance in fewer signals than this. */
 static const double CHANCE = 0.02;
-/* After a short segment the level has come back if it is within 2 sigma of where it was. */
-static const double BACK = 4;
+/* A burst raises the scale of up to so many samples beside it. */
+enum { BLUR = 3 };
+/* Both flanks of an event are quiet if their variances are within this factor. */
+static const double QUIET = 4;
 /* Outliers are counted by the binary exponent of their distance. */
 enum { OCTAVES = 64 };
 
@@ -37,18 +40,48 @@ void fl_draft_dissolve_short(fl_draft *draft)
         if (at.start > at.first && at.end + shortest <= at.limit &&
             memchr(account->last + at.end, true, shortest - 1))
             account->level[at.start] = account->level[at.start - 1];
-        size_t start = at.start, end = at.end;
-        fl_draft_merge(draft, &at, true);
-        /* If the level comes back, the second jump goes with the first. */
-        if (start > at.first && end < at.limit) {
-            double gap = account->level[end] - account->level[start - 1];
-            double away = draft->y[start] - account->level[start];
-            if (fabs(gap) < fabs(away) / 2 && gap * gap < BACK * fl_draft_variance(draft, start)) {
-                account->last[start - 1] = account->last[end - 1] = false;
-                at.end = end;
-                fl_next_segment(draft, &at);
-            }
+        fl_draft_merge(draft, &at);
+    }
+}
+
+static bool is_tall(double least, double length)
+{
+    return length > 1 && least >= fmax(TALL / (length - 1), LEAST_TALL);
+}
+
+/* The variance beside a run. A sample's scale is blurred by its neighbours', so this takes the
+ * least. */
+static double flank(const fl_draft *draft, size_t i)
+{
+    double least = INFINITY;
+    for (size_t k = i < BLUR ? 0 : i - BLUR; k <= i + BLUR && k < draft->data->series.n; k++)
+        least = fmin(least, fl_draft_variance(draft, k));
+    return least;
+}
+
+/* An uneven event passes for a burst of noise. But its samples all lie far to one side, by the
+ * noise on its flanks, so they are made outliers, for the rule below to judge. Goes through the
+ * segment in one direction, as an event at an end has only one flank. */
+static void unmask_bursts(fl_draft *draft, const fl_cursor *at, bool backwards)
+{
+    size_t length = at->end - at->start, origin = backwards ? at->end - 1 : at->start;
+    size_t step = backwards ? SIZE_MAX : 1;
+    double level = draft->account->level[origin];
+    for (size_t k = 0, count; k + 3 < length; k += count + (count == 0)) {
+        size_t edge = origin + k * step, i = edge + step;
+        double noise = flank(draft, edge), reach = LEAST_TALL * sqrt(noise), least = INFINITY,
+               noisiest = 0;
+        double side = copysign(1, draft->y[i] - level);
+        for (count = 0; k + 1 + count < length && side * (draft->y[i] - level) > reach; i += step) {
+            least = fmin(least, side * (draft->y[i] - level));
+            noisiest = fmax(noisiest, fl_draft_variance(draft, i));
+            count++;
         }
+        bool quiet = k + 1 + count == length ||
+                     (fabs(draft->y[i] - level) < reach && flank(draft, i) < QUIET * noise);
+        if (count >= 3 && is_tall(least / sqrt(noise), (double)count) &&
+            noisiest > QUIET * QUIET * noise && quiet && fabs(draft->y[edge] - level) < reach)
+            memset(draft->account->outlier + (backwards ? edge - count : edge + 1), true, count);
     }
 }
 
@@ -58,9 +91,8 @@ static double excess(const fl_draft *draft, size_t i, size_t before, size_t afte
     const double *level = draft->account->level;
     double y = draft->y[i], low = fmin(level[before], level[after]),
            high = fmax(level[before], level[after]);
-    double variance = fmin(fl_draft_variance(draft, i),
-                           fmax(fl_draft_variance(draft, before), fl_draft_variance(draft, after)));
-    return (y - fmax(low, fmin(y, high))) / sqrt(variance);
+    return (y - fmax(low, fmin(y, high))) /
+           sqrt(fmin(fl_draft_variance(draft, i), fmax(flank(draft, before), flank(draft, after))));
 }
 
 typedef struct {
@@ -80,9 +112,11 @@ static bool next_run(const fl_draft *draft, size_t first, size_t limit, run *fou
     while (end < limit && outlier[end] && above == (draft->y[end] > draft->account->level[end]))
         end++;
     *found = (run){start, end, INFINITY};
+    /* At a group's end, the one flank stands for both. */
+    size_t before = start > first ? start - 1 : end - (end == limit),
+           after = end < limit ? end : before;
     for (size_t i = start; i < end; i++)
-        found->least = fmin(found->least,
-                            fabs(excess(draft, i, start - (start > first), end - (end == limit))));
+        found->least = fmin(found->least, fabs(excess(draft, i, before, after)));
     return true;
 }
 
@@ -95,6 +129,10 @@ void fl_draft_raise_events(fl_draft *draft)
 {
     const fl_series *series = &draft->data->series;
     fl_account *account = draft->account;
+    for (fl_cursor at = {0}; fl_has(&account->model, FL_UNEVEN) && fl_next_segment(draft, &at);) {
+        unmask_bursts(draft, &at, false);
+        unmask_bursts(draft, &at, true);
+    }
     double lone[OCTAVES + 1] = {0}, all[OCTAVES + 1] = {0}, n = (double)series->n;
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g), limit = fl_group_start(series, g + 1);
@@ -112,8 +150,7 @@ void fl_draft_raise_events(fl_draft *draft)
             /* At least a quarter of independent outliers are lone. */
             size_t octave = octave_of(r.least / M_SQRT2);
             double rate = fmin(all[octave] - length, 4 * lone[octave]) / n;
-            if (length < 2 || r.least < (length > 2 ? TALL / 2 : TALL) ||
-                n * pow(rate, length) > CHANCE)
+            if (!is_tall(r.least, length) || n * pow(rate, length) > CHANCE)
                 continue;
             memset(account->last + r.start, false, r.end - r.start);
             memset(account->state + r.start, FL_MOST_STATES, r.end - r.start);

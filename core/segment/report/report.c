@@ -94,12 +94,19 @@ static void spare_edges(fl_draft *draft)
     }
 }
 
+static void mark_dropouts(const fl_readings *readings, fl_account *account)
+{
+    for (size_t r = 0; readings->dropped && r < readings->view.series.n; r++)
+        account->outlier[r] |= readings->dropped[r];
+}
+
 static fl_status tabulate(const fl_context *ctx, const fl_series *series,
                           const fl_readings *readings, fl_draft *draft, const fl_traits *traits,
                           double *x, fl_segmentation *result)
 {
     const fl_account *account = draft->account;
     size_t n = readings->view.series.n, k = 0;
+    mark_dropouts(readings, draft->account);
     for (size_t r = 0; r < n; r++) {
         result->n_segments += account->last[r];
         result->n_outliers += account->outlier[r]
@@ -134,6 +141,7 @@ static fl_status tabulate(const fl_context *ctx, const fl_series *series,
             x[i] = level;
     }
     spare_edges(draft);
+    mark_dropouts(readings, draft->account);
     result->n_outliers = 0;
     for (size_t r = 0; r < n; r++)
         for (size_t i = fl_first_sample(readings, r);

@@ -1,6 +1,7 @@
 #include "core/segment/report/revise.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/segment/model/parts.h"
 
@@ -58,17 +59,6 @@ static void delay_jumps(fl_draft *draft, size_t delay, const fl_rules *rules)
     }
 }
 
-static void enforce_length(fl_draft *draft, const fl_rules *rules)
-{
-    for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
-        /* A segment that joins the one before is done with, as that is long enough. */
-        for (size_t end = 0; end != at.end && at.end - at.start < at.limit - at.first &&
-                             !is_long_enough(rules, at.start, at.end);) {
-            end = at.end;
-            fl_draft_merge(draft, &at, false);
-        }
-}
-
 /* A segment in a state has the state's level. Any other has the mean of its inliers. */
 static void settle_levels(fl_draft *draft)
 {
@@ -79,6 +69,46 @@ static void settle_levels(fl_draft *draft)
         for (size_t i = at.start; account->model.recurring && state < FL_MOST_STATES && i < at.end;
              i++)
             account->level[i] = account->model.states.mean[state];
+    }
+}
+
+/* Joins each run of short segments until it is long enough, in one pass. */
+static void pool_short_segments(fl_draft *draft, const fl_rules *rules)
+{
+    fl_account *account = draft->account;
+    size_t start = 0;
+    bool open = false;
+    for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
+        bool joins = open && at.start > at.first && !is_long_enough(rules, at.start, at.end);
+        start = joins ? start : at.start;
+        if (joins)
+            account->last[at.start - 1] = false, account->state[start] = FL_MOST_STATES;
+        open = !is_long_enough(rules, start, at.end);
+    }
+    settle_levels(draft);
+}
+
+/* A short segment that is left lies between long ones. It grows if it is nearly long enough and the
+ * next can spare the samples, and otherwise its samples become outliers. */
+static void enforce_length(fl_draft *draft, const fl_rules *rules)
+{
+    pool_short_segments(draft, rules);
+    fl_account *account = draft->account;
+    for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
+        if (is_long_enough(rules, at.start, at.end) || at.end - at.start == at.limit - at.first)
+            continue;
+        fl_cursor next = at;
+        size_t end = at.end, furthest = at.end + (at.end - at.start) / 2;
+        while (end < at.limit && end < furthest && !is_long_enough(rules, at.start, end))
+            end++;
+        if (at.end < at.limit && fl_next_segment(draft, &next) && end < next.end &&
+            is_long_enough(rules, at.start, end) && is_long_enough(rules, end, next.end)) {
+            account->last[at.end - 1] = false;
+            memset(account->outlier + at.end, true, end - at.end);
+            account->last[(at.end = end) - 1] = true;
+        } else {
+            fl_draft_merge(draft, &at);
+        }
     }
 }
 
@@ -109,7 +139,8 @@ fl_status fl_revise(fl_scratch *scratch, const fl_traits *traits, const fl_rules
     FL_TRY(start_draft(scratch, traits, draft));
     if (draft->account->model.recurring) {
         settle_levels(draft);
-        fl_draft_raise_events(draft);
+        if (!draft->account->model.wanted_states)
+            fl_draft_raise_events(draft);
     } else {
         FL_TRY(revise_free_levels(scratch->ctx, traits, rules, draft));
     }

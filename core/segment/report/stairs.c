@@ -7,7 +7,7 @@
 /* In sigmas: each rise is at least this. In between, the baseline moves by under FLAT of the rises.
  */
 static const double SHARP = 2.5, FLAT = 0.25;
-/* Closer rises are a spike, or the flanks of a fast sine. */
+/* Closer rises are a spike, or the flanks of a fast sine. Unblurred ones may be one closer. */
 enum { SHORTEST_STAIR = 4 };
 
 /* The baseline's change into sample i; 0 outside the signal and where a segment starts anyway. */
@@ -39,7 +39,8 @@ void fl_draft_read_stairs(fl_draft *draft)
         variation += fabs(change_at(draft, i));
         stairs += size;
         if (size > 0) {
-            crowded += count++ > 0 && i - before < SHORTEST_STAIR;
+            crowded += count++ > 0 && i - before + (fabs(change_at(draft, i)) > (1 - FLAT) * size) <
+                                          SHORTEST_STAIR;
             before = i;
         }
     }

@@ -26,8 +26,9 @@ static const double RIDGE = 0.3;
 static const double RESOLVED = 4;
 /* In units of the noise: the jump that is expected before any is seen. */
 static const double USUAL_JUMP = 4;
-/* A lag fits the noise beside sharp jumps a little better too, by up to this for each of them. */
-static const double LAG_COST = 0.5;
+/* Among plain jumps, a lag or a walk fits the noise a little better too: by up to this for each.
+ * For a walk, that matters only in a crowd of jumps. */
+static const double JUMP_COST = 0.5, CROWD = 30;
 /* A wave that is taller than the white noise, near its longest memory, and slower than SLOW is much
  * like a drift, which a person would rather call it. */
 static const double SLOW = 20, WANDERING_COST = 5;
@@ -249,8 +250,11 @@ static double step_from(size_t n, const point *at, double reach, fl_free_levels 
 /* What the parameters pay for being much like a plainer account. */
 static double handicap(const fl_free_levels *levels, size_t n)
 {
+    double jumps = fl_free_levels_value(levels, FL_JUMP_RATE) * (double)n;
     if (levels->lagged)
-        return LAG_COST * fl_free_levels_value(levels, FL_JUMP_RATE) * (double)n;
+        return JUMP_COST * jumps;
+    if (levels->used[FL_WALK_SIZE])
+        return JUMP_COST * fmax(jumps - CROWD, 0);
     double memory = fl_free_levels_value(levels, FL_MEMORY);
     bool tall = variance_of(levels, FL_WAVE_SIZE) * memory / 2 > variance_of(levels, FL_WHITE);
     return tall && memory > fmax(most_of(FL_MEMORY, n) / 2, SLOW) ? WANDERING_COST : 0;

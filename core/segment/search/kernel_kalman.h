@@ -139,12 +139,16 @@ INLINE vec reach_of(const fl_dynamics *model)
     return model->lagged ? 1 / (1 - load(model->rho)) : splat(1);
 }
 
-/* A group starts with a jump from 0, on a slope of up to about half the noise for each sample. */
-static const double FIRST_SLOPE_VARIANCE = 0.05;
+/* A group starts with a jump from 0. Its slope is small beside the differences of neighbours,
+ * unless the noise is, as then the slope is what they measure. */
+INLINE vec first_slope_variance(const moment *now)
+{
+    return 0.05 + 1 / (1 + 100 * now->white);
+}
 
 INLINE belief first_belief(const moment *now, bool wave, bool slope)
 {
-    return (belief){.ss = splat(slope ? FIRST_SLOPE_VARIANCE : 0),
+    return (belief){.ss = slope ? first_slope_variance(now) : splat(0),
                     .ww = wave ? now->wave / (1 - now->rho * now->rho) : splat(0)};
 }
 

@@ -54,7 +54,7 @@ INLINE void integrate_drift(const fl_view *view, const fl_dynamics *model, size_
         level += surprise;
         wave = (wave + surprise) * now.rho[0];
         gain->level = now.walk[0] * level;
-        gain->slope = (i == first ? FIRST_SLOPE_VARIANCE : now.bend[0]) * slope;
+        gain->slope = (i == first ? first_slope_variance(&now)[0] : now.bend[0]) * slope;
         gain->innovation = now.elapsed;
         slope += now.elapsed * level;
     }
