@@ -25,7 +25,7 @@ enum { FEW_JUMPS = 6 };
  * over a third as either. Below these counts, one event would do that. */
 static const double MOST_LONE = 0.05, MOST_UNUSUAL = 0.35;
 /* In sigmas of the wider noise. */
-static const double STANDS_OUT = 8;
+static const double STANDS_OUT = 2;
 enum { FEWEST_LONE = 10, FEWEST_SAMPLES = 30 };
 
 /* Residuals are summed over blocks of 4, 16, 64, ... samples within segments. */
