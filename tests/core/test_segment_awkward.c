@@ -86,6 +86,22 @@ START_TEST(a_step_on_a_clean_curve_stays_in_place)
 }
 END_TEST
 
+/* To free levels this is correlated noise with no step, and only its kurtosis shows the states. */
+START_TEST(faint_fast_switching_is_not_correlated_noise)
+{
+    fl_random random = fl_random_stream(27, (uint64_t)_i);
+    size_t switches = 0;
+    for (size_t i = 0; i < 3000; i++) {
+        switches += fl_random_below(&random, 7) == 0;
+        y[i] = 2.6 * (double)(switches % 2) + fl_random_normal(&random);
+    }
+    fl_segmentation fit = untuned(3000);
+    ck_assert_int_eq(fit.model.name.states, 2);
+    ck_assert_uint_gt(fit.n_segments, switches * 3 / 4);
+    fl_segmentation_free(NULL, &fit);
+}
+END_TEST
+
 /* Uneven noise keeps the plain model out. */
 START_TEST(an_outage_below_min_length_is_outliers)
 {
@@ -149,6 +165,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_schedule_of_set_points_is_not_repeated_readings);
     tcase_add_loop_test(tests, a_square_wave_of_three_samples_is_steps, 0, 4);
     tcase_add_loop_test(tests, a_step_on_a_clean_curve_stays_in_place, 0, 2);
+    tcase_add_loop_test(tests, faint_fast_switching_is_not_correlated_noise, 0, 3);
     tcase_add_test(tests, an_outage_below_min_length_is_outliers);
     tcase_add_test(tests, events_in_clustered_probes_are_found);
     tcase_add_loop_test(tests, what_an_excerpt_misses_gets_no_false_jumps, 0, 2);

@@ -5,8 +5,6 @@
 
 #include "core/segment/model/parts.h"
 
-/* A lag suits all that a wave does, so it must gain this much more for each sample. */
-static const double LAG_MARGIN = 0.002;
 /* A wave's size and memory are seldom both well determined, so BIC overcharges it by about this. */
 static const double WAVE_REFUND = 3;
 
@@ -96,7 +94,6 @@ fl_status fl_estimate_wave(const fl_context *ctx, const fl_view *data, bool fres
 fl_status fl_estimate_lag(const fl_context *ctx, const fl_view *data, bool fresh,
                           fl_account *account)
 {
-    account->model.costs[FL_PART_LAG] = LAG_MARGIN * (double)data->series.n;
     return pick_start(ctx, data, fresh, start_lag, account);
 }
 

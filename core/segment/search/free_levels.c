@@ -16,9 +16,9 @@ static const double SHORT_DWELLS = 0.001;
 static const double NUDGE = 0.02, LONGEST_STEP = 1.5;
 /* The climb ends when it expects to gain fewer nats than this. */
 static const double CONVERGED = 0.3;
-/* Far from the maximum a step promises too little, the first most of all. So the climb gives up
- * only if this many times the promise, and a few nats, would not reach the rival. */
-static const double FIRST_HOPE = 38, HOPE = 8, LUCK = 5;
+/* Far from the maximum a step promises too little. So the climb gives up only if this many times
+ * the promise, and a few nats, would not reach the rival. */
+static const double HOPE = 8, LUCK = 5;
 /* The curvature that the priors add. */
 static const double RIDGE = 0.3;
 
@@ -271,8 +271,7 @@ fl_status fl_free_levels_fit(const fl_context *ctx, const fl_view *view, double 
     double cost = 0.5 * (double)best.count * log((double)view->series.n), reach = LONGEST_STEP;
     for (int pass = 1; pass < MOST_PASSES; pass++) {
         double gain = step_from(view->series.n, &best, reach, &next.levels);
-        if (!(gain > CONVERGED) ||
-            best.height - cost + (pass == 1 ? FIRST_HOPE : HOPE) * gain + LUCK < rival)
+        if (!(gain > CONVERGED) || best.height - cost + HOPE * gain + LUCK < rival)
             break;
         FL_TRY(survey(ctx, view, &next));
         if (next.height > best.height)

@@ -11,8 +11,8 @@ static const double VARIANCE_PRIOR = 4;
 static const double LEAST_VARIANCE = 1e-8;
 
 /* EM ends when a round gains less than this for each sample, or when HOPE times its gain would not
- * reach the rival. A merged chain may climb LUCK nats above the one before it. */
-static const double CONVERGED = 0.0005, HOPE = 15, LUCK = 10;
+ * reach the rival. */
+static const double CONVERGED = 0.0005, HOPE = 15;
 enum { MOST_ROUNDS = 30 };
 
 /* States that tile correlated noise gain up to this for each switch. They are barely RESOLVED, so
@@ -21,10 +21,10 @@ static const double SWITCH_COST = 0.4;
 /* Levels recur if each is entered so many times, on average. */
 static const double FEWEST_VISITS = 3;
 
-/* Two states are distinct if their squared distance in sigmas is LEAST_DISTANCE, and RESOLVED over
+/* Two states are distinct if their squared distance in sigmas sums to RESOLVED over
  * a dwell; if being in one makes it likelier next by LEAST_MEMORY; and if both last beyond one
  * sample, unlike the blurred frame in which a switch falls. */
-static const double LEAST_DISTANCE = 1.5, RESOLVED = 20, LEAST_MEMORY = 0.25, SHORTEST_DWELL = 1.25;
+static const double RESOLVED = 20, LEAST_MEMORY = 0.25, SHORTEST_DWELL = 1.25;
 
 typedef struct {
     fl_markov markov;
@@ -249,8 +249,8 @@ static bool are_distinct(const fl_view *view, const fl_markov *markov, size_t a,
     double distance = distance_of(view, markov, a, b), dwell = shorter_dwell(markov, a, b);
     double memory =
         moves[a][a] / (moves[a][a] + moves[a][b]) - moves[b][a] / (moves[b][a] + moves[b][b]);
-    return distance == 0 || (distance > LEAST_DISTANCE && distance * dwell > RESOLVED &&
-                             memory > LEAST_MEMORY && dwell > SHORTEST_DWELL);
+    return distance == 0 ||
+           (distance * dwell > RESOLVED && memory > LEAST_MEMORY && dwell > SHORTEST_DWELL);
 }
 
 /* The pair that is cheapest to merge, among those that are not distinct if there are any. */
@@ -290,7 +290,7 @@ fl_status fl_states_fit(const fl_context *ctx, const fl_view *view, size_t wante
                          fit.evidence > best.evidence)
             best = fit;
         /* Fewer states are cheaper, but hardly ever likelier. */
-        if (fit.markov.count <= (wanted ? wanted : 2) || fit.sums.log_likelihood + LUCK < bar)
+        if (fit.markov.count <= (wanted ? wanted : 2) || fit.sums.log_likelihood < bar)
             break;
         merge_states(&fit, a, b);
         fit.sums.log_likelihood = -INFINITY;
