@@ -60,7 +60,7 @@ const scenario scenarios[] = {
      0.9},
     {FAMILY("two modes", 2000, FEW(4), .mode = 14, .mode_share = 0.25), 5, 0.9, PLAIN},
 
-    {FAMILY("no step: white noise", 1200), 0, 0.98, PLAIN},
+    {FAMILY("no step: white noise", .n = 1200), 0, 0.98, PLAIN},
     {FAMILY("no step: heavy tails", 1200, .heavy_tails = true), 0, 0.95, PLAIN},
     {FAMILY("no step: correlated noise", 1200, .rho = 0.75), 0, 0.95,
      NAMED(CORRELATED, FLAT, FREE)},
@@ -170,7 +170,7 @@ const scenario scenarios[] = {
     {EXACT("four steps, rho 0.8", FOUR_STEPS, .rho = 0.8), 5, 0.95},
     {EXACT("four steps among waves", FOUR_STEPS, .waves = 0.5), 5, 0.85},
     {EXACT("four steps in heavy tails", FOUR_STEPS, .heavy_tails = true), 5, 0.95},
-    {EXACT("no step: 20 samples", 20), 0, 0.95},
+    {EXACT("no step: 20 samples", .n = 20), 0, 0.95},
     {EXACT("no step: 50 filtered samples", 50, .filter = 0.45), 0, 0.75},
     {EXACT("no step: rho 0.5", 1000, .rho = 0.5), 0, 0.95},
     {EXACT("no step: rho 0.9", 1000, .rho = 0.9), 0, 0.9},
