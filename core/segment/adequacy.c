@@ -1,6 +1,7 @@
 #include "core/segment/adequacy.h"
 
 #include "core/base/select.h"
+#include "core/segment/exact/tuning.h"
 
 /* A test fails at this many standard errors. About one white signal in a hundred fails any. */
 static const double SIGNIFICANT = 3.3;
@@ -190,7 +191,7 @@ bool fl_plain_suffices(const fl_series *series, const double *x, const fl_segmen
         return true;
     return unflatness(&sums) < SIGNIFICANT && unevenness(&sums) < SIGNIFICANT &&
            sums.faintest >
-               (CLEAR + SHORT * sums.segments / sums.count) * fmax(3 * log((double)series->n), 15);
+               (CLEAR + SHORT * sums.segments / sums.count) * fl_plain_penalty(series->n);
 }
 
 static bool has_few_jumps(const fl_series *series, const fl_account *account)

@@ -39,10 +39,7 @@ static bool look_like_counts(const fl_series *series)
 static double probe_median(size_t n, const double *values)
 {
     double probes[PROBES];
-    size_t count = n < PROBES ? n : PROBES;
-    for (size_t k = 0; k < count; k++)
-        probes[k] = values[k * n / count];
-    return fl_low_median(count, probes);
+    return fl_low_median(fl_probe(n, values, PROBES, probes), probes);
 }
 
 /* The median of the samples that differ from the one before, which stuck sentinels do not. */
@@ -105,9 +102,9 @@ static double least_noise(const fl_readings *readings)
 static double spread_of(size_t n, const double *y)
 {
     double probes[PROBES];
-    size_t count = n < PROBES ? n : PROBES;
+    size_t count = fl_probe(n, y, PROBES, probes);
     for (size_t k = 0; k < count; k++)
-        probes[k] = fabs(y[k * n / count]);
+        probes[k] = fabs(probes[k]);
     return fmax(fl_select(count, probes, 3 * count / 4), 1);
 }
 

@@ -23,12 +23,16 @@ typedef struct {
     fl_steps steps;
 } tuner;
 
+double fl_plain_penalty(size_t n)
+{
+    return fmax(PENALTY_PER_LOG * log((double)n), LEAST_PENALTY);
+}
+
 /* Fills in what the setting leaves open, for noise of this variance. */
 static fl_setting completed(const tuner *tuning, fl_setting setting, double variance)
 {
-    double n = (double)tuning->scaled->series.n;
     if (isnan(setting.penalty))
-        setting.penalty = variance * fmax(PENALTY_PER_LOG * log(n), LEAST_PENALTY);
+        setting.penalty = variance * fl_plain_penalty(tuning->scaled->series.n);
     double cap = fmax(CAP_PER_PENALTY * setting.penalty, pow(LEAST_THRESHOLD * tuning->sigma, 2));
     if (isnan(setting.threshold))
         setting.threshold = fmin(sqrt(cap / tuning->scaled->median_weight), FL_UNCAPPED);

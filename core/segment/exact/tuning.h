@@ -5,6 +5,9 @@
 #include "core/segment/exact/fit.h"
 #include "core/segment/exact/units.h"
 
+/* In variances of the noise, for n samples. */
+double fl_plain_penalty(size_t n);
+
 /* Chooses whichever of the setting's penalty and threshold are NAN, for independent noise of this
  * positive, scaled sigma, and fits. If both are chosen, a heavy wild sample that would be a segment
  * by itself has its scaled weight lowered, which takes another fit. */

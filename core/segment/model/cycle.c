@@ -36,9 +36,7 @@ typedef struct {
 static double reach_of(size_t n, const double *values, double *median)
 {
     double probes[PROBES];
-    size_t count = n < PROBES ? n : PROBES;
-    for (size_t k = 0; k < count; k++)
-        probes[k] = values[k * n / count];
+    size_t count = fl_probe(n, values, PROBES, probes);
     *median = fl_low_median(count, probes);
     for (size_t k = 0; k < count; k++)
         probes[k] = fabs(probes[k] - *median);
