@@ -11,7 +11,7 @@
 #include "core/segment/report/sigmas.h"
 #include "core/signal/noise.h"
 
-static bool is_valid(const fl_series *series, const fl_segment_options *options)
+bool fl_segment_accepts(const fl_series *series, const fl_segment_options *options)
 {
     const fl_model_name *model = &options->model;
     if (options->penalty < 0 || isinf(options->penalty) || options->sigma < 0 ||
@@ -112,12 +112,12 @@ static fl_status find_slow_baseline(fl_scratch *scratch, const fl_view *whole,
 /* With a *focus of FL_NOWHERE, a long signal may have a stretch that its model does not fit. Then
  * this sets the focus on it and reports nothing, so that the model can be chosen again with it in
  * view. */
-static fl_status fit_chosen_model(const fl_context *ctx, const fl_series *series,
+static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
                                   const fl_segment_options *options, fl_readings readings,
-                                  size_t *focus, double *x, fl_segmentation *result)
+                                  size_t *focus, double *x, fl_segmentation *result,
+                                  fl_explanation *explanation)
 {
-    FL_SCRATCH(memory, ctx);
-    fl_scratch *scratch = &memory;
+    const fl_context *ctx = scratch->ctx;
     fl_view *whole = &readings.view, excerpt;
     FL_TRY(fl_excerpt(scratch, whole, *focus, &excerpt));
     bool is_long = excerpt.series.n < whole->series.n;
@@ -154,7 +154,34 @@ static fl_status fit_chosen_model(const fl_context *ctx, const fl_series *series
         result->model.name.baseline = FL_BASELINE_CYCLE;
         result->model.period = coarse.period * readings.spacing;
     }
+    *explanation = (fl_explanation){readings, choice.account};
     return FL_OK;
+}
+
+static fl_status choose_and_fit(fl_scratch *scratch, const fl_series *series,
+                                const fl_segment_options *options, double sigma, fl_repeats repeats,
+                                double *x, fl_segmentation *result, fl_explanation *explanation)
+{
+    for (size_t focus = FL_NOWHERE; result->n_segments == 0;) {
+        fl_readings readings;
+        fl_scratch_free(scratch);
+        FL_TRY(fl_readings_init(scratch, series, options, sigma, repeats, &readings));
+        FL_TRY(
+            fit_chosen_model(scratch, series, options, readings, &focus, x, result, explanation));
+    }
+    return FL_OK;
+}
+
+fl_status fl_segment_explain(fl_scratch *memory, const fl_series *series,
+                             const fl_segment_options *options, double *x, fl_segmentation *result,
+                             fl_explanation *explanation)
+{
+    double sigma;
+    fl_repeats repeats = {1, true};
+    FL_TRY(fl_noise_sigma(memory->ctx, series, &sigma));
+    if (options->model.noise != FL_NOISE_INDEPENDENT)
+        FL_TRY(fl_find_repeats(memory->ctx, series, &repeats));
+    return choose_and_fit(memory, series, options, sigma, repeats, x, result, explanation);
 }
 
 /* Replaces a plain fit with that of the states that its levels are. */
@@ -203,13 +230,8 @@ static fl_status segment(const fl_context *ctx, const fl_series *series,
     if (suffices)
         return fl_report_plain(ctx, series, options, x, result);
     fl_segmentation_free(ctx, result);
-
-    fl_readings readings;
-    FL_TRY(fl_readings_init(&scratch, series, options, sigma, repeats, &readings));
-    size_t focus = FL_NOWHERE;
-    while (result->n_segments == 0)
-        FL_TRY(fit_chosen_model(ctx, series, options, readings, &focus, x, result));
-    return FL_OK;
+    fl_explanation unused;
+    return choose_and_fit(&scratch, series, options, sigma, repeats, x, result, &unused);
 }
 
 fl_status fl_segment(const fl_context *ctx, const fl_series *series,
@@ -217,7 +239,7 @@ fl_status fl_segment(const fl_context *ctx, const fl_series *series,
 {
     fl_segmentation fit = {0};
     fl_status status =
-        is_valid(series, options) ? segment(ctx, series, options, x, &fit) : FL_EINVAL;
+        fl_segment_accepts(series, options) ? segment(ctx, series, options, x, &fit) : FL_EINVAL;
     if (status == FL_OK && options->wants & FL_WANT_SIGMAS && !fit.sigmas)
         status = fl_measure_sigmas(ctx, series, x, &fit);
     if (status != FL_OK || !result)

@@ -3,7 +3,8 @@
 #ifndef FL_SEGMENT_H
 #define FL_SEGMENT_H
 
-#include "core/segment/base/options.h"
+#include "core/segment/model/account.h"
+#include "core/segment/readings/readings.h"
 
 /* Writes the n levels to x and, unless it is NULL, the rest to *result. Near linear time, which
  * n_segments multiplies, as does min_length under a capped loss. FL_EINVAL if an option breaks its
@@ -12,5 +13,21 @@
  * changes a capped fit, times the samples of a group, passes 2 * 10^9. */
 fl_status fl_segment(const fl_context *ctx, const fl_series *series,
                      const fl_segment_options *options, double *x, fl_segmentation *result);
+
+/* False where fl_segment gives FL_EINVAL. */
+bool fl_segment_accepts(const fl_series *series, const fl_segment_options *options);
+
+/* What the chosen model makes of each reading, as it was reported. */
+typedef struct {
+    fl_readings readings;
+    fl_account account;
+} fl_explanation;
+
+/* As fl_segment with valid options for changes of level, but the plain model is not tried. The
+ * explanation lasts as long as `memory`, which comes empty. *result comes zeroed; free it whatever
+ * the status. */
+fl_status fl_segment_explain(fl_scratch *memory, const fl_series *series,
+                             const fl_segment_options *options, double *x, fl_segmentation *result,
+                             fl_explanation *explanation);
 
 #endif
