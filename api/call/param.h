@@ -47,7 +47,8 @@ typedef struct {
     bool per_column; /* data has a value for each column of X, not for each sample */
     bool labels_ok;  /* a vector of text is read as labels, with API_NO_LABEL for a missing one */
     bool image_ok;   /* a vector may be rows of equal length, or several columns of a table */
-    bool per_edge;   /* data has a value for each edge of a graph: perhaps none, and only in JSON */
+    bool per_edge;   /* data has a value for each edge of a graph, and so comes only in JSON */
+    bool empty_ok;   /* data may have no values */
 } api_param;
 
 enum { API_MAX_LIST = 10000, API_MAX_ROWS = 10000000 };
@@ -80,7 +81,7 @@ static inline size_t api_max_count(const api_param *param)
 }
 
 /* A list, a vector, or rows laid end to end. Finite but for NaN where missing, and empty only if
- * it is per edge. */
+ * its parameter allows that. */
 typedef struct {
     double *values;
     size_t count;

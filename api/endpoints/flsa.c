@@ -23,6 +23,7 @@ static const api_param edge_weights_param = {
     .type = API_VECTOR,
     .sign = API_NON_NEGATIVE,
     .missing_ok = true,
+    .empty_ok = true,
     .doc = "What multiplies lambda2 after each sorted sample but the last, 1 if omitted. Zero cuts "
            "the chain. A table's column has that after each row's own sample. Those that end a "
            "group are ignored, and may be missing."};

@@ -33,6 +33,7 @@ static const api_param edges_param = {
     .type = API_MATRIX,
     .sign = API_NON_NEGATIVE,
     .per_edge = true,
+    .empty_ok = true,
     .doc = "In place of shape, and only in JSON: pairs of indices into y, from 0. An edge has no "
            "direction, and one that is listed twice counts twice."};
 static const api_param edge_weights_param = {
@@ -40,6 +41,7 @@ static const api_param edge_weights_param = {
     .type = API_VECTOR,
     .sign = API_NON_NEGATIVE,
     .per_edge = true,
+    .empty_ok = true,
     .doc = "What multiplies lambda2 on each of edges, 1 if omitted. Zero removes an edge."};
 static const api_param lambda1_param = {.name = "lambda1",
                                         .type = API_NUMBER,

@@ -91,7 +91,8 @@ static cJSON *value_schema(const api_param *param)
     if (!api_is_list(param) && !api_is_data(param))
         return item_schema(param);
     cJSON *array = array_of(item_schema(param));
-    add_number(array, "minItems", 1);
+    if (!param->empty_ok || param->type == API_MATRIX)
+        add_number(array, "minItems", 1);
     if (api_is_list(param)) {
         add_number(array, "maxItems", (double)api_max_count(param));
         return either(array, item_schema(param));

@@ -214,7 +214,7 @@ fl_status api_check_shape(api_call *call, const api_arg *arg)
     const api_array *array = &arg->array;
     const char *name = arg->param->name;
     bool is_matrix = arg->param->type == API_MATRIX;
-    if (array->count == 0 && array->rows == 0 && arg->param->per_edge)
+    if (array->count == 0 && array->rows == 0 && arg->param->empty_ok)
         return FL_OK;
     if (array->count == 0)
         return api_refuse(call, name, "%s is empty. Send at least one value.", name);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/base/cell.h"
 #include "api/base/cjson.h"
 #include "api/base/converters.h"
 #include "api/base/decimals.h"
@@ -128,9 +129,18 @@ static bool is_missing(api_text item)
            api_text_is(item, "\"NaN\"") || api_text_is(item, "NaN");
 }
 
+/* Among classes, so is any string that a table would have for a missing value, such as "". */
+static bool is_missing_label(api_text item)
+{
+    bool is_string = item.size > 1 && item.bytes[0] == '"' && item.bytes[item.size - 1] == '"';
+    return is_string ? api_kind_of_cell(api_text_trim((api_text){item.bytes + 1, item.size - 2})) <=
+                           API_CELL_MISSING
+                     : is_missing(item);
+}
+
 static fl_status read_label(const reader *read, api_label_index *index, size_t i, api_text item)
 {
-    if (read->arg->param->labels_ok && is_missing(item))
+    if (read->arg->param->labels_ok && is_missing_label(item))
         item = api_text_of("\"" API_NO_LABEL "\"");
     api_token token;
     FL_TRY(read_token(read, i, item, &token));
@@ -305,7 +315,7 @@ static bool starts_with_label(const api_lifted_array *array)
         const char *at = run->begin;
         for (size_t i = 0; i < run->count; i++) {
             api_text item = take_item(&at, run);
-            if (!is_missing(item))
+            if (!is_missing_label(item))
                 return item.size > 0 &&
                        (*item.bytes == '"' || *item.bytes == 't' || *item.bytes == 'f');
         }

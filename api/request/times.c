@@ -236,7 +236,8 @@ fl_status api_read_times(api_call *call)
     reading best;
     FL_TRY(find_reading(call, starts, &best));
     if (best.good < starts->array.count) {
-        if (was_asked(call, starts) || ends->given || !seems_to_rise(&best))
+        if (was_asked(call, starts) || ends->given || call->endpoint->measures_positions ||
+            !seems_to_rise(&best))
             return refuse_unread(call, &best);
         *starts = (api_arg){.param = starts->param};
         return FL_OK;

@@ -192,12 +192,12 @@ static bool is_above_row_names(const api_table *table, const top_rows *top)
     return could_be_title ? number == 1 && strcmp(second, "2") == 0 : number == floor(number);
 }
 
-static fl_status refuse_unclear(api_call *call, const api_top_row *row, const char *cause)
+fl_status api_refuse_unclear_header(api_call *call, size_t line, const char *cause)
 {
     return api_refuse(call, api_param_header.name,
                       "Line %zu could be the names of the columns or data: %s. Add header=true or "
                       "header=false to the query, or skip=%zu if it is neither.",
-                      row->line, cause, row->line);
+                      line, cause, line);
 }
 
 /* Leaves *header NULL if there is none. */
@@ -230,7 +230,7 @@ static fl_status choose_header(api_call *call, const api_table *table, const top
         api_short_text cause;
         snprintf(cause.text, sizeof cause.text, "column %zu holds \"%.20s\", not a plain number",
                  names->odd_column + 1, names->odd_cell.text);
-        return refuse_unclear(call, names, cause.text);
+        return api_refuse_unclear_header(call, names->line, cause.text);
     }
     if (has_names)
         *header = names;
@@ -240,9 +240,8 @@ static fl_status choose_header(api_call *call, const api_table *table, const top
     else if (comment->start && (comment->known || !table->holds_intervals))
         *header = comment;
     else if (data[1].start && !table->holds_intervals && data[0].axis > data[1].axis)
-        return refuse_unclear(call, data, "its numbers run in order, as wavelengths do");
-    else if (data[1].start && !table->holds_intervals && data->counts && table->spells_zero_out)
-        return refuse_unclear(call, data, "pandas numbers unnamed columns like this, from 0");
+        return api_refuse_unclear_header(call, data->line,
+                                         "its numbers run in order, as wavelengths do");
     return FL_OK;
 }
 

@@ -9,4 +9,7 @@
  * either names or data. */
 fl_status api_read_header(api_call *call, api_table *table, const api_shape *shape);
 
+/* `cause` follows "Line 1 could be the names of the columns or data:". */
+fl_status api_refuse_unclear_header(api_call *call, size_t line, const char *cause);
+
 #endif

@@ -5,13 +5,15 @@
 #include <strings.h>
 
 #include "api/request/times.h"
-#include "api/table/ambiguity.h"
+#include "api/table/first_rows.h"
+#include "api/table/guess.h"
 #include "api/table/header.h"
 #include "api/table/options.h"
 #include "api/table/reshape.h"
 #include "api/table/restarts.h"
 #include "api/table/roles.h"
 #include "api/table/separator.h"
+#include "api/table/totals.h"
 #include "api/table/values.h"
 
 /* Leaves the text with no BOM and with a line end after its last line. */
@@ -116,7 +118,7 @@ fl_status api_read_table(api_call *call, char *body, size_t size)
     if (!first_name(call).text[0])
         FL_TRY(api_check_first_rows(call, table));
     FL_TRY(read_columns(call, table));
-    FL_TRY(api_check_last_row(call, table));
+    FL_TRY(api_check_totals(call, table));
     FL_TRY(api_read_times(call));
     FL_TRY(api_check_restarts(call, table));
     return api_split_signals(call, table);

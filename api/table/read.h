@@ -6,8 +6,8 @@
  *    and what lies between, such as units, is skipped (header.h).
  * 3. Each parameter gets the columns that the query names, or the only one that suits it (roles.h).
  * 4. Every row is held to that shape (values.h).
- * 5. Whatever is still doubtful is refused, with the parameter that settles it (ambiguity.h,
- *    restarts.h). */
+ * 5. Whatever is still doubtful is refused, with the parameter that settles it (first_rows.h,
+ *    guess.h, totals.h, restarts.h). */
 #ifndef API_TABLE_READ_H
 #define API_TABLE_READ_H
 

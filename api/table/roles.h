@@ -28,6 +28,11 @@ fl_status api_guess_open_role(api_call *call, const api_table *table, api_arg *a
  * parameter that has no column. */
 fl_status api_assign_last_roles(api_call *call, const api_table *table);
 
+static inline bool api_is_image(const api_arg *samples)
+{
+    return samples->param->image_ok && samples->column_count > 1;
+}
+
 /* For each column, whether a parameter has it. NULL if refused. */
 bool *api_columns_in_use(const api_call *call, const api_table *table);
 

@@ -1,7 +1,5 @@
 #include "api/table/sample.h"
 
-#include <ctype.h>
-#include <float.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -148,35 +146,6 @@ static void note_interval(interval_tally *seen, const api_row *row, char separat
     *seen = (interval_tally){seen->count + 1, seen->advance, name, start};
 }
 
-/* How the numbers of a column are written. */
-typedef struct {
-    size_t whole;   /* 3 */
-    size_t padded;  /* 3.0 or 0.250 */
-    size_t precise; /* with more digits than R or a spreadsheet writes */
-} spelling;
-
-static void note_spelling(spelling *seen, api_text cell)
-{
-    if (api_kind_of_cell(cell) != API_CELL_NUMBER)
-        return;
-    size_t size = 0, digits = 0;
-    bool has_mark = false;
-    for (; size < cell.size && tolower((unsigned char)cell.bytes[size]) != 'e'; size++) {
-        char c = cell.bytes[size];
-        has_mark |= c == '.' || c == ',';
-        digits += api_is_digit(c) && (digits > 0 || c != '0');
-    }
-    seen->whole += !has_mark && size == cell.size;
-    seen->padded += has_mark && cell.bytes[size - 1] == '0';
-    seen->precise += digits > DBL_DIG;
-}
-
-/* One whole number may be the header. A few rows may be typed by hand, in any mix of styles. */
-static bool spells_zero_out(const spelling *seen, size_t rows)
-{
-    return seen->whole <= 1 && (seen->precise > 0 || (seen->padded > 0 && rows > TOP_ROWS));
-}
-
 /* The dates and times among a column's words, and the long epochs among its numbers. */
 typedef struct {
     size_t count, epochs;
@@ -216,7 +185,6 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
         return FL_ENOMEM;
     size_t rows = 0;
     interval_tally intervals = {0};
-    spelling last_column = {0};
     sampler sample = start_sampling(ctx, table, table->separator);
     for (const api_row *row; (row = next_sample(&sample));) {
         if (row->count != shape->width || !sample.look.is_data)
@@ -231,7 +199,6 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
             if (!table->holds_points && memchr(cell.bytes, '.', cell.size))
                 table->holds_points = api_kind_of_cell(cell) == API_CELL_NUMBER;
         }
-        note_spelling(&last_column, row->cells[shape->filled_width - 1]);
         rows++;
         if (shape->filled_width == 4)
             note_interval(&intervals, row, table->separator);
@@ -241,7 +208,6 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
         columns[i].has_long_epochs = 2 * times[i].epochs > rows;
     }
     table->numbers_its_rows = columns->tally.numbers == 0 && times->count == 0;
-    table->spells_zero_out = spells_zero_out(&last_column, rows);
     table->holds_intervals = 2 * intervals.count > rows && 10 * (intervals.count + 1) >= 9 * rows &&
                              times->count == 0 && (intervals.advance || rows <= FEW_ROWS);
     fl_free(ctx, times);

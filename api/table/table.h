@@ -2,8 +2,8 @@
 #ifndef API_TABLE_H
 #define API_TABLE_H
 
+#include "api/base/cell.h"
 #include "api/call/param.h"
-#include "api/table/cell.h"
 #include "api/table/rows.h"
 
 typedef struct {
@@ -51,7 +51,6 @@ typedef struct api_table {
     bool has_row_names;    /* in the first column, as R and pandas write them */
     bool numbers_its_rows; /* "# 1" is a label here, and starts no comment */
     bool holds_points;     /* the sample has a number with a decimal point */
-    bool spells_zero_out;  /* in the sample's last column a zero would be 0.0, as from pandas */
     bool holds_intervals;  /* the sample is like the rows of a bedGraph */
     bool starts_from_zero; /* the positions are the starts of a bedGraph or a .cnr */
 

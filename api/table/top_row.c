@@ -27,9 +27,11 @@ static int axis_likeness(const api_row *row)
     return even && count >= FEWEST_EVEN ? 2 : count >= FEWEST_IN_ORDER;
 }
 
-static bool counts_from(const api_row *row, size_t cells, size_t start)
+bool api_counts_from(const api_row *row, size_t cells, size_t start)
 {
-    size_t first = api_kind_of_cell(row->cells[0]) != API_CELL_NUMBER;
+    size_t first = 0;
+    while (first < cells && api_kind_of_cell(row->cells[first]) != API_CELL_NUMBER)
+        first++;
     for (size_t i = first; i < cells; i++)
         if (!api_text_is(row->cells[i], api_show_number((double)(start + i - first)).text))
             return false;
@@ -41,7 +43,8 @@ static bool numbers_wells(const api_call *call, const api_table *table, const ap
 {
     return call->args->param->image_ok && row->filled > 2 &&
            (row->cells[0].size == 0 || table->columns->content == API_HOLDS_TEXT) &&
-           api_kind_of_cell(row->cells[0]) != API_CELL_NUMBER && counts_from(row, row->filled, 1);
+           api_kind_of_cell(row->cells[0]) != API_CELL_NUMBER &&
+           api_counts_from(row, row->filled, 1);
 }
 
 /* What stands in for a number that was not measured must not pass for a name, and sodium and
@@ -82,7 +85,7 @@ api_top_row api_judge_row(const api_call *call, const api_table *table, const ap
                        .is_prose = *row->start == '#' ||
                                    (row->filled == 1 && memchr(first.bytes, ' ', first.size)),
                        .has_quotes = row->has_quotes,
-                       .counts = counts_from(row, row->count, 0),
+                       .counts = api_counts_from(row, row->count, 0),
                        .numbers_wells = numbers_wells(call, table, row),
                        .axis = axis_likeness(row),
                        .first_cell = api_show_text(first)};

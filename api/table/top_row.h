@@ -32,4 +32,7 @@ typedef struct {
 /* The row has a filled cell. follows_gap is left to the caller. */
 api_top_row api_judge_row(const api_call *call, const api_table *table, const api_row *row);
 
+/* Whether its first `cells` are any names and then start, start + 1 and so on. */
+bool api_counts_from(const api_row *row, size_t cells, size_t start);
+
 #endif

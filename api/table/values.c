@@ -221,7 +221,7 @@ static fl_status finish_numbers(const reading *job, api_arg *arg)
     api_call *call = job->plan.call;
     api_array *array = &arg->array;
     size_t rows = job->table->rows, columns = arg->column_count;
-    bool by_rows = arg->param->type == API_MATRIX || (arg->param->image_ok && columns > 1);
+    bool by_rows = arg->param->type == API_MATRIX || api_is_image(arg);
     if (arg->written.spans)
         close_gaps(job, arg->written.spans, arg->written.spans, sizeof(api_span));
     for (size_t i = 0; array->values && i < (by_rows ? 1 : columns); i++)

@@ -45,6 +45,7 @@ static const test_answer answers[] = {
     {"/v1/flsa", "{" STEP ", 'edge_weights': [9, 9, 0.5, 9, 9], 'lambda2': 3}",
      "{'estimate': [0.5, 0.5, 0.5, 3.5, 3.5, 3.5], 'objective': 5.25}"},
     /* A jump against the step in y. */
+    {"/v1/flsa", "{'y': [3], 'edge_weights': []}", "{'estimate': [3]}"},
     {"/v1/flsa", "{'y': [0, 5, 4, 9], 'edge_weights': [9, 1, 9], 'lambda2': 1}",
      "{'estimate': [3, 3, 6, 6], 'jump_signs': [0, 1, 0], 'objective': 16}"},
     {"/v1/flsa",

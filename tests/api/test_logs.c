@@ -127,7 +127,7 @@ static const struct {
     {"y=c", "t,Temp, in,c,d\n0,1,2,3\n1,2,3,4\n", "y", "\"c\", which the table does not have"},
     {"y=c", "a,b,c\n1,2\n3,4\n", NULL, "Line 2 has 2 cells"},
     {"y=v", "t,v\n0,OVER\n1,2\n2,3\n", "y", "List it in na"},
-    {"", "k,v\na,1\nb,3\nc,5\nSD,2\n", NULL, "labelled \"SD\""},
+    {"", "k,v\na,1\nb,3\nc,5\nSD,2\n", NULL, "holds the standard deviation"},
     {"y=v", "t,v\n0,1\n1,3\n2\n", NULL, "Line 4 has 1 cell"},
     {"", "Gain,3\n\na,5\nb,6\nc,2\n", "skip", "Add skip=1 to the query if they are settings"},
     {"y=2", "Key,Value\nGain,3\n,\n\n0,5\n1,6\n2,2\n", "skip", "line 2 (\"Gain\")"},

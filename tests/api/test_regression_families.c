@@ -27,6 +27,8 @@ static const test_answer answers[] = {
     {FIT FREE, "{" TABLE_OF("'yes'", "'no'") "}", "{'classes': ['no', 'yes'], " FALLING "}"},
     {FIT FREE "&positive=aa", "{" TABLE_OF("'aa'", "'ao'") "}",
      "{'classes': ['ao', 'aa'], " FALLING "}"},
+    {FIT "?lambda1=9&lambda2=0", "{" LINE ", 'y': ['', 'no', 'yes', 'no']}",
+     "{'observed': [null, 0, 1, 0]}"},
     {FIT FREE, "{" TABLE_OF("false", "true") "}", "{'classes': ['false', 'true'], " RISING "}"},
     {FIT FREE "&family=binomial", "{" TABLE_OF("-1", "1") "}", "{'classes': [-1, 1], " RISING "}"},
     {FIT FREE "&family=binomial&positive=1", "{" TABLE_OF("1", "2") "}",
@@ -66,6 +68,8 @@ END_TEST
 static const test_refusal refusals[] = {
     {FIT, "{" LINE ", 'y': ['a', 'b', 'a', 'B']}", 400, "y", "y[3] is \"B\", a third label"},
     {FIT, "{" LINE ", 'y': ['a', 'a', null, 'a']}", 400, "y", "no label but \"a\""},
+    {FIT, "{" LINE ", 'y': ['', 'a', ' ', 'N/A']}", 400, "y", "no label but \"a\""},
+    {FIT, "{" LINE ", 'y': ['', 1, 2, 1]}", 400, "y", "null for a missing value"},
     {FIT, "{" LINE ", 'y': ['a', 'b']}", 400, "y", "4 rows"},
     {FIT "?family=poisson", "{" LINE ", 'y': ['a', 'b', 'a', 'b']}", 400, "y", "family=binomial"},
     {FIT "?family=logistic", "{" SQUARE "}", 400, "family", "binomial"},
@@ -138,6 +142,8 @@ static const test_answer listings[] = {
     {PATH "?y=y&X=x&lambda1=1,2&lambda2=0&format=csv", "y,x\nb,1\na,2\n",
      "index,name,coefficient,scaled_coefficient,lambda1,lambda2,positive\n"
      ",(intercept),0,,1,0,b\n0,x,0,0,1,0,b\n,(intercept),0,,2,0,b\n0,x,0,0,2,0,b\n"},
+    {FIT "?y=y&X=x&lambda1=1&lambda2=0&rows=fitted", "y,x\nb,1\na,2\n",
+     "y,fitted,positive\n1,0.5,b\n0,0.5,b\n"},
     {FIT "?y=y&X=x&fold_ids=f&lambda1=8,9&lambda2=0&rows=fitted",
      "y,x,f\n0,0,a\n2,1,a\n4,2,b\n6,3,b\n", "y,fitted,held_out\n0,3,5\n2,3,5\n4,3,1\n6,3,1\n"},
 };

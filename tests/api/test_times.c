@@ -183,6 +183,8 @@ START_TEST(doubtful_dates_are_refused)
                          "tells the day from the month");
     assert_table_refused("/v1/flsa", "t,v\n2025-01-03,1\n?,2\n2025-01-01,4\n", "positions",
                          "An empty positions=");
+    assert_table_refused("/v1/trend", "t,v\n2025-01-01,1\n?,2\n2025-01-09,4\n", "positions",
+                         "An empty positions=");
     assert_table_refused("/v1/flsa?dates=mdy", "t,v\n01/02/2025,1\n13/02/2025,2\n", "positions",
                          "line 3, column 1 (t) is \"13/02/2025\", which has its day and month");
     assert_table_refused("/v1/flsa?positions=t", "t,v\n2025-01-01,1\n2025-02-30,2\n2025-03-01,1\n",

@@ -107,7 +107,7 @@ test("each part of a model is put into words", () => {
     "No steps on a repeating cycle (every 24 samples), in noise that varies in size.",
   );
   assert.equal(
-    describeRunnerUp({ ...model, runner_up: { ...model, states: 3, margin: 1 } }),
+    describeRunnerUp({ ...model, runner_up: { ...model, states: 3, margin: 9 } }),
     "The next best model, with 3 recurring levels, fits nearly as well.",
   );
   assert.equal(describeRunnerUp(model), "");

@@ -27,7 +27,7 @@ const api_member api_table_of_coefficients = {
                                            [POSITIVE] = COLUMN("positive", API_OUT_LABELS),
                                            NULL}};
 
-enum { OBSERVED, FITTED, HELD_OUT };
+enum { OBSERVED, FITTED, HELD_OUT, FITTED_POSITIVE };
 
 const api_member api_table_of_fitted = {
     .name = "fitted",
@@ -36,9 +36,10 @@ const api_member api_table_of_fitted = {
     .members = (const api_member *const[]){[OBSERVED] = COLUMN("y", API_OUT_NUMBERS),
                                            [FITTED] = COLUMN("fitted", API_OUT_NUMBERS),
                                            [HELD_OUT] = COLUMN("held_out", API_OUT_NUMBERS),
+                                           [FITTED_POSITIVE] = COLUMN("positive", API_OUT_LABELS),
                                            NULL}};
 
-/* A column of labels, whose ids are left to fill. The last label is empty. NULL if refused. */
+/* A column of labels, all empty, whose ids are 0. NULL if refused. */
 static api_labels *new_labels(const fl_context *ctx, size_t rows, size_t distinct)
 {
     api_labels *labels = fl_alloc(ctx, 1, sizeof *labels);
@@ -58,6 +59,20 @@ static void put_column(const api_call *call, const api_member *table, size_t col
     api_put_column(call->results, table, table->members[column], items);
 }
 
+/* If y is two classes, every row names the one that is coded 1. */
+static fl_status put_positive(const api_call *call, const api_design *design,
+                              const api_member *table, size_t column, size_t rows)
+{
+    if (!design->classes)
+        return FL_OK;
+    api_labels *positive = new_labels(call->ctx, rows, 1);
+    if (!positive)
+        return FL_ENOMEM;
+    *positive->distinct = *api_label_at(design->classes, 1);
+    put_column(call, table, column, positive);
+    return FL_OK;
+}
+
 /* The columns that every fit repeats. Term 0 is the intercept, and term j + 1 is column j. */
 static fl_status put_terms(const api_call *call, const api_design *design, size_t rows)
 {
@@ -69,16 +84,13 @@ static fl_status put_terms(const api_call *call, const api_design *design, size_
     double *positions = fl_alloc(call->ctx, rows, sizeof *positions);
     api_labels *names = new_labels(call->ctx, rows, terms);
     api_labels *groups = new_labels(call->ctx, rows, group_count + 1);
-    api_labels *positive = new_labels(call->ctx, rows, 1);
-    if (!indices || !positions || !names || !groups || !positive)
+    if (!indices || !positions || !names || !groups)
         return FL_ENOMEM;
     names->distinct[0].text = api_text_of("(intercept)");
     for (size_t j = 0; x->table && j < design->data.p; j++)
         names->distinct[j + 1].text = x->table->columns[x->columns[j]].name;
     if (given->groups)
         memcpy(groups->distinct, given->groups->distinct, group_count * sizeof(api_label));
-    if (design->classes)
-        *positive->distinct = *api_label_at(design->classes, 1);
     for (size_t row = 0; row < rows; row++) {
         uint32_t term = names->ids[row] = (uint32_t)(row % terms);
         indices[row] = term > 0 ? term - 1 : API_NULL_INDEX;
@@ -93,9 +105,7 @@ static fl_status put_terms(const api_call *call, const api_design *design, size_
         put_column(call, table, GROUP, groups);
     if (given->positions)
         put_column(call, table, POSITION, positions);
-    if (design->classes)
-        put_column(call, table, POSITIVE, positive);
-    return FL_OK;
+    return put_positive(call, design, table, POSITIVE, rows);
 }
 
 fl_status api_put_coefficient_table(const api_call *call, const api_design *design,
@@ -141,5 +151,5 @@ fl_status api_put_fitted_table(const api_call *call, const api_design *design, c
     put_column(call, table, FITTED, fitted);
     if (held_out)
         put_column(call, table, HELD_OUT, held_out);
-    return FL_OK;
+    return put_positive(call, design, table, FITTED_POSITIVE, design->data.n);
 }

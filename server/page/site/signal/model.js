@@ -29,8 +29,8 @@ const WORDS = {
   },
 };
 
-/** Odds of 20 to 1, as in a test at the usual 5%. */
-const CLEAR_MARGIN = Math.log(20);
+/** In nats. Under this, the service's description of `margin` calls it a near tie. */
+const CLEAR_MARGIN = 10;
 
 /**
  * @param {Parts} parts

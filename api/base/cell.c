@@ -1,4 +1,4 @@
-#include "api/table/cell.h"
+#include "api/base/cell.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -112,6 +112,11 @@ bool api_could_be_thousands(api_text number, char mark)
     const char *end = number.bytes + number.size;
     return digits >= 5 && digits <= 7 && number.bytes[sign] != '0' && end[-4] == mark &&
            api_is_digit(end[-3]) && api_is_digit(end[-2]);
+}
+
+bool api_is_serial_label(const char *label)
+{
+    return strlen(label) == 1 || strpbrk(label, "0123456789");
 }
 
 bool api_is_unit(api_text cell)

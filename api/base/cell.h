@@ -25,6 +25,9 @@ bool api_is_spreadsheet_error(api_text cell);
 /* Whether the decimal mark of a number could also separate thousands, as in 1,234 but not 0,234. */
 bool api_could_be_thousands(api_text number, char mark);
 
+/* Whether a label is like one of a series: a single letter, or anything with a digit in it. */
+bool api_is_serial_label(const char *label);
+
 /* Whether it reads as a unit of measurement, such as mV, (s) or m/s. */
 bool api_is_unit(api_text cell);
 
