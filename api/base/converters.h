@@ -2,7 +2,6 @@
 #ifndef API_CONVERTERS_H
 #define API_CONVERTERS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -17,9 +16,6 @@ typedef struct {
     uint64_t digits;
     int exponent;
 } api_decimal;
-
-/* The nearest double, or NaN in the rare case that api_parse_double must settle. */
-double api_round_decimal(api_decimal decimal, bool negative);
 
 /* The shortest digits * 10^exponent that reads back as `value`, which is finite and positive. */
 api_decimal api_shortest_decimal(double value);

@@ -56,26 +56,32 @@ static void write_array(api_writer *writer, api_item_writer *write, array_source
     api_write(writer, "]");
 }
 
-/* An estimate is piecewise constant, so each run is converted once and then copied. */
+/* An estimate is piecewise constant, so each run is converted once and then copied. No loop
+ * branches on the length of a run, which the processor could not predict. */
 static void write_numbers(api_writer *writer, const void *opaque, size_t from, size_t to)
 {
+    enum { COPIED = 32 };
     const array_source *source = opaque;
-    const double *numbers = source->items;
-    for (char *out; from < to && (out = api_reserve(writer, (size_t)STRIDE * API_NUMBER_ROOM));) {
-        for (size_t end = stride_end(from, to); from < end;) {
-            char *first = out;
-            double number = numbers[from++];
-            out = format_or_null(writer, source->member, out, number);
-            *out++ = ',';
-            if (from == end || !api_same_bits(numbers[from], number))
-                continue;
-            char text[32];
-            size_t length = (size_t)(out - first);
-            memcpy(text, first, sizeof text);
-            for (; from < end && api_same_bits(numbers[from], number); from++, out += length)
-                memcpy(out, text, sizeof text);
+    for (char *out; from < to && (out = api_reserve(writer, (size_t)STRIDE * COPIED));) {
+        const double *numbers = (const double *)source->items + from;
+        size_t count = stride_end(from, to) - from, last_run = 0;
+        double levels[STRIDE];
+        uint8_t run_of[STRIDE], sizes[STRIDE];
+        for (size_t i = 0; i < count; i++) {
+            last_run += !api_same_bits(numbers[i], numbers[i - (i > 0)]);
+            levels[last_run] = numbers[i];
+            run_of[i] = (uint8_t)last_run;
         }
+        char texts[STRIDE][API_NUMBER_ROOM];
+        for (size_t run = 0; run <= last_run; run++) {
+            char *end = format_or_null(writer, source->member, texts[run], levels[run]);
+            *end = ',';
+            sizes[run] = (uint8_t)(end + 1 - texts[run]);
+        }
+        for (size_t i = 0; i < count; i++)
+            out = (char *)memcpy(out, texts[run_of[i]], COPIED) + sizes[run_of[i]];
         writer->at = out;
+        from += count;
     }
 }
 
@@ -88,20 +94,12 @@ void api_write_json_numbers(api_writer *writer, const api_member *member, const 
 static void write_signs(api_writer *writer, const void *opaque, size_t from, size_t to)
 {
     static const char texts[3][4] = {"-1,", "0,", "1,"};
-    static const int8_t no_jumps[8] = {0};
     const int8_t *signs = ((const array_source *)opaque)->items;
     for (char *out; from < to && (out = api_reserve(writer, STRIDE * sizeof *texts));) {
-        for (size_t end = stride_end(from, to); from < end;) {
-            size_t count = end - from < sizeof no_jumps ? end - from : sizeof no_jumps;
-            if (count == sizeof no_jumps && memcmp(signs + from, no_jumps, sizeof no_jumps) == 0) {
-                out = APPEND(out, "0,0,0,0,0,0,0,0,");
-            } else {
-                for (size_t i = from; i < from + count; i++) {
-                    memcpy(out, texts[signs[i] + 1], sizeof *texts);
-                    out += 2 + (signs[i] < 0);
-                }
-            }
-            from += count;
+        for (size_t end = stride_end(from, to); from < end; from++) {
+            int8_t sign = signs[from];
+            memcpy(out, texts[sign + 1], sizeof *texts);
+            out += 2 + (sign < 0);
         }
         writer->at = out;
     }

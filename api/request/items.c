@@ -13,7 +13,7 @@
 #include "api/request/bind.h"
 #include "api/request/labels.h"
 
-enum { TASK_ITEMS = 16384, LONG_NUMBER = 10 };
+enum { TASK_ITEMS = 16384 };
 
 typedef struct {
     api_call *call;
@@ -189,42 +189,56 @@ static fl_status bind_labels(const reader *read)
     return FL_OK;
 }
 
-/* NaN for a missing sample, and infinity for anything else that is not a finite number. */
-static double read_unusual_sample(api_text item)
+/* Reads the item at *at and moves past it. False, with the item in *bad, unless it is a finite
+ * number or missing. */
+static inline bool read_sample(const char **at, const api_item_run *run, double *value,
+                               bool *any_missing, api_text *bad)
 {
-    if (is_missing(item))
-        return NAN;
-    double number;
-    return read_whole_number(item, &number) ? number : INFINITY;
+    const char *begin = api_skip_json_space(*at), *end = api_parse_double(begin, run->end, value);
+    if (*end == ',' && end > begin && isfinite(*value)) {
+        *at = end + 1;
+        return true;
+    }
+    *bad = take_item(at, run);
+    if (is_missing(*bad))
+        *value = NAN;
+    else if (!read_whole_number(*bad, value) || isinf(*value))
+        return false;
+    *any_missing |= isnan(*value);
+    return true;
 }
 
 /* Returns how many items it read. If that is not all, `bad` is the next. */
-static size_t read_samples(const api_item_run *run, double *values, bool *any_missing,
-                           api_text *bad)
+static size_t read_samples(const char *body, const api_item_run *run, double *values,
+                           bool *any_missing, api_text *bad)
 {
-    const char *at = run->begin;
-    /* Short numbers, and those with exponents, are quicker through the library alone. */
-    size_t bytes = (size_t)(run->end - at);
-    bool are_long = bytes > LONG_NUMBER * run->count && !memchr(at, 'e', bytes < 64 ? bytes : 64);
-    for (size_t i = 0; i < run->count; i++) {
-        if (are_long)
-            i += api_read_decimals(run->begin, &at, run->count - 1 - i, values + i);
-        at = api_skip_json_space(at);
-        const char *after = api_parse_double(at, run->end, &values[i]);
-        if (*after == ',' && after > at && isfinite(values[i])) {
-            at = after + 1;
+    const char *at = run->begin, *starts[API_STARTS_ROOM];
+    bool are_plain = true; /* most of them, so far */
+    for (size_t i = 0; i < run->count;) {
+        size_t count =
+            are_plain ? api_read_decimals(body, at, run->count - 1 - i, values + i, starts) : 0;
+        if (count == 0) {
+            if (!read_sample(&at, run, &values[i], any_missing, bad))
+                return i;
+            i++;
             continue;
         }
-        *bad = take_item(&at, run);
-        values[i] = read_unusual_sample(*bad);
-        if (isinf(values[i]))
-            return i;
-        *any_missing |= isnan(values[i]);
+        size_t others = 0;
+        for (size_t k = 0; k < count; k++, i++) {
+            if (!isnan(values[i]))
+                continue;
+            others++;
+            if (!read_sample(&starts[k], run, &values[i], any_missing, bad))
+                return i;
+        }
+        at = starts[count];
+        are_plain = 2 * others <= count;
     }
     return run->count;
 }
 
 typedef struct {
+    const char *body;
     const api_lifted_array *array;
     double *values;
     size_t task_count;
@@ -240,7 +254,7 @@ static fl_status read_sample_runs(void *shared, size_t task, size_t worker)
     for (size_t r = task * runs / job->task_count; r < (task + 1) * runs / job->task_count; r++) {
         const api_item_run *run = &job->array->runs[r];
         api_text bad;
-        if (read_samples(run, job->values + run->first, &any_missing, &bad) < run->count)
+        if (read_samples(job->body, run, job->values + run->first, &any_missing, &bad) < run->count)
             return FL_EINVAL;
     }
     if (any_missing)
@@ -255,8 +269,8 @@ static fl_status refuse_first_bad_sample(const reader *read)
     const api_item_run *run = read->array->runs;
     api_text bad = {0};
     size_t good;
-    while ((good = read_samples(run, samples->values + run->first, &samples->any_missing, &bad)) ==
-           run->count)
+    while ((good = read_samples(read->lifted->body, run, samples->values + run->first,
+                                &samples->any_missing, &bad)) == run->count)
         run++;
     return refuse_item(read, run->first + good, bad,
                        read->arg->param->missing_ok
@@ -270,7 +284,8 @@ static fl_status bind_samples(const reader *read)
     samples->values = fl_alloc(read->call->ctx, samples->count, sizeof(double));
     if (!samples->values)
         return FL_ENOMEM;
-    sample_job job = {read->array, samples->values, samples->count / TASK_ITEMS + 1, false};
+    sample_job job = {read->lifted->body, read->array, samples->values,
+                      samples->count / TASK_ITEMS + 1, false};
     fl_status status = fl_parallel_for(read->call->ctx, job.task_count, read_sample_runs, &job);
     samples->any_missing = job.any_missing;
     return status == FL_EINVAL ? refuse_first_bad_sample(read) : status;

@@ -6,7 +6,7 @@
 #include "api/base/number.h"
 
 /* A run is about one task of parallel reading. */
-enum { BLOCK = 64, RUN_BYTES = 1 << 18 };
+enum { BLOCK = 64, LONG_BLOCK = 240, RUN_BYTES = 1 << 18 };
 
 typedef struct {
     api_call *call;
@@ -23,10 +23,10 @@ static fl_status refuse_syntax(const scanner *scan, const char *fault)
 }
 
 /* Counts the commas of a block, unless it holds a quote or a bracket. Compilers vectorise it. */
-static bool count_plain_block(const char *block, size_t *commas)
+static inline bool count_plain_block(const char *block, size_t size, size_t *commas)
 {
     unsigned char count = 0, special = 0;
-    for (size_t i = 0; i < BLOCK; i++) {
+    for (size_t i = 0; i < size; i++) {
         count = (unsigned char)(count + (block[i] == ','));
         special |= (unsigned char)((block[i] == '"') | (block[i] == '[') | (block[i] == ']'));
     }
@@ -42,7 +42,9 @@ static size_t skip_run(scanner *scan)
     const char *enough = end - at > RUN_BYTES ? at + RUN_BYTES : end;
     size_t commas = 0;
     while (at < end) {
-        while (enough - at >= BLOCK && count_plain_block(at, &commas))
+        while (enough - at >= LONG_BLOCK && count_plain_block(at, LONG_BLOCK, &commas))
+            at += LONG_BLOCK;
+        while (enough - at >= BLOCK && count_plain_block(at, BLOCK, &commas))
             at += BLOCK;
         for (const char *block = at; at < end && at - block < BLOCK;) {
             if (*at == '[' || *at == ']' || (*at == ',' && at >= enough)) {

@@ -1,5 +1,6 @@
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,23 +87,38 @@ static char *draw_item(fl_random *random, char *out)
     return stpcpy(out + length, fl_random_below(random, 2) ? "," : ", ");
 }
 
+/* Just above, on or just below the midpoint of two doubles, which takes 19 digits to tell. */
+static char *draw_hard_item(fl_random *random, char *out)
+{
+    double low = fabs(fl_random_normal(random)) * pow(10, (double)fl_random_below(random, 20));
+    long double middle = ((long double)low + nextafter(low, INFINITY)) / 2;
+    return out + sprintf(out, "%.*Lf,", 22 - (int)log10(low + 1) - (int)fl_random_below(random, 6),
+                         middle);
+}
+
 START_TEST(decimals_are_read_as_strtod_reads_them)
 {
+    enum { ITEMS = 100, MARGIN = 64 };
     fl_random random = fl_random_stream(2, 0);
-    size_t taken = 0, trials = 200000;
+    size_t taken = 0, trials = 4000;
     for (size_t trial = 0; trial < trials; trial++) {
-        char text[160] = "1234567890123456789012345678901,";
-        const char *item = text + 32, *at = item, *next = draw_item(&random, text + 32);
-        double value;
-        if (api_read_decimals(text, &at, 1, &value) == 0)
-            continue;
-        char *end;
-        if (!api_same_bits(value, strtod(item, &end)) || *end != ',' || at != next)
-            ck_abort_msg("%s", item);
-        taken++;
+        char text[2 * MARGIN + 40 * ITEMS] = "", *out = (char *)memset(text, '7', MARGIN) + MARGIN;
+        for (size_t k = 0; k < ITEMS; k++)
+            out = (trial % 2 ? draw_item : draw_hard_item)(&random, out);
+        double values[ITEMS];
+        const char *starts[API_STARTS_ROOM], *item = text + MARGIN;
+        size_t count = api_read_decimals(text, item, ITEMS, values, starts);
+        for (size_t k = 0; k < count; k++, item = strchr(item, ',') + 1) {
+            char *end;
+            double expected = strtod(item, &end);
+            bool is_right = api_same_bits(values[k], expected) && *end == ',';
+            if (starts[k] != item || !(is_right || isnan(values[k])))
+                ck_abort_msg("%.40s", item);
+            taken += is_right;
+        }
     }
 #ifdef __x86_64__
-    ck_assert(taken > trials / 3 || !__builtin_cpu_supports("avx2"));
+    ck_assert(taken > trials * ITEMS / 2 || !__builtin_cpu_supports("avx2"));
 #endif
 }
 END_TEST
