@@ -44,14 +44,17 @@ static fl_status tour_depth_first(const fl_context *ctx, const fl_network *netwo
     return FL_OK;
 }
 
-/* Row by row down strips of an image, so that a window is about square. */
+/* Row by row along strips of an image, down one and up the next, so that a window is compact. */
 static void tour_strips(const fl_network *network, uint32_t *tour)
 {
-    size_t width = network->columns, strips = width < STRIP ? 1 : width / STRIP;
+    size_t width = network->columns, height = network->n / width;
+    size_t strips = width < STRIP ? 1 : width / STRIP;
     for (size_t k = 0; k < strips; k++)
-        for (size_t row = 0, left = k * width / strips; row < network->n; row += width)
+        for (size_t i = 0, left = k * width / strips; i < height; i++) {
+            size_t row = k % 2 ? height - 1 - i : i;
             for (size_t column = left; column < (k + 1) * width / strips; column++)
-                *tour++ = (uint32_t)(row + column) | (column == left ? FRESH : 0);
+                *tour++ = (uint32_t)(row * width + column) | (column == left ? FRESH : 0);
+        }
 }
 
 /* The weight of the difference from pixel v to the one below it; 0 if either is absent. */
@@ -63,40 +66,70 @@ static double weight_downward(const fl_network *network, size_t v)
     return 1 / (1 / fl_network_weight(network, v) + 1 / fl_network_weight(network, below));
 }
 
-/* With `downward`, the series is of differences from each pixel to the one below. Their own
- * differences along a row are the diagonal details of the Haar wavelet, which cancel
+/* A series that grows along a tour. Its groups are the unbroken runs of the tour. */
+typedef struct {
+    double y[2 * WINDOW], w[2 * WINDOW];
+    size_t starts[2 * WINDOW + 1], n, groups;
+    bool continues; /* the next sample is a neighbour of the last */
+    double sigma;   /* of the last window that had enough samples */
+} window;
+
+static void add_sample(window *series, double y, double w)
+{
+    if (series->n == 2 * (size_t)WINDOW)
+        return;
+    /* A sample that has no neighbour in the series gives way to the next. */
+    if (!series->continues && series->groups > 0 &&
+        series->starts[series->groups - 1] == series->n - 1)
+        series->n--;
+    else if (!series->continues)
+        series->starts[series->groups++] = series->n;
+    series->y[series->n] = y;
+    series->w[series->n++] = w;
+    series->continues = true;
+}
+
+/* Estimates sigma, and empties the window. */
+static fl_status close_window(const fl_context *ctx, window *series, bool is_first)
+{
+    fl_series samples = {series->n, series->y, series->w, series->groups, series->starts};
+    series->starts[series->groups] = series->n;
+    series->n = series->groups = 0;
+    series->continues = false;
+    bool has_enough = samples.n >= (is_first ? 1 : WINDOW / 4);
+    return has_enough ? fl_noise_sigma(ctx, &samples, &series->sigma) : FL_OK;
+}
+
+/* Fills `plain` with the noise of the samples in each window. For an image, `detailed` is not NULL
+ * and gets that of the differences from each pixel to the one below, in the very same windows.
+ * Their own differences along a row are the diagonal details of the Haar wavelet, which cancel
  * slopes, stripes and most texture. */
 static fl_status follow_tour(const fl_context *ctx, const fl_network *network, const uint32_t *tour,
-                             bool downward, double *sigma)
+                             double *plain, double *detailed)
 {
-    double y[2 * WINDOW], w[2 * WINDOW], found = 0;
-    size_t starts[2 * WINDOW + 1], n = 0, groups = 0, done = 0;
+    window samples = {0}, details = {0};
     fl_pace pace = {.ctx = ctx};
-    bool continues = false;
-    for (size_t k = 0; k < network->n; k++) {
+    const double *y = network->y;
+    for (size_t k = 0, done = 0; k < network->n; k++) {
         size_t v = tour[k] & ~FRESH, left = network->n - 1 - k;
-        w[n] = downward ? weight_downward(network, v) : fl_network_weight(network, v);
-        continues &= n > 0 && !(tour[k] & FRESH) && (w[n] > 0 || !downward);
-        if (w[n] > 0) {
-            /* A sample that has no neighbour in the series gives way to the next. */
-            if (!continues && groups > 0 && starts[groups - 1] == n - 1) {
-                w[n - 1] = w[n];
-                n--;
-            } else if (!continues) {
-                starts[groups++] = n;
-            }
-            y[n++] = downward ? network->y[v + network->columns] - network->y[v] : network->y[v];
-            continues = true;
-        }
-        if (left > 0 && (n < WINDOW || left < WINDOW))
+        double w = fl_network_weight(network, v), down = detailed ? weight_downward(network, v) : 0;
+        samples.continues &= !(tour[k] & FRESH);
+        details.continues &= !(tour[k] & FRESH) && down > 0;
+        if (w > 0)
+            add_sample(&samples, y[v], w);
+        if (down > 0)
+            add_sample(&details, y[v + network->columns] - y[v], down);
+        if (left > 0 && ((detailed ? details.n : samples.n) < WINDOW || left < WINDOW))
             continue;
-        starts[groups] = n;
-        if (n > 0 && (done == 0 || n >= WINDOW / 4))
-            FL_TRY(fl_noise_sigma(ctx, &(fl_series){n, y, w, groups, starts}, &found));
-        if (fl_pace_should_stop(&pace, 20 * (k - done)))
+        FL_TRY(close_window(ctx, &samples, done == 0));
+        FL_TRY(close_window(ctx, &details, done == 0));
+        if (fl_pace_should_stop(&pace, 40 * (k - done)))
             return FL_ESTOPPED;
-        for (n = groups = 0; done <= k; done++)
-            sigma[tour[done] & ~FRESH] = found;
+        for (; done <= k; done++) {
+            plain[tour[done] & ~FRESH] = samples.sigma;
+            if (detailed)
+                detailed[tour[done] & ~FRESH] = details.sigma;
+        }
     }
     return FL_OK;
 }
@@ -151,14 +184,67 @@ fl_status fl_network_noise(const fl_context *ctx, const fl_network *network, dou
         return FL_ENOMEM;
     if (!has_details(network)) {
         FL_TRY(tour_depth_first(ctx, network, tour));
-        return follow_tour(ctx, network, tour, false, sigma);
+        return follow_tour(ctx, network, tour, sigma, NULL);
     }
     double *plain = fl_scratch_take(&scratch, 2 * network->n, sizeof *plain);
     if (!plain)
         return FL_ENOMEM;
     tour_strips(network, tour);
-    FL_TRY(follow_tour(ctx, network, tour, false, plain));
-    FL_TRY(follow_tour(ctx, network, tour, true, sigma));
+    FL_TRY(follow_tour(ctx, network, tour, plain, sigma));
     discount_texture(network->n, plain, sigma, plain + network->n);
+    return FL_OK;
+}
+
+/* The samples two steps from the tip of a peak are lower than those beside it. Those two steps from
+ * a pixel of a diagonal line are higher, by a third of its height. So a spike must also pass this
+ * many times the difference between the two means. */
+static const double SURROUNDINGS = 3;
+
+fl_status fl_network_despike(const fl_context *ctx, const fl_network *network, const double *sigma,
+                             double *despiked)
+{
+    FL_SCRATCH(scratch, ctx);
+    fl_pace pace = {.ctx = ctx};
+    const double *y = network->y;
+    /* For each vertex: its observed neighbours, and the sum of their heights over it. */
+    uint32_t *degree = fl_scratch_zeroed(&scratch, network->n, sizeof *degree);
+    double *rise = fl_scratch_zeroed(&scratch, network->n, sizeof *rise);
+    if (!degree || !rise)
+        return FL_ENOMEM;
+    for (size_t v = 0; v < network->n; v++) {
+        for (uint32_t a = network->first[v]; a < network->first[v + 1]; a++) {
+            uint32_t u = network->arcs[a].head;
+            bool observed = fl_network_weight(network, u) > 0;
+            degree[v] += observed;
+            rise[v] += observed ? y[u] - y[v] : 0;
+        }
+        FL_TRY(fl_network_poll(network, v, &pace));
+    }
+    for (size_t v = 0; v < network->n; v++) {
+        despiked[v] = y[v];
+        double low = INFINITY, high = -INFINITY, own = fl_network_weight(network, v), heaviest = 0;
+        /* One neighbour cannot tell a spike from a jump. */
+        if (own == 0 || degree[v] < 2)
+            continue;
+        double outward_rise = 0, outward_edges = 0;
+        for (uint32_t a = network->first[v]; a < network->first[v + 1]; a++) {
+            uint32_t u = network->arcs[a].head;
+            double w = fl_network_weight(network, u), height = y[v] - y[u];
+            if (w == 0)
+                continue;
+            low = height < low ? height : low;
+            high = height > high ? height : high;
+            heaviest = w > heaviest ? w : heaviest;
+            outward_rise += rise[u] - height;
+            outward_edges += degree[u] - 1;
+        }
+        double height = low > 0 ? low : high < 0 ? high : 0;
+        /* Of the difference from the neighbours' mean. */
+        double noise = sigma[v] * sqrt(1 / own + 1 / (heaviest * degree[v]));
+        double slope = outward_edges > 0 ? fabs(outward_rise) / outward_edges : 0;
+        if (fabs(height) > FL_SPIKE_HEIGHT * noise + SURROUNDINGS * slope)
+            despiked[v] -= copysign(fmin(fabs(height), FL_SPIKE_CAP * noise), height);
+        FL_TRY(fl_network_poll(network, v, &pace));
+    }
     return FL_OK;
 }

@@ -9,4 +9,10 @@
  * O(n + edges) time and 20 bytes a vertex. */
 fl_status fl_network_noise(const fl_context *ctx, const fl_network *network, double *sigma);
 
+/* Writes y with its spikes taken out (core/signal/noise.h). A spike is a sample far above or far
+ * below all its observed neighbours, in flat surroundings. It moves to the nearest of their values.
+ * O(n + edges) time and 12 bytes a vertex. */
+fl_status fl_network_despike(const fl_context *ctx, const fl_network *network, const double *sigma,
+                             double *despiked);
+
 #endif

@@ -25,7 +25,8 @@ typedef struct {
     fl_solution *solution;
     double sigma, *local_sigma; /* the latter NULL if it is the same everywhere */
     double *region_weight;
-    const double *truth; /* of resampled data, whose error needs no estimate; else NULL */
+    const double *target; /* from which residuals are measured */
+    bool is_resampled;    /* the target is then the truth, so the error needs no estimate */
     double guess;
     trial trials[2 * REACH + 1];
 } search;
@@ -72,15 +73,15 @@ static fl_status try_step(search *s, size_t step)
         double x = solution->x[v], w = fl_network_weight(network, v);
         if (w == 0)
             continue;
-        double residual = (x - (s->truth ? s->truth : network->y)[v]) / s->sigma;
+        double residual = (x - s->target[v]) / s->sigma;
         double noise = s->local_sigma ? s->local_sigma[v] / s->sigma : 1;
         found.risk += w * residual * residual;
         observed++;
         if (x != 0 || solution->penalties.lambda1 == 0)
             found.df += noise * noise * w / s->region_weight[region[v]];
     }
-    found.is_faint = !s->truth && found.risk < observed / 50;
-    found.risk += s->truth ? 0 : 2 * found.df;
+    found.is_faint = !s->is_resampled && found.risk < observed / 50;
+    found.risk += s->is_resampled ? 0 : 2 * found.df;
     s->trials[step] = found;
     return FL_OK;
 }
@@ -165,7 +166,8 @@ static fl_status tune_by_bootstrap(fl_scratch *scratch, search *s, double step)
         resampled.high = fmax(resampled.high, y[v]);
     }
     s->network = &resampled;
-    s->truth = truth;
+    s->target = truth;
+    s->is_resampled = true;
     fl_status status = find_least_risk(s);
     s->network = network;
     network->lambda = resampled.lambda; /* they share their flow */
@@ -206,5 +208,13 @@ fl_status fl_network_tune(const fl_context *ctx, fl_network *network, double *si
     if (!s.region_weight)
         return FL_ENOMEM;
     double step = discrete_step(&s);
-    return step > 0 ? tune_by_bootstrap(&scratch, &s, step) : find_least_risk(&s);
+    if (step > 0)
+        return tune_by_bootstrap(&scratch, &s, step);
+    s.target = network->y;
+    if (s.local_sigma) {
+        double *despiked = fl_scratch_take(&scratch, network->n, sizeof *despiked);
+        FL_TRY(despiked ? fl_network_despike(ctx, network, s.local_sigma, despiked) : FL_ENOMEM);
+        s.target = despiked;
+    }
+    return find_least_risk(&s);
 }

@@ -10,7 +10,9 @@
  * arrays.
  *
  * *sigma is the noise at weight 1, in the graph's units, and 0 gives a lambda2 of 0. If it is NaN,
- * the noise is estimated from place to place, and *sigma becomes its root mean square. */
+ * the noise is estimated from place to place, and *sigma becomes its root mean square. RSS is then
+ * measured from the samples without their spikes, so that a fit gains nothing by following those.
+ */
 fl_status fl_network_tune(const fl_context *ctx, fl_network *network, double *sigma,
                           fl_solution *solution);
 

@@ -16,6 +16,11 @@
  * O(n) time and 8 bytes a sample. FL_ERANGE if sigma overflows. */
 fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double *sigma);
 
+/* For choosing a penalty in noise with heavy tails, in sigmas. A lone sample this far beyond its
+ * neighbours is a spike, which counts as noise. It counts for no more than the cap, since one wild
+ * sample is not worth a penalty that flattens all the rest. */
+static const double FL_SPIKE_HEIGHT = 2, FL_SPIKE_CAP = 16;
+
 /* sigma, or in place of 0 a positive stand-in far below every step. */
 double fl_noise_unit(const fl_series *series, double sigma);
 

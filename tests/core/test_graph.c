@@ -8,6 +8,7 @@
 #include "tests/support/faults.h"
 #include "tests/support/graphs.h"
 #include "tests/support/host.h"
+#include "tests/support/signals.h"
 #include "tests/support/suite.h"
 
 enum { MOST = 1200, MOST_EDGES = 5 * MOST, LARGE = 40000 };
@@ -333,8 +334,20 @@ static double squared_error(const test_graph *drawn, const double *x)
     return total;
 }
 
+/* Of the chosen penalty, on a fine grid. */
+static double error_over_least(const test_graph *drawn)
+{
+    solve(&drawn->graph, 0, NAN, &first);
+    double least = INFINITY;
+    for (int step = -6; step <= 8; step++) {
+        solve(&drawn->graph, 0, first.fit.penalties.lambda2 * exp2(step / 4.0), &second);
+        least = fmin(least, squared_error(drawn, second.x));
+    }
+    return squared_error(drawn, first.x) / least;
+}
+
 /* With plain noise, with noise that grows with the level, with a fifth missing, coarsely rounded,
- * and as ones and zeros. */
+ * as ones and zeros, and with heavy tails. */
 START_TEST(the_chosen_penalty_is_nearly_the_best)
 {
     fl_random random = fl_random_stream(8, (uint64_t)_i);
@@ -354,14 +367,52 @@ START_TEST(the_chosen_penalty_is_nearly_the_best)
             drawn.truth[i] = 1 / (1 + exp(1 - drawn.truth[i] / 2));
             drawn.y[i] = fl_random_uniform(&random) < drawn.truth[i];
         }
+        if (_i / LAYOUTS == 5)
+            drawn.y[i] = drawn.truth[i] + draw_student(&random);
     }
+    ck_assert_double_le(error_over_least(&drawn), _i < 3 * LAYOUTS ? 1.1 : 1.25);
+    free_graph(&drawn);
+}
+END_TEST
+
+/* The noise grows twentyfold from the top of an image to its bottom, or from left to right. */
+START_TEST(uneven_noise_is_not_taken_for_texture)
+{
+    size_t side = _i < 2 ? 96 : 107;
+    fl_random random = fl_random_stream(12, 0);
+    test_graph drawn = draw_graph(&random, LAYOUT_IMAGE, SCENE_SHAPES, side * side);
+    for (size_t i = 0; i < drawn.graph.n; i++) {
+        double place = (double)(_i % 2 ? i % side : i / side) / (double)side;
+        drawn.y[i] = drawn.truth[i] + (0.1 + 1.9 * place) * fl_random_normal(&random);
+    }
+    ck_assert_double_le(error_over_least(&drawn), 1.15);
+    free_graph(&drawn);
+}
+END_TEST
+
+/* Each of its pixels is far above all four neighbours. */
+START_TEST(a_diagonal_line_is_not_taken_for_spikes)
+{
+    enum { SIDE = 64 };
+    fl_random random = fl_random_stream(13, 0);
+    test_graph drawn = draw_graph(&random, LAYOUT_IMAGE, SCENE_SHAPES, (size_t)SIDE * SIDE);
+    for (size_t i = 0; i < drawn.graph.n; i += SIDE + 1) {
+        drawn.truth[i] += 15;
+        drawn.y[i] += 15;
+    }
+    ck_assert_double_le(error_over_least(&drawn), 1.15);
+    free_graph(&drawn);
+}
+END_TEST
+
+START_TEST(one_wild_sample_does_not_flatten_the_rest)
+{
+    fl_random random = fl_random_stream(14, 0);
+    test_graph drawn = draw_graph(&random, (graph_layout)_i, SCENE_CELLS, 6400);
     solve(&drawn.graph, 0, NAN, &first);
-    double least = INFINITY;
-    for (int step = -6; step <= 8; step++) {
-        solve(&drawn.graph, 0, first.fit.penalties.lambda2 * exp2(step / 4.0), &second);
-        least = fmin(least, squared_error(&drawn, second.x));
-    }
-    ck_assert_double_le(squared_error(&drawn, first.x), (_i < 3 * LAYOUTS ? 1.1 : 1.25) * least);
+    drawn.y[3000] = 1e6;
+    solve(&drawn.graph, 0, NAN, &second);
+    ck_assert_double_eq_tol(second.fit.penalties.lambda2 / first.fit.penalties.lambda2, 1, 0.25);
     free_graph(&drawn);
 }
 END_TEST
@@ -421,7 +472,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_path_is_a_chain, 0, 3);
     tcase_add_loop_test(tests, units_do_not_matter, 0, 4);
     tcase_add_test(tests, what_doubles_cannot_hold_is_refused);
-    tcase_add_loop_test(tests, the_chosen_penalty_is_nearly_the_best, 0, 5 * LAYOUTS);
+    tcase_add_loop_test(tests, the_chosen_penalty_is_nearly_the_best, 0, 6 * LAYOUTS);
+    tcase_add_loop_test(tests, uneven_noise_is_not_taken_for_texture, 0, 4);
+    tcase_add_test(tests, a_diagonal_line_is_not_taken_for_spikes);
+    tcase_add_loop_test(tests, one_wild_sample_does_not_flatten_the_rest, 0, LAYOUTS);
     tcase_add_loop_test(tests, neither_a_mask_nor_stripes_mislead_the_noise, 0, 2);
     tcase_add_test(tests, a_noiseless_image_is_kept);
     tcase_add_loop_test(tests, it_survives_every_fault, 0, 4);

@@ -34,6 +34,14 @@ void draw_signal(fl_random *random, signal_shape shape, size_t n, double *y)
     }
 }
 
+double draw_student(fl_random *random)
+{
+    double squares = 0;
+    for (int k = 0; k < 3; k++)
+        squares += pow(fl_random_normal(random), 2);
+    return fl_random_normal(random) / sqrt(squares / 3);
+}
+
 void draw_weights(fl_random *random, size_t n, double *w)
 {
     for (size_t i = 0; i < n; i++)

@@ -19,6 +19,9 @@ typedef enum {
 const char *shape_name(signal_shape shape);
 void draw_signal(fl_random *random, signal_shape shape, size_t n, double *y);
 
+/* Student's t with 3 degrees of freedom. */
+double draw_student(fl_random *random);
+
 /* Log-uniform between 0.1 and 10. */
 void draw_weights(fl_random *random, size_t n, double *w);
 

@@ -93,14 +93,6 @@ static void follow_levels(const recipe *how, size_t n, const double *levels, dou
     low_pass(how->filter, n, y);
 }
 
-static double student_t3(fl_random *random)
-{
-    double squares = 0;
-    for (int k = 0; k < 3; k++)
-        squares += pow(fl_random_normal(random), 2);
-    return fl_random_normal(random) / sqrt(squares / 3);
-}
-
 static double autoregress(fl_random *random, double previous, double rho)
 {
     return rho * previous + sqrt(1 - rho * rho) * fl_random_normal(random);
@@ -113,7 +105,7 @@ static void draw_noise(const recipe *how, fl_random *random, size_t n, double *n
     double p2 = how->filter * how->filter;
     double passed = pow(1 - how->filter, 6) * (1 + 4 * p2 + p2 * p2) / pow(1 - p2, 5);
     for (size_t i = 0; i < n; i++) {
-        fast = how->heavy_tails ? student_t3(random) : autoregress(random, fast, how->rho);
+        fast = how->heavy_tails ? draw_student(random) : autoregress(random, fast, how->rho);
         slow = how->waves > 0 ? autoregress(random, slow, 0.975) : 0;
         noise[i] = (fast + how->waves * slow) / (i > 0 ? sqrt(passed) : 1);
     }
