@@ -6,7 +6,7 @@
 
 #include "core/trend/dual.h"
 
-enum { MOST_ROUNDS = 1000, MOST_STALLS = 8, POLL_POINTS = 1 << 16 };
+enum { MOST_ROUNDS = 1000, MOST_STALLS = 8 };
 
 /* An excess below this share of lambda is a tie, and makes no knot. */
 static const double TIE = 0x1p-40;
@@ -27,7 +27,7 @@ typedef struct {
     spline_row *rows;
     double *fitted_jumps, *steps;
     size_t reach; /* in knots: how far dropping one is taken to act */
-    size_t unpolled;
+    fl_pace pace;
 } search;
 
 /* Keeps the pieces and their duals. */
@@ -76,10 +76,8 @@ static void fit_values(search *s, const double *values)
 /* To refine a fit is to fit its residuals too, which takes out the rounding of its sums. */
 static fl_status fit_pieces(search *s)
 {
-    s->unpolled += s->given->n;
-    if (s->unpolled >= POLL_POINTS && fl_should_stop(s->ctx))
+    if (fl_pace_should_stop(&s->pace, FL_TREND_POINT_WORK * s->given->n))
         return FL_ESTOPPED;
-    s->unpolled %= POLL_POINTS;
     memset(s->fitted_jumps, 0, s->count * sizeof(double));
     fit_values(s, s->given->y);
     if (!s->residuals)
@@ -272,7 +270,8 @@ fl_status SOLVER(const fl_context *ctx, const fl_trend_points *points, double la
                 .given = points,
                 .points = *points,
                 .lambda = isinf(lambda) ? 0 : lambda,
-                .count = 1};
+                .count = 1,
+                .pace.ctx = ctx};
     fl_status status = solve(&s, isinf(lambda), sums);
     fl_free(ctx, s.residuals);
     fl_free(ctx, s.pieces);

@@ -93,9 +93,21 @@ static fl_status fit_polynomial(fl_trend_problem *problem, fl_trend_group *group
     return FL_OK;
 }
 
+fl_status fl_trend_fit_polynomials(fl_trend_problem *problem)
+{
+    fl_pace pace = {.ctx = problem->ctx};
+    problem->lambda_max = 0;
+    for (size_t g = 0; g < problem->signal->series.n_groups; g++) {
+        FL_TRY(fit_polynomial(problem, problem->groups + g));
+        if (fl_pace_should_stop(&pace, FL_TREND_POINT_WORK * problem->groups[g].points.n))
+            return FL_ESTOPPED;
+    }
+    return FL_OK;
+}
+
 fl_status fl_trend_prepare(fl_scratch *scratch, fl_trend_problem *problem)
 {
-    enum { POLL_GROUPS = 1024 };
+    fl_pace pace = {.ctx = problem->ctx};
     size_t n = problem->signal->series.n, n_groups = problem->signal->series.n_groups;
     problem->groups = fl_scratch_take(scratch, n_groups, sizeof *problem->groups);
     double *y = fl_scratch_take(scratch, 5 * n + problem->order * n_groups, sizeof *y);
@@ -112,9 +124,8 @@ fl_status fl_trend_prepare(fl_scratch *scratch, fl_trend_problem *problem)
         problem->groups[g] = (fl_trend_group){
             .points = {count, t + at, y + at, w + at, x + at, u + at, is_knot + at},
             .origin = problem->order > 0 ? take_origin(count, y + at) : 0};
-        FL_TRY(fit_polynomial(problem, problem->groups + g));
-        if (fl_should_stop_every(problem->ctx, g, POLL_GROUPS))
+        if (fl_pace_should_stop(&pace, FL_TREND_POINT_WORK * count))
             return FL_ESTOPPED;
     }
-    return FL_OK;
+    return fl_trend_fit_polynomials(problem);
 }

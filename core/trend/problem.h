@@ -30,6 +30,9 @@ typedef struct {
 /* Completes a problem whose first four members are set. */
 fl_status fl_trend_prepare(fl_scratch *scratch, fl_trend_problem *problem);
 
+/* Sets lambda_max and each is_polynomial. For use again after y has changed. */
+fl_status fl_trend_fit_polynomials(fl_trend_problem *problem);
+
 /* Before scaling. */
 static inline double fl_trend_position(const fl_trend_problem *problem, size_t sorted_index)
 {
@@ -55,7 +58,7 @@ static inline bool fl_trend_is_certified(const fl_trend_sums *sums, double lambd
  * what it has in noise of variance 1 / w. */
 double fl_trend_jump_in_data(const fl_trend_group *group, size_t order, size_t i, double *variance);
 
-/* See tune.c. */
+/* Chooses lambda, in the problem's units, for the least squared error. 0 if there is no noise. */
 fl_status fl_trend_tune(const fl_trend_problem *problem, bool correlated, double *lambda);
 
 #endif

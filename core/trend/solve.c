@@ -6,8 +6,6 @@
 #include "core/signal/levels.h"
 #include "core/trend/problem.h"
 
-enum { POLL_POINTS = 1 << 14 };
-
 /* Below this, in the problem's units, lambda is lost in the rounding of the largest sample. */
 static const double TINY_LAMBDA = 0x1p-50;
 
@@ -79,7 +77,8 @@ fl_status fl_trend_solve_group(const fl_trend_problem *problem, const fl_trend_p
 fl_status fl_trend_solve(const fl_trend_problem *problem, double lambda, fl_trend_sums *total)
 {
     *total = (fl_trend_sums){.squares = problem->tied_squares};
-    for (size_t g = 0, unpolled = 0; g < problem->signal->series.n_groups; g++) {
+    fl_pace pace = {.ctx = problem->ctx};
+    for (size_t g = 0; g < problem->signal->series.n_groups; g++) {
         const fl_trend_group *group = problem->groups + g;
         fl_trend_sums sums;
         if (group->is_polynomial || (problem->order > 0 && lambda < TINY_LAMBDA))
@@ -90,10 +89,9 @@ fl_status fl_trend_solve(const fl_trend_problem *problem, double lambda, fl_tren
         total->variation += sums.variation;
         total->gap += sums.gap;
         total->n_knots += sums.n_knots;
-        unpolled += group->points.n;
-        if (unpolled >= POLL_POINTS && fl_should_stop(problem->ctx))
+        /* A fit takes several passes, and a short one never polls by itself. */
+        if (fl_pace_should_stop(&pace, 4 * FL_TREND_POINT_WORK * group->points.n))
             return FL_ESTOPPED;
-        unpolled %= POLL_POINTS;
     }
     return FL_OK;
 }

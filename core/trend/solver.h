@@ -9,6 +9,9 @@
 
 #include "core/base/context.h"
 
+/* The work of one pass for each point, as fl_pace counts it. */
+enum { FL_TREND_POINT_WORK = 16 };
+
 /* Each array has n values, and n is at least k + 2. */
 typedef struct {
     size_t n;

@@ -94,16 +94,18 @@ fl_status fl_trend_fit(const fl_context *ctx, const fl_signal *signal, const dou
         FL_TRY(fl_trend_tune(&problem, trend->correlated, &chosen));
         lambda = ldexp(chosen / factorial[order], exponent);
     }
-    /* A chosen lambda lies between those that were tried, and may have to rise to be certified. */
+    /* A chosen lambda lies between those that were tried, and may have to rise a little to be
+     * certified. Beside a sentinel it would have to rise until it flattened all the rest. */
+    enum { MOST_DOUBLINGS = 10 };
     fl_trend_sums sums;
-    for (;; lambda *= 2) {
+    for (int doublings = 0;; doublings++, lambda *= 2) {
         if (chosen > 0 && !isnormal(lambda))
             return FL_ERANGE;
         scaled = ldexp(lambda, -exponent) * factorial[order];
         FL_TRY(fl_trend_solve(&problem, scaled, &sums));
         if (fl_trend_is_certified(&sums, scaled))
             break;
-        if (chosen == 0 || scaled > problem.lambda_max)
+        if (chosen == 0 || doublings == MOST_DOUBLINGS)
             return FL_ENOCONVERGE;
     }
     double objective = fl_trend_objective(&sums, scaled);

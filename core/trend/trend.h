@@ -12,9 +12,9 @@
 #include "core/trend/fit.h"
 
 /* positions are as sent, or NULL for the sorted indices. A lambda of NaN is chosen, for the least
- * squared error. Time is near linear, and scratch is 49 bytes a sample and up to 1 KiB a knot.
- * FL_ENOCONVERGE if doubles cannot prove FL_TREND_GAP, and FL_ERANGE if they cannot hold the fit or
- * the chosen lambda. */
+ * squared error. Time is near linear, and scratch is 49 bytes a sample (65 to choose) and up to 1
+ * KiB a knot. FL_ENOCONVERGE if doubles cannot prove FL_TREND_GAP, and FL_ERANGE if they cannot
+ * hold the fit or the chosen lambda. */
 fl_status fl_trend_fit(const fl_context *ctx, const fl_signal *signal, const double *positions,
                        size_t order, double lambda, fl_trend *trend);
 

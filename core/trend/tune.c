@@ -4,16 +4,18 @@
  *     generalised cross-validation, RSS / (1 - df / m)^2,  and Mallows' Cp, RSS + 2 df sigma^2.
  *
  * m is the df of y as its own fit, which is below n on rounded data. The first is unsteady as df
- * nears m, and the second would chase wild samples, which sigma leaves out. Where the noise
- * is uneven, knots gather in the noisy parts, so Cp charges each the variance around it. The count
- * of knots makes the score jagged, so its least value is a poor guide. The choice is instead the
- * mean of log lambda over its valley, with weights that fall exponentially as the score rises.
+ * nears m, and the second relies on sigma. Where the noise is uneven, knots gather in the noisy
+ * parts, so Cp charges each the variance around it. Both would reward a fit for following the
+ * spikes of heavy tails, so RSS is measured from the data without them (noise.h).
+ *
+ * The count of knots makes the score jagged, so its least value is a poor guide. The choice is
+ * instead the mean of log lambda over its valley, with weights that fall exponentially as the score
+ * rises.
  *
  * Both estimates take correlated noise for trend. Its score is instead that of an autoregression of
  * order 1: n log(RSS (1 - rho^2)) + 4 df, where rho is the correlation of neighbouring residuals.
  * A rough trend would pass for such noise, so only the caller can ask for this. */
-#include "core/signal/noise.h"
-#include "core/trend/problem.h"
+#include "core/trend/noise.h"
 
 enum {
     /* Steps of the grid in which pieces become half as long, as lambda goes with their length to
@@ -22,8 +24,6 @@ enum {
     GRID = 64 * OCTAVE,
     /* The grid goes on above lambda_max, so that a plain polynomial can win. */
     ABOVE = 2 * OCTAVE,
-    /* Jumps of y that share a local estimate of the noise. */
-    BLOCK = 32,
 };
 
 /* In variances of the noise: a rise in the score that divides a weight by e, and one that ends the
@@ -36,57 +36,14 @@ static const double TEMPERATURE = 8, VALLEY = 32;
 static const double CORRELATED_PRICE = 4, CORRELATED_MOST_KNOTS = 1.0 / 3;
 
 typedef struct {
-    const fl_trend_problem *problem;
+    const fl_trend_problem *problem; /* with its spikes capped */
+    const double *despiked;
+    fl_trend_noise noise;
     bool correlated;
-    double n, variance;
-    double *local_variance; /* for each block of jumps */
-    size_t n_blocks;
-    double polynomial_df, most_df;
+    double n, polynomial_df, most_df;
     double scores[GRID], dfs[GRID]; /* a score is NaN until fitted, and infinite if of no use */
     size_t best;
 } grid;
-
-/* The last block takes the jumps that are left over. */
-static fl_status measure_local_noise(grid *g, const double *walk, size_t n_jumps)
-{
-    for (size_t b = 0; b < g->n_blocks; b++) {
-        size_t length = b + 1 < g->n_blocks ? BLOCK : n_jumps - b * BLOCK;
-        fl_series block = fl_series_of(length + 1, walk + b * BLOCK, NULL);
-        double sigma;
-        FL_TRY(fl_noise_sigma(g->problem->ctx, &block, &sigma));
-        g->local_variance[b] = sigma * sigma;
-    }
-    return FL_OK;
-}
-
-/* A trend hardly enters the jumps of y, so they go to the estimate of the noise that all methods
- * share, as the steps of a series. Where ties are many, those tell more. */
-static fl_status measure_noise(grid *g)
-{
-    const fl_trend_problem *problem = g->problem;
-    FL_SCRATCH(scratch, problem->ctx);
-    double *walk = fl_scratch_take(&scratch, problem->n_points, sizeof *walk), sigma;
-    if (!walk)
-        return FL_ENOMEM;
-    size_t count = 1, repeats = problem->signal->series.n - problem->n_points;
-    walk[0] = 0;
-    for (size_t k = 0; k < problem->signal->series.n_groups; k++) {
-        const fl_trend_group *group = problem->groups + k;
-        for (size_t i = problem->order + 1; i < group->points.n; i++, count++) {
-            double variance, jump = fl_trend_jump_in_data(group, problem->order, i, &variance);
-            double step = jump / sqrt(variance / 2);
-            walk[count] = walk[count - 1] + (isfinite(step) ? step : 0);
-            g->most_df -= jump == 0;
-        }
-    }
-    g->polynomial_df = (double)(problem->n_points - (count - 1));
-    fl_series series = fl_series_of(count, walk, NULL);
-    FL_TRY(fl_noise_sigma(problem->ctx, &series, &sigma));
-    bool from_ties = 2 * repeats >= problem->n_points && problem->tied_squares > 0;
-    g->variance = from_ties ? problem->tied_squares / (double)repeats : sigma * sigma;
-    g->n_blocks = from_ties || g->correlated ? 0 : (count - 1) / BLOCK;
-    return measure_local_noise(g, walk, count - 1);
-}
 
 /* Starts just above lambda_max, clear of its rounding. */
 static double lambda_at(const fl_trend_problem *problem, double step)
@@ -95,49 +52,49 @@ static double lambda_at(const fl_trend_problem *problem, double step)
            exp2(-step * ((double)problem->order + 0.5) / OCTAVE);
 }
 
-/* The sum of the local variances at the knots of the present fit. */
-static double variance_at_knots(const grid *g)
+/* Of the present fit. Residuals are from the despiked points, and weighted. */
+typedef struct {
+    double squares, lagged_products;
+    double variance_at_knots;
+} residual_sums;
+
+static residual_sums sum_residuals(const grid *g)
 {
     const fl_trend_problem *problem = g->problem;
-    double total = 0;
-    for (size_t k = 0, jump = 0; k < problem->signal->series.n_groups && g->n_blocks > 0; k++) {
-        const fl_trend_points *points = &problem->groups[k].points;
-        for (size_t i = problem->order + 1; i < points->n; i++, jump++)
-            if (points->is_knot[i])
-                total +=
-                    g->local_variance[jump / BLOCK < g->n_blocks ? jump / BLOCK : g->n_blocks - 1];
-    }
-    return total;
-}
-
-static double independent_score(const grid *g, const fl_trend_sums *sums, double df)
-{
-    double left = 1 - df / g->most_df;
-    double covariance =
-        fmax(df * g->variance, g->polynomial_df * g->variance + variance_at_knots(g));
-    return left > 0 ? fmax(sums->squares / (left * left), sums->squares + 2 * covariance)
-                    : INFINITY;
-}
-
-/* Of the present fit, as a sum of squares like the other score. */
-static double correlated_score(const grid *g, const fl_trend_sums *sums, double df)
-{
-    const fl_trend_problem *problem = g->problem;
-    if ((double)sums->n_knots > CORRELATED_MOST_KNOTS * (g->most_df - g->polynomial_df))
-        return INFINITY;
-    double squares = 0, products = 0;
-    for (size_t k = 0; k < problem->signal->series.n_groups; k++) {
+    const double *y = g->despiked;
+    residual_sums sums = {0};
+    for (size_t k = 0, jump = 0; k < problem->signal->series.n_groups; k++) {
         const fl_trend_points *points = &problem->groups[k].points;
         double previous = 0;
         for (size_t i = 0; i < points->n; i++) {
-            double residual = sqrt(points->w[i]) * (points->y[i] - points->x[i]);
-            squares += residual * residual;
-            products += residual * previous;
+            double residual = sqrt(points->w[i]) * (*y++ - points->x[i]);
+            sums.squares += residual * residual;
+            sums.lagged_products += residual * previous;
             previous = residual;
+            if (points->is_knot[i])
+                sums.variance_at_knots += fl_trend_variance_at(&g->noise, jump);
+            jump += i > problem->order;
         }
     }
-    double rho = products > 0 ? products / squares : 0;
-    return (problem->tied_squares + squares * (1 - rho * rho)) * exp(CORRELATED_PRICE * df / g->n);
+    return sums;
+}
+
+static double independent_score(const grid *g, residual_sums sums, double df)
+{
+    double left = 1 - df / g->most_df, squares = g->problem->tied_squares + sums.squares;
+    double variance = g->noise.variance;
+    double covariance = fmax(df * variance, g->polynomial_df * variance + sums.variance_at_knots);
+    return left > 0 ? fmax(squares / (left * left), squares + 2 * covariance) : INFINITY;
+}
+
+/* As a sum of squares, like the other score. */
+static double correlated_score(const grid *g, residual_sums sums, double df)
+{
+    if (df - g->polynomial_df > CORRELATED_MOST_KNOTS * (g->most_df - g->polynomial_df))
+        return INFINITY;
+    double rho = sums.lagged_products > 0 ? sums.lagged_products / sums.squares : 0;
+    return (g->problem->tied_squares + sums.squares * (1 - rho * rho)) *
+           exp(CORRELATED_PRICE * df / g->n);
 }
 
 static fl_status score(grid *g, size_t step)
@@ -148,9 +105,10 @@ static fl_status score(grid *g, size_t step)
     fl_trend_sums sums;
     FL_TRY(fl_trend_solve(g->problem, lambda, &sums));
     double df = g->dfs[step] = g->polynomial_df + (double)sums.n_knots;
-    g->scores[step] = !fl_trend_is_certified(&sums, lambda) ? INFINITY
-                      : g->correlated                       ? correlated_score(g, &sums, df)
-                                                            : independent_score(g, &sums, df);
+    g->scores[step] = INFINITY;
+    if (fl_trend_is_certified(&sums, lambda))
+        g->scores[step] =
+            (g->correlated ? correlated_score : independent_score)(g, sum_residuals(g), df);
     g->best = g->scores[step] < g->scores[g->best] ? step : g->best;
     return FL_OK;
 }
@@ -161,7 +119,7 @@ static fl_status descend(grid *g)
 {
     for (size_t step = 0; step < GRID; step += OCTAVE) {
         FL_TRY(score(g, step));
-        double least = (g->n - 6 * sqrt(g->n) + g->dfs[step]) * g->variance;
+        double least = (g->n - 6 * sqrt(g->n) + g->dfs[step]) * g->noise.variance;
         if (isinf(g->scores[step]) || least > g->scores[g->best] ||
             g->dfs[step] >= (double)g->problem->n_points)
             break;
@@ -196,21 +154,37 @@ static fl_status average_valley(grid *g, double *mean_step)
 
 fl_status fl_trend_tune(const fl_trend_problem *problem, bool correlated, double *lambda)
 {
-    double n = (double)problem->signal->series.n;
-    grid g = {.problem = problem, .correlated = correlated, .n = n, .most_df = n};
-    *lambda = 0;
     FL_SCRATCH(scratch, problem->ctx);
-    g.local_variance = fl_scratch_take(&scratch, problem->n_points / BLOCK + 1, sizeof(double));
-    if (!g.local_variance)
-        return FL_ENOMEM;
-    FL_TRY(measure_noise(&g));
-    if (g.variance == 0 || problem->lambda_max == 0)
+    fl_trend_problem capped = *problem;
+    grid g = {.problem = &capped, .correlated = correlated, .n = (double)problem->signal->series.n};
+    *lambda = 0;
+    FL_TRY(fl_trend_measure_noise(&scratch, problem, correlated, &g.noise));
+    if (g.noise.variance == 0)
         return FL_OK;
+    g.polynomial_df = (double)(problem->n_points - g.noise.jumps);
+    g.most_df = g.n - (double)g.noise.zero_jumps;
+
+    size_t n_groups = problem->signal->series.n_groups;
+    double *y = fl_scratch_take(&scratch, problem->n_points, sizeof *y);
+    double *despiked = fl_scratch_take(&scratch, problem->n_points, sizeof *despiked);
+    capped.groups = fl_scratch_take(&scratch, n_groups, sizeof *capped.groups);
+    if (!y || !despiked || !capped.groups)
+        return FL_ENOMEM;
+    fl_trend_despike(problem, &g.noise, despiked, y);
+    g.despiked = despiked;
+    for (size_t k = 0; k < n_groups; y += problem->groups[k++].points.n) {
+        capped.groups[k] = problem->groups[k];
+        capped.groups[k].points.y = y;
+    }
+    FL_TRY(fl_trend_fit_polynomials(&capped));
+    if (capped.lambda_max == 0)
+        return FL_OK;
+
     for (size_t step = 0; step < GRID; step++)
         g.scores[step] = NAN;
     double step;
     FL_TRY(descend(&g));
     FL_TRY(average_valley(&g, &step));
-    *lambda = lambda_at(problem, step);
+    *lambda = lambda_at(&capped, step);
     return FL_OK;
 }

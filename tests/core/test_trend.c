@@ -367,8 +367,8 @@ START_TEST(what_doubles_cannot_prove_is_refused)
 {
     fl_random random = fl_random_stream(8, 0);
     draw(&random, SHAPE_NOISE, 100, 3, true);
-    e.y[50] = 9.9e37;
-    e.lambda = 1;
+    e.y[_i / 2 * 50] = 9.9e37;
+    e.lambda = _i % 2 ? NAN : 1;
     ck_assert_int_eq(fit_example(NULL, &e), FL_ENOCONVERGE);
 }
 END_TEST
@@ -419,8 +419,24 @@ static double squared_error(int shape)
     return total;
 }
 
-/* The mean ratio of the chosen lambda's squared error to the least, in noise of correlation rho. */
-static double error_over_least(size_t order, double rho)
+typedef enum { NOISE_WHITE, NOISE_CORRELATED, NOISE_HEAVY, NOISE_UNEVEN } noise_kind;
+
+/* Turns white noise into AR(1) of correlation 0.6, Student's t on 3 degrees of freedom, or noise
+ * whose sigma swings sevenfold. */
+static void shape_noise(fl_random *random, noise_kind kind)
+{
+    for (size_t i = 1; i < e.n; i++) {
+        if (kind == NOISE_CORRELATED)
+            e.y[i] = 0.6 * e.y[i - 1] + 0.8 * e.y[i];
+        if (kind == NOISE_HEAVY)
+            e.y[i] = draw_student(random);
+        if (kind == NOISE_UNEVEN)
+            e.y[i] *= exp(sin((double)i / 40));
+    }
+}
+
+/* The mean ratio of the chosen lambda's squared error to the least. */
+static double error_over_least(size_t order, noise_kind kind)
 {
     enum { TRIALS = 16 };
     fl_random random = fl_random_stream(10, order);
@@ -428,9 +444,8 @@ static double error_over_least(size_t order, double rho)
     for (int trial = 0; trial < TRIALS; trial++) {
         int shape = trial % 4;
         draw(&random, SHAPE_NOISE, 1000, order, trial / 4 % 2);
-        e.correlated = rho > 0;
-        for (size_t i = 1; i < e.n; i++)
-            e.y[i] = rho * e.y[i - 1] + sqrt(1 - rho * rho) * e.y[i];
+        e.correlated = kind == NOISE_CORRELATED;
+        shape_noise(&random, kind);
         for (size_t i = 0; i < e.n; i++)
             e.y[i] = truth_at(shape, e.t[i] / e.t[e.n - 1]) + e.y[i] / sqrt(e.w[i]) / 2;
         e.lambda = NAN;
@@ -448,13 +463,48 @@ static double error_over_least(size_t order, double rho)
 
 START_TEST(the_chosen_lambda_is_near_the_best)
 {
-    ck_assert_double_lt(error_over_least((size_t)_i, 0), 1.1);
+    ck_assert_double_lt(error_over_least((size_t)_i, NOISE_WHITE), 1.1);
 }
 END_TEST
 
 START_TEST(correlated_noise_is_not_taken_for_trend)
 {
-    ck_assert_double_lt(error_over_least((size_t)_i, 0.6), 1.5);
+    ck_assert_double_lt(error_over_least((size_t)_i, NOISE_CORRELATED), 1.5);
+}
+END_TEST
+
+START_TEST(heavy_tails_are_not_taken_for_trend)
+{
+    ck_assert_double_lt(error_over_least((size_t)_i, NOISE_HEAVY), 1.6);
+}
+END_TEST
+
+START_TEST(uneven_noise_is_not_taken_for_trend)
+{
+    ck_assert_double_lt(error_over_least((size_t)_i, NOISE_UNEVEN), 1.4);
+}
+END_TEST
+
+/* Wherever it lies, and however far, the lambda chosen with it still suits the other samples. */
+START_TEST(one_wild_sample_does_not_spoil_the_rest)
+{
+    static const size_t places[] = {0, 1, 2, 700, 1999};
+    fl_random random = fl_random_stream(14, 0);
+    draw(&random, SHAPE_NOISE, 2000, (size_t)_i, false);
+    for (size_t i = 0; i < e.n; i++)
+        e.y[i] += truth_at(0, e.t[i] / e.t[e.n - 1]);
+    e.lambda = NAN;
+    fit(&e);
+    double error = squared_error(0);
+    for (int k = 0; k < 3 * COUNT(places); k++) {
+        other = e;
+        other.lambda = NAN;
+        other.y[places[k / 3]] += (double[]){30, -1e3, 1e6}[k % 3];
+        fit(&other);
+        e.lambda = other.fit.lambda;
+        fit(&e);
+        ck_assert_double_lt(squared_error(0), 2.5 * error);
+    }
 }
 END_TEST
 
@@ -494,10 +544,13 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, units_and_offsets_change_nothing, 0, ORDERS);
     tcase_add_loop_test(tests, a_noiseless_corner_is_certified_at_a_small_lambda, 0, ORDERS);
     tcase_add_test(tests, a_chosen_lambda_is_certified_across_long_gaps);
-    tcase_add_test(tests, what_doubles_cannot_prove_is_refused);
+    tcase_add_loop_test(tests, what_doubles_cannot_prove_is_refused, 0, 4);
     tcase_add_loop_test(tests, every_fault_is_survived, 0, ORDERS);
     tcase_add_loop_test(tests, the_chosen_lambda_is_near_the_best, 0, ORDERS);
     tcase_add_loop_test(tests, correlated_noise_is_not_taken_for_trend, 0, ORDERS);
+    tcase_add_loop_test(tests, heavy_tails_are_not_taken_for_trend, 0, ORDERS);
+    tcase_add_loop_test(tests, uneven_noise_is_not_taken_for_trend, 0, ORDERS);
+    tcase_add_loop_test(tests, one_wild_sample_does_not_spoil_the_rest, 0, ORDERS);
     tcase_add_loop_test(tests, a_noisy_stretch_is_not_interpolated, 0, ORDERS);
     tcase_add_loop_test(tests, rounded_data_are_not_interpolated, 0, ORDERS);
 }
