@@ -46,7 +46,7 @@ static void draw(workload *work, graph_layout layout, scene picture, size_t n)
 
 static void run_fit(workload *work)
 {
-    work->fit.penalties = (fl_flsa_penalties){0, work->lambda};
+    work->fit.penalties = (fl_penalty){0, work->lambda};
     work->fit.sigma = NAN;
     const fl_context *ctx = test_host_init(&work->host, work->threads);
     if (fl_graph_solve(ctx, &work->drawn.graph, &work->fit) != FL_OK)

@@ -33,22 +33,22 @@ static fl_status whole_path(const workload *work, const fl_series *series)
 
 static fl_status by_bic(const workload *work, const fl_series *series)
 {
-    return fl_flsa_tune(work->ctx, series, NULL, FL_FLSA_BIC, 1, &(fl_flsa_penalties){0, NAN});
+    return fl_flsa_tune(work->ctx, series, NULL, FL_FLSA_BIC, 1, &(fl_penalty){0, NAN});
 }
 
 static fl_status by_aic(const workload *work, const fl_series *series)
 {
-    return fl_flsa_tune(work->ctx, series, NULL, FL_FLSA_AIC, 1, &(fl_flsa_penalties){0, NAN});
+    return fl_flsa_tune(work->ctx, series, NULL, FL_FLSA_AIC, 1, &(fl_penalty){0, NAN});
 }
 
 static fl_status by_cv(const workload *work, const fl_series *series)
 {
-    return fl_flsa_tune(work->ctx, series, NULL, FL_FLSA_CV, 1, &(fl_flsa_penalties){0, NAN});
+    return fl_flsa_tune(work->ctx, series, NULL, FL_FLSA_CV, 1, &(fl_penalty){0, NAN});
 }
 
 static fl_status both_by_bic(const workload *work, const fl_series *series)
 {
-    return fl_flsa_tune(work->ctx, series, NULL, FL_FLSA_BIC, 1, &(fl_flsa_penalties){NAN, NAN});
+    return fl_flsa_tune(work->ctx, series, NULL, FL_FLSA_BIC, 1, &(fl_penalty){NAN, NAN});
 }
 
 static fl_status preconditioned(const workload *work, const fl_series *series)

@@ -89,7 +89,7 @@ static fl_status gather_edges(api_call *call, const api_signal *signal, size_t i
 }
 
 static fl_status settle_penalties(const api_call *call, const api_signal *signal, const double *e,
-                                  fl_flsa_penalties *penalties, api_object *fit)
+                                  fl_penalty *penalties, api_object *fit)
 {
     bool choosing = isnan(penalties->lambda1) || isnan(penalties->lambda2);
     fl_flsa_criterion criterion = (fl_flsa_criterion)api_integer(call, &select_param);
@@ -110,7 +110,7 @@ static fl_status settle_penalties(const api_call *call, const api_signal *signal
 static fl_status put_fit(api_call *call, const api_signal *signal, double lambda2, api_object *fit)
 {
     const fl_series *series = &signal->samples.series;
-    fl_flsa_penalties penalties = {api_number(call, &lambda1_param), lambda2};
+    fl_penalty penalties = {api_number(call, &lambda1_param), lambda2};
     bool refit = api_flag(call, &refit_param);
     double *e = NULL;
     if (api_given(call, &edge_weights_param))

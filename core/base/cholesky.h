@@ -1,4 +1,5 @@
-/* For systems of a dozen unknowns, where a call of LAPACK would reserve its large buffers. */
+/* A Cholesky solver for a dozen unknowns or so, where a call of LAPACK would reserve its large
+ * buffers. */
 #ifndef FL_CHOLESKY_H
 #define FL_CHOLESKY_H
 

@@ -61,8 +61,8 @@ typedef struct {
     _Atomic fl_status status;
 } task_queue;
 
-/* The host only counts threads. So whichever runs out of tasks is given back, even the caller's,
- * which then sleeps and goes on in the place of the last to finish. */
+/* The host counts threads and does not tell them apart. So each that runs out of tasks is given
+ * back at once, except the last, which stands for the caller's thread. */
 static void retire(task_queue *queue)
 {
     if (--queue->working > 0)

@@ -48,7 +48,8 @@ static inline bool fl_should_stop_every(const fl_context *ctx, size_t step, size
     return (step + 1) % period == 0 && fl_should_stop(ctx);
 }
 
-/* Spaces out polls by the work done, which is counted in nanoseconds, very roughly. */
+/* For loops whose steps vary in cost. It asks once for each millisecond of work, which the caller
+ * estimates in nanoseconds. */
 typedef struct {
     const fl_context *ctx;
     size_t unpolled;

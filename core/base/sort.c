@@ -11,7 +11,7 @@ typedef struct {
     uint32_t *indices;
 } column_pair;
 
-/* An integer that orders as the double does, with both zeros alike. */
+/* An integer that sorts in the same order as the double. 0 and -0 are equal. */
 static uint64_t rank_of(double key)
 {
     uint64_t bits = fl_bits_of(key);

@@ -7,7 +7,7 @@
 
 #include "core/chain/windows.h"
 
-/* A third of a millisecond or so. */
+/* A task takes about a third of a millisecond. */
 enum { TASK_SAMPLES = 1 << 17 };
 
 struct fl_chain_work {

@@ -18,14 +18,14 @@ typedef struct {
     double *radii;    /* radii[k] is fl_span_radius, if there are edge weights */
     uint64_t *pieces; /* the stack of those yet to be split */
 
-    /* Found with the sums. */
+    /* Set by sum_window. */
     double origin;
     double range;     /* of y */
     double lightest;  /* of the weights */
     double radius;    /* the mean of the radii */
     double error;     /* bounds the rounding of a distance from a chord */
     double rounding;  /* bounds that of a level */
-    double tolerance; /* a jump above this cannot come from either */
+    double tolerance; /* a jump above this cannot come from rounding */
 } fl_window;
 
 typedef struct {
@@ -34,8 +34,8 @@ typedef struct {
 
     /* Fills the window's sums and bounds. False if they overflow or are too coarse to use. */
     bool (*sum_window)(fl_window *window);
-    /* A late sample before which the answer clearly jumps the way y does, whatever lies outside; 0
-     * if none. */
+    /* Finds a cut near the end of the window: a sample before which the answer surely jumps the way
+     * y does, whatever lies outside the window. 0 if there is none. */
     size_t (*find_cut)(const fl_window *window);
     /* Fills x, with NaN where the sums cannot decide. The span may have been cut since it was
      * summed. Fails only if asked to stop. */

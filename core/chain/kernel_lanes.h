@@ -36,7 +36,7 @@ INLINE void store_first(double *to, size_t count, vec v)
 
 INLINE size_t count_of(mask m)
 {
-    /* Two lanes may have no instruction for it. */
+    /* The portable kernel cannot count on a popcount instruction. */
     return LANES == 2 ? (bits_of(m) + 1) / 2 : (size_t)__builtin_popcount(bits_of(m));
 }
 
@@ -73,7 +73,7 @@ INLINE vec fold(const vec rows[LANES], fold_kind kind)
     return level[0];
 }
 
-/* In every lane. */
+/* The value furthest from zero, copied to every lane. */
 INLINE vec furthest_lane(vec v)
 {
     UNROLLED

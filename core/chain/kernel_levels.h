@@ -37,7 +37,7 @@ INLINE segment_sums sum_block(const fl_span *span, bool weighted, vec guess, siz
     return sums;
 }
 
-/* By halves, so that the error grows with the logarithm of the length. */
+/* Sums pairwise, so that the error grows with the logarithm of the length. */
 TARGET static segment_sums sum_long(const fl_span *span, double guess, size_t start, size_t end)
 {
     if (end - start <= SUM_BLOCK)
@@ -90,8 +90,8 @@ INLINE void write_levels(const fl_window *window, variant has, segment_list *lis
     list->count = 0;
 }
 
-/* Whether the string over a written segment stays in the tube, at the segment's own precision. That
- * is too coarse for tiny steps in y itself, which must stay. */
+/* Whether the string over a written segment stays in the tube, at the segment's own precision.
+ * False too if y has a step too small for this test, since such a step may be a true jump. */
 INLINE bool stays_in_tube(const fl_window *window, variant has, uint64_t piece)
 {
     const fl_span *span = &window->span;
@@ -118,7 +118,7 @@ INLINE void leave_undecided(const fl_span *span, uint64_t piece)
 
 /* For pieces that the window's sums could not tell from segments. On quantised data there are many,
  * and nearly all merely touch the tube. */
-INLINE void write_doubtful_levels(const fl_window *window, variant has, segment_list *list)
+INLINE void write_borderline_levels(const fl_window *window, variant has, segment_list *list)
 {
     size_t count = list->count;
     write_levels(window, has, list);

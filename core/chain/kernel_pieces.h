@@ -9,7 +9,8 @@
 
 _Static_assert(FL_MAX_SAMPLES < 1 << 30, "a knot fits in half a word");
 
-/* What a window has. Each function gets this as a constant, and is compiled for each case. */
+/* Whether a window has sample weights and edge weights. Functions get this as a constant, so each
+ * is compiled for all four cases. */
 typedef struct {
     bool weights, edges;
 } variant;
@@ -93,8 +94,8 @@ INLINE size_t end_of(uint64_t piece)
     return piece >> 34;
 }
 
-/* Bit j is set if lengths[j], one of `count`, is above the limit. Taking the pieces of a round by
- * length, through such sets, spares a mispredicted loop on each. */
+/* Bit j is set if lengths[j], one of `count`, is above the limit. With these sets, pieces of like
+ * length are searched together, which saves a mispredicted branch on each. */
 INLINE uint64_t longer_than(const double *lengths, size_t count, size_t limit)
 {
     uint64_t set = 0;
@@ -110,7 +111,8 @@ INLINE size_t take_first(uint64_t *set)
     return j;
 }
 
-/* Adds the chosen pieces to a list, but for lone samples if their levels are known beforehand. */
+/* Adds the chosen pieces to a list. Those of one sample are left out unless `keep_lone`, as
+ * level_singles has already written their levels. */
 INLINE size_t append_pieces(uint64_t *list_end, mask chosen, words first, words last,
                             bool keep_lone)
 {

@@ -17,7 +17,8 @@
 enum { PLACES = 128, SEARCH_BLOCK = 64 };
 static const uint64_t PLACE_BITS = PLACES - 1;
 
-/* Its height at point k is base + slope * weights[k], or base + slope * (k - start) unweighted. */
+/* A chord's height at point k is base + slope * weights[k], or base + slope * (k - start)
+ * unweighted. */
 typedef struct {
     size_t start, end;
     double base, slope;
@@ -58,8 +59,8 @@ INLINE vec gaps_after(cursor at, variant has, size_t i)
     return signed_as(larger(size_of(gaps) - (load(at.radii + i) - 3 * at.error), at.error), gaps);
 }
 
-/* For a multiple of LANES points. Only AVX-512 finds the further of two in one step, so the others
- * keep the highest and the lowest. */
+/* The keys furthest from zero, one in each lane, among a multiple of LANES points. Only AVX-512
+ * finds the further of two in one step, so the others keep the highest and the lowest. */
 INLINE vec search_block(cursor at, variant has, size_t count)
 {
     vec best, lowest;
@@ -130,8 +131,9 @@ INLINE size_t count_beyond(const fl_window *window, variant has, chord c, double
     return found;
 }
 
-/* Between two points of S itself. The string is within the tube at both, so whatever lies outside,
- * the furthest point is a knot if it passes the tube by as much: see key_of_free_knot. */
+/* A free chord joins two points of S itself. The string is within a radius of both, whatever lies
+ * outside. So the furthest point is a knot if it passes the tube by one more radius, which is what
+ * key_of_free_knot gives. */
 INLINE chord free_chord(const fl_window *window, variant has, size_t start, size_t end)
 {
     double left = has.weights ? window->weights[start] : 0;

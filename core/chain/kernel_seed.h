@@ -49,7 +49,8 @@ INLINE size_t list_block_knots(const fl_window *window, variant has, uint64_t *k
     return count;
 }
 
-/* A free chord is at most a quarter of range times weight from S, and is mostly far less. */
+/* Whether list_block_knots is likely to find more. A free chord is at most range times weight / 4
+ * from S, and usually far less. */
 INLINE bool blocks_are_promising(const fl_window *window, size_t n_knots)
 {
     double blocks = (double)window->span.n / SEED_BLOCK;
@@ -57,7 +58,7 @@ INLINE bool blocks_are_promising(const fl_window *window, size_t n_knots)
     return (double)n_knots < blocks && window->range * block_weight > 16 * window->radius;
 }
 
-/* For two samples or more. Returns how many pieces it has put on the stack. */
+/* Puts the first pieces on the stack, and returns how many. The window has two samples or more. */
 INLINE size_t seed(fl_window window, variant has)
 {
     const fl_span *span = &window.span;

@@ -9,8 +9,9 @@
 
 #include "core/chain/kernel_pieces.h"
 
-/* For `count` samples from i on, which are not at the window's ends. A search might give a knot at
- * a tiny step the wrong sign, so those samples start as NaN. Returns y[i-1] - y[i]. */
+/* Writes the levels that `count` samples from i on would have between two knots. They are not at
+ * the window's ends. A search might give a knot at a tiny step the wrong sign, so those samples
+ * start as NaN. Returns y[i-1] - y[i]. */
 INLINE vec level_singles(const fl_window *window, variant has, size_t i, size_t count)
 {
     const fl_span *span = &window->span;
@@ -36,10 +37,10 @@ INLINE void level_end(const fl_window *window, variant has, size_t i, size_t nei
     span->x[i] = clear ? span->y[i] + (span->w ? pull / span->w[i] : pull) : NAN;
 }
 
-/* Of two samples that fuse, and whose knots add `pull` to their sum. */
+/* The level of two samples that fuse, and whose knots add `pull` to their sum. */
 INLINE vec fused_level(variant has, vec left, vec right, vec w_left, vec w_right, vec pull)
 {
-    /* From the heavier sample, which is the nearer to their mean. */
+    /* It is measured from the heavier sample, which is the nearer to their mean. */
     mask right_heavier = above(w_right, w_left);
     vec from = has.weights ? pick(right_heavier, right, left) : left;
     vec moment =

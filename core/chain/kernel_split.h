@@ -22,7 +22,7 @@ typedef struct {
     size_t n_pairs;
     uint64_t pairs[ROUND + LANES];
     segment_list segments;
-    segment_list doubtful; /* their furthest points are within the sums' error of the tube */
+    segment_list borderline; /* their furthest points are within the sums' error of the tube */
 } split_state;
 
 /* Moves pieces from the top of the stack to the round or, if they are pairs or shorter, to their
@@ -122,12 +122,12 @@ INLINE void split_pieces(const fl_window *window, variant has, const round_of_pi
 
         mask split = real & above(distance, outside);
         mask straight = real & above(inside, distance);
-        mask doubtful = real & (mask) ~(split | straight);
+        mask borderline = real & (mask) ~(split | straight);
         n_pieces += append_pieces(stack + n_pieces, split, first, knots, has.edges);
         n_pieces += append_pieces(stack + n_pieces, split, knots, last, has.edges);
         append_segments(&state->segments, straight, pieces, load(r->slopes + j));
-        if (bits_of(doubtful))
-            append_segments(&state->doubtful, doubtful, pieces, load(r->slopes + j));
+        if (bits_of(borderline))
+            append_segments(&state->borderline, borderline, pieces, load(r->slopes + j));
     }
     state->n_pieces = n_pieces;
 }
@@ -144,8 +144,8 @@ INLINE void flush(const fl_window *window, variant has, split_state *state, size
     }
     if (state->segments.count >= least)
         write_levels(window, has, &state->segments);
-    if (state->doubtful.count >= least)
-        write_doubtful_levels(window, has, &state->doubtful);
+    if (state->borderline.count >= least)
+        write_borderline_levels(window, has, &state->borderline);
 }
 
 INLINE fl_status split_window(const fl_window *window, variant has, fl_pace *pace)
@@ -153,7 +153,7 @@ INLINE fl_status split_window(const fl_window *window, variant has, fl_pace *pac
     round_of_pieces r;
     split_state state;
     state.n_pieces = seed(*window, has);
-    state.n_pairs = state.segments.count = state.doubtful.count = 0;
+    state.n_pairs = state.segments.count = state.borderline.count = 0;
     size_t spent = 0;
     for (bool more = true; more;) {
         start_round(window->pieces, &state, &r);

@@ -83,7 +83,7 @@ INLINE vec store_radii(const fl_window *window, size_t i, size_t count)
     return radii;
 }
 
-/* Returns their mean. */
+/* Fills the window's radii, and returns their mean. */
 INLINE double fill_radii(fl_window window)
 {
     size_t i = 0, n = window.span.n;

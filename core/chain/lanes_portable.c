@@ -88,7 +88,7 @@ INLINE vec further(vec a, vec b)
     return pick(above(size_of(a), size_of(b)), a, b);
 }
 
-/* Fused or not: it serves only searches, never a level. */
+/* a b + c. It may round once or twice, so it is used only in searches and never for a level. */
 INLINE vec multiply_add(vec a, vec b, vec c)
 {
     return a * b + c;
@@ -116,7 +116,7 @@ INLINE vec gather(const double *from, words index)
     return (vec){from[index[0]], from[index[1]]};
 }
 
-/* The chosen lanes first, then anything. */
+/* Moves the chosen lanes to the front. The others are unspecified. */
 INLINE vec packed(mask m, vec v)
 {
     return pick(m, v, (vec){v[1], v[1]});
@@ -127,7 +127,7 @@ INLINE vec running_sum(vec v)
     return v + (vec){0, v[0]};
 }
 
-/* In every lane. */
+/* The last lane's value, copied to every lane. */
 INLINE vec last_lane(vec v)
 {
     return (vec){v[1], v[1]};

@@ -1,4 +1,5 @@
-/* What the parts of the solver hand each other. docs/solver.md gives the picture. */
+/* The unit of work of the chain solver. docs/solver.md explains the string, its tube and its knots.
+ */
 #ifndef FL_SPAN_H
 #define FL_SPAN_H
 

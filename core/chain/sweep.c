@@ -11,7 +11,7 @@
 
 #include "core/base/sum.h"
 
-/* Edges are too large to pass through calls cheaply, and radius_varies is then a constant. */
+/* Inlining saves copying edges, and makes radius_varies a constant. */
 #define INLINE __attribute__((always_inline)) static inline
 
 /* Samples up to `end`. Their mean has two parts, so that it can move by less than its last digit.
@@ -176,8 +176,8 @@ INLINE void write_segment(const sweep *s, segment done)
 }
 
 /* A tie is a step in y that the penalty has shrunk to the rounding of the data. A step that was
- * about that small to begin with is real. With edge weights the penalty also makes steps, and each
- * side of a cut stands alone. */
+ * about that small to begin with is real. With edge weights the penalty can also make a step where
+ * y has none, and an edge of weight 0 is never a tie. */
 INLINE bool is_tie(const sweep *s, bool radius_varies, segment left, segment right)
 {
     double jump = right.sign * (right.level - left.level);
@@ -292,8 +292,8 @@ INLINE void add_point(sweep *s, bool radius_varies, hull *own, hull *other)
     own->tail = (edge){.end = own->tail.end};
 }
 
-/* The samples equal to sample i, from there on: the string cannot bend among them, but for edge
- * weights. */
+/* The run of equal samples from i on, within which the string cannot bend. With edge weights it
+ * can, so each sample is then a run. */
 INLINE edge run_from(const sweep *s, bool radius_varies, size_t i)
 {
     edge run = sample_edge(s, i);
@@ -337,7 +337,7 @@ INLINE fl_status sweep_span(const fl_span *span, bool radius_varies, void *scrat
     return FL_OK;
 }
 
-fl_status fl_sweep(const fl_span *span, void *scratch, fl_pace *pace)
+fl_status fl_chain_sweep(const fl_span *span, void *scratch, fl_pace *pace)
 {
     return span->e ? sweep_span(span, true, scratch, pace) : sweep_span(span, false, scratch, pace);
 }

@@ -5,7 +5,7 @@
 #include "core/chain/sweep.h"
 
 enum {
-    SHORTEST_WINDOW = 8, /* fewer samples are swept sooner than a kernel starts */
+    SHORTEST_WINDOW = 8, /* for fewer samples, the sweep is faster than the kernel */
     USUAL_WINDOW = 4096, /* long enough to fill the rounds, short enough to stay in cache */
     LINE = 8             /* doubles in a cache line */
 };
@@ -47,14 +47,14 @@ static bool steps_surely(const fl_window *window, size_t k)
     return fabs(span->y[k] - span->y[k - 1]) > reach / window->lightest + window->tolerance;
 }
 
-/* The second test holds even where x is still NaN. */
+/* Whether the answer surely jumps before sample k. steps_surely can tell even where x is NaN. */
 static bool jumps_clearly(const fl_window *window, size_t k)
 {
     return fabs(window->span.x[k] - window->span.x[k - 1]) > window->tolerance ||
            steps_surely(window, k);
 }
 
-/* Of a clear jump, or of an end of the window. */
+/* The sign of a clear jump, or of an end of the window. */
 static int clear_sign(const fl_window *window, size_t k)
 {
     const fl_span *span = &window->span;
@@ -65,7 +65,8 @@ static int clear_sign(const fl_window *window, size_t k)
 
 static fl_status fit_window(fl_windows *solver, const fl_window *window, bool has_sums);
 
-/* If the window's sums were coarse because of a wild sample outside this part, its own are not. */
+/* Solves a part again. If a wild sample elsewhere made the window's sums coarse, the part's own
+ * sums are far finer and the kernel can retry. Otherwise the sweep does it. */
 static fl_status redo_part(fl_windows *solver, const fl_window *window, size_t start, size_t end)
 {
     fl_window part = window_over(solver, fl_span_part(&window->span, start, end));
@@ -83,8 +84,8 @@ static fl_status redo_near_ties(fl_windows *solver, const fl_window *window)
     const double *x = window->span.x;
     size_t n = window->span.n, done = 0;
     for (size_t k; (k = solver->kernel->find_near_tie(window, done > 0 ? done : 1)) < n;) {
-        bool left_is_sound = k == done || (isnan(x[k]) && !isnan(x[k - 1]));
-        size_t start = left_is_sound ? k : k - 1, end = start + 1;
+        bool left_is_final = k == done || (isnan(x[k]) && !isnan(x[k - 1]));
+        size_t start = left_is_final ? k : k - 1, end = start + 1;
         while (start > done && !jumps_clearly(window, start))
             start--;
         while (end < n && !jumps_clearly(window, end))
@@ -100,7 +101,7 @@ static fl_status redo_near_ties(fl_windows *solver, const fl_window *window)
 static fl_status fit_window(fl_windows *solver, const fl_window *window, bool has_sums)
 {
     if (!has_sums || window->span.n < SHORTEST_WINDOW)
-        return fl_sweep(&window->span, solver->scratch, &solver->pace);
+        return fl_chain_sweep(&window->span, solver->scratch, &solver->pace);
     fl_status status = solver->kernel->fit(window, &solver->pace);
     return status == FL_OK ? redo_near_ties(solver, window) : status;
 }
@@ -126,8 +127,8 @@ static fl_status advance(fl_windows *solver, const fl_span *span, size_t length,
     return fit_window(solver, &window, has_sums);
 }
 
-/* What follows a cut is summed again, so windows grow until that is a small part of them, and
- * fastest when there was no cut. */
+/* The samples after a cut are summed again in the next window. So windows grow until those are a
+ * small part of them, and grow fastest when no cut was found. */
 static size_t next_length(size_t length, size_t unsolved)
 {
     if (unsolved > length / 4)
@@ -139,7 +140,7 @@ fl_status fl_windows_solve(fl_windows *solver, const fl_span *span)
 {
     if (span->n < SHORTEST_WINDOW) {
         fl_status reserved = fl_windows_reserve(solver, span->n);
-        return reserved == FL_OK ? fl_sweep(span, solver->scratch, &solver->pace) : reserved;
+        return reserved == FL_OK ? fl_chain_sweep(span, solver->scratch, &solver->pace) : reserved;
     }
     fl_status status = FL_OK;
     for (size_t start = 0, length = USUAL_WINDOW; start < span->n && status == FL_OK;) {

@@ -118,7 +118,7 @@ static size_t pool_group(fl_continuation *fit, const double *e, const double *x,
             pool = fl_pool_run(&fit->segments, start, end, level, 1, &unscored);
         }
         store(fit->own_segments, count, pool);
-        /* Kept finite, so that it moves nothing at lambda 0. */
+        /* The tiny term keeps the speed finite, so that lambda 0 times it is 0. */
         fit->speed[count] = (pull_after - pull_before) / (pool.weight + 0x1p-1020);
         pull_before = pull_after;
     }

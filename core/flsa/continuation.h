@@ -7,7 +7,7 @@
 #include "core/base/context.h"
 #include "core/signal/series.h"
 
-/* Room for a series. */
+/* Writable arrays for a series. */
 typedef struct {
     double *y, *w;
 } fl_continuation_arrays;

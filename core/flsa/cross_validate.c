@@ -28,7 +28,7 @@ static void fill_axis(size_t count, double first, double *values)
 }
 
 static void lay_out(grid *g, size_t rows, double first_lambda2, double natural_lambda1,
-                    fl_flsa_penalties given)
+                    fl_penalty given)
 {
     *g = (grid){.rows = 1, .columns = 1, .lambda2 = {given.lambda2}, .lambda1 = {given.lambda1}};
     if (isnan(given.lambda2)) {
@@ -63,7 +63,7 @@ static fl_status score_fold(fl_continuation *fit, grid *g)
 }
 
 /* Losses that differ only by rounding count as equal, and the smaller penalties win. */
-static fl_flsa_penalties best_of(const grid *g)
+static fl_penalty best_of(const grid *g)
 {
     size_t best_row = 0, best_column = 0;
     for (size_t row = 0; row < g->rows; row++)
@@ -72,11 +72,11 @@ static fl_flsa_penalties best_of(const grid *g)
                 best_row = row;
                 best_column = column;
             }
-    return (fl_flsa_penalties){g->lambda1[best_column], g->lambda2[best_row]};
+    return (fl_penalty){g->lambda1[best_column], g->lambda2[best_row]};
 }
 
 fl_status fl_flsa_cross_validate(const fl_context *ctx, const fl_series *series, const double *e,
-                                 double sigma, double first_lambda2, fl_flsa_penalties *penalties)
+                                 double sigma, double first_lambda2, fl_penalty *penalties)
 {
     grid g;
     lay_out(&g, e ? LAMBDA2_COUNT_WITH_EDGES : LAMBDA2_COUNT, first_lambda2,

@@ -6,6 +6,6 @@
 #include "core/flsa/fit.h"
 
 fl_status fl_flsa_cross_validate(const fl_context *ctx, const fl_series *series, const double *e,
-                                 double sigma, double first_lambda2, fl_flsa_penalties *penalties);
+                                 double sigma, double first_lambda2, fl_penalty *penalties);
 
 #endif

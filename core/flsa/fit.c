@@ -21,7 +21,7 @@ static void refit_between_cuts(const fl_series *series, const double *e, bool ke
 }
 
 fl_status fl_flsa_fit(const fl_context *ctx, const fl_series *series, const double *e,
-                      fl_flsa_penalties penalties, bool refit, double *x)
+                      fl_penalty penalties, bool refit, double *x)
 {
     FL_TRY(fl_chain_fit_edges(ctx, series, e, penalties.lambda2, x));
     if (penalties.lambda1 > 0)
@@ -42,7 +42,7 @@ static double edge_penalty(const fl_series *series, const double *e, double lamb
     return total;
 }
 
-double fl_flsa_objective(const fl_series *series, const double *e, fl_flsa_penalties penalties,
+double fl_flsa_objective(const fl_series *series, const double *e, fl_penalty penalties,
                          const double *x)
 {
     double objective = fl_levels_rss(series, x) / 2;

@@ -21,6 +21,7 @@ typedef struct fl_merge_node {
 
 static const uint64_t NEVER = UINT64_MAX;
 
+/* A segment that reached a level near 0: at which penalty, and from how far away. */
 typedef struct {
     double time, distance;
 } arrival;
@@ -31,7 +32,7 @@ typedef struct {
     size_t leaves;     /* a power of two; leaf `leaves + i - 1` is node i */
     uint32_t last;
     double now, ceiling;
-    bool has_guessed;
+    bool is_ambiguous;
     double widest_tie;
     arrival arrivals[2]; /* the last near 0 from far below, and from far above */
 } tournament;
@@ -45,10 +46,10 @@ static inline uint64_t due_time(const tournament *t, uint32_t i)
     double rate = (1 - left->sign * t->nodes[left->previous].sign) * left_speed +
                   (1 - left->sign * right->sign) * right_speed;
 
-    /* In tied data several jumps close at once, and the first merge may bring the others to a halt
-     * with a gap of rounding size. They are closed too, if they can have moved that far. The
-     * rounding of that move counts only for a jump that was due now, and is capped by the heavier
-     * side's, as it is vast for a sample of little weight, which may never have moved at all. */
+    /* In tied data several jumps close at once, and the first merge may stop the others with a gap
+     * of rounding size left. Such a gap counts as closed if the two segments can have moved that
+     * far. A jump that was due now is also allowed the rounding of that move. The allowance is
+     * capped by the heavier side's move, since a very light sample would have a huge one. */
     double reach = t->now * (left_speed + right_speed);
     bool was_due = left->due <= fl_bits_of(t->now * (1 + 0x1p-30));
     double rounding = 0x1p-53 * fabs(left->pool.mean.high) + 0x1p-53 * fabs(right->pool.mean.high);
@@ -132,7 +133,7 @@ static fl_status load_nodes(const fl_merger *merger, const fl_stage *stage, size
     return FL_OK;
 }
 
-static fl_status seed_tournament(const fl_merger *merger, tournament *t)
+static fl_status build_tournament(const fl_merger *merger, tournament *t)
 {
     t->leaves = leaves_for(t->last - 1);
     for (uint32_t i = 1; i < t->last; i++) {
@@ -169,23 +170,23 @@ static double shrinkage(const tournament *t, const node *segment)
 }
 
 /* Whether one segment is so light, and has come so far, that its rounding hides the other. */
-static bool hides(const tournament *t, const node *light, const node *heavy, double rise)
+static bool rounding_hides(const tournament *t, const node *light, const node *heavy, double rise)
 {
     double rounding = 0x1p-50 * (fabs(light->pool.mean.high) + fabs(shrinkage(t, light)));
     return light->pool.weight < 0x1p-30 * heavy->pool.weight && fabs(rise) <= rounding &&
            rounding > 0x1p-20 * (fabs(heavy->pool.mean.high) + fabs(shrinkage(t, heavy)));
 }
 
-/* The boundary that closes first of the two around a peak or valley, judged by the levels of its
- * neighbours. Seen from a wild sample of little weight, they are too alike for the times to tell.
- */
+/* Of the two boundaries around a peak or valley, the one that closes first, judged by the levels of
+ * the neighbours. The two times cannot tell if the middle is a wild sample of little weight. */
 static uint32_t nearer_side(tournament *t, uint32_t middle)
 {
     const node *extreme = &t->nodes[middle];
     const node *before = &t->nodes[extreme->previous], *after = &t->nodes[extreme->next];
     double rise =
         fl_pool_gap(&before->pool, &after->pool) + (shrinkage(t, after) - shrinkage(t, before));
-    t->has_guessed |= hides(t, before, after, rise) || hides(t, after, before, rise);
+    t->is_ambiguous |=
+        rounding_hides(t, before, after, rise) || rounding_hides(t, after, before, rise);
     return before->sign * rise < 0 ? extreme->previous : middle;
 }
 
@@ -196,14 +197,15 @@ static bool due_together(const tournament *t, uint32_t left, uint32_t right)
     return first->due <= latest && second->due <= latest && first->sign != second->sign;
 }
 
-/* A stair stands still, however light it is. */
+/* A segment between two jumps of one sign does not move, as if its weight were infinite. */
 static double effective_weight(const tournament *t, const node *segment)
 {
     return segment->sign == t->nodes[segment->previous].sign ? DBL_MAX : segment->pool.weight;
 }
 
-/* Of several peaks and valleys in a row that are due together, the lightest moves fastest and so
- * decides. This walks from the winner to a boundary whose lighter side agrees that it is first. */
+/* Moves on to the next merge, and returns the node whose boundary closes. If several peaks and
+ * valleys in a row are due together, the lightest moves fastest and so decides. The loop walks from
+ * the winner of the tournament towards that one. */
 static uint32_t advance(tournament *t)
 {
     uint32_t closing = t->winners[1];
@@ -212,7 +214,7 @@ static uint32_t advance(tournament *t)
         const node *left = &t->nodes[closing], *right = &t->nodes[left->next];
         bool left_ties = due_together(t, left->previous, closing);
         bool right_ties = due_together(t, closing, left->next);
-        if (!left_ties && !right_ties) /* as is usual, and quicker to see than the rest */
+        if (!left_ties && !right_ties) /* the usual case */
             return closing;
         double excess = effective_weight(t, left) - effective_weight(t, right);
         bool is_left = excess == 0 ? left_ties : excess < 0;
@@ -234,7 +236,8 @@ static bool just_before(const tournament *t, double time)
     return t->now - time <= 0x1p-40 * t->now;
 }
 
-/* Whether the two that merge stay as a stair, or others lie near 0 beside them. */
+/* Whether the merged segment will lie between two jumps of one sign, or beside a level near 0. Its
+ * rounding then affects later merges. */
 static bool leaves_ties(const tournament *t, const node *left, const node *right, double near)
 {
     const node *before = &t->nodes[left->previous];
@@ -243,7 +246,8 @@ static bool leaves_ties(const tournament *t, const node *left, const node *right
            (left->next < t->last && fabs(level(t, &t->nodes[right->next])) < near);
 }
 
-/* Next to how far one of them has come. Every merge asks, so this does not divide. */
+/* Whether two segments meet at a level that is tiny beside their means. This runs at every merge,
+ * so it avoids division. */
 static inline bool meet_near_zero(const tournament *t, const node *left, const node *right)
 {
     double pull = t->now * (left->sign - t->nodes[left->previous].sign);
@@ -252,9 +256,11 @@ static inline bool meet_near_zero(const tournament *t, const node *left, const n
            0x1p-20 * distances * left->pool.weight;
 }
 
-/* A segment that reaches 0 from afar has a level that is all rounding. That does no harm while it
- * is alone. But if one comes from above and one from below, which samples each takes is a guess. */
-static void watch_arrival(tournament *t, const node *left, const node *right, double earlier)
+/* A segment that reaches 0 from far away has a level that is mostly rounding error. That does no
+ * harm while it is alone. But if one comes from above and one from below, rounding decides which
+ * samples each takes. This records the size of that rounding. */
+static void check_meeting_near_zero(tournament *t, const node *left, const node *right,
+                                    double earlier)
 {
     bool left_is_further = fabs(left->pool.mean.high) > fabs(right->pool.mean.high);
     const node *mover = left_is_further ? left : right, *other = left_is_further ? right : left;
@@ -277,7 +283,7 @@ static void merge_next(const fl_merger *merger, tournament *t)
     node *left = &t->nodes[closing], *right = &t->nodes[left->next];
     record_knot(merger, left, right, t->now);
     if (meet_near_zero(t, left, right))
-        watch_arrival(t, left, right, earlier);
+        check_meeting_near_zero(t, left, right, earlier);
 
     right->pool = fl_pool_join(&left->pool, &right->pool);
     right->previous = left->previous;
@@ -298,13 +304,13 @@ fl_status fl_merge_run(fl_merger *merger, const fl_stage *stage, size_t start, s
                     .now = stage->lambda,
                     .ceiling = ceiling};
     FL_TRY(load_nodes(merger, stage, start, end, &t.last));
-    FL_TRY(seed_tournament(merger, &t));
+    FL_TRY(build_tournament(merger, &t));
     for (uint32_t left = t.last; left > 1; left--) {
         merge_next(merger, &t);
         if (fl_should_stop_every(merger->ctx, merger->merges++, MERGES_PER_POLL))
             return FL_ESTOPPED;
     }
-    merger->has_guessed |= t.has_guessed;
+    merger->is_ambiguous |= t.is_ambiguous;
     merger->widest_tie = fmax(merger->widest_tie, t.widest_tie);
     *merged = t.nodes[t.last].pool;
     return FL_OK;

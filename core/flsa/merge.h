@@ -26,9 +26,10 @@ typedef struct {
     const fl_context *ctx;
     fl_path path;      /* of the group, with its signs already set */
     double *curvature; /* of the group, or NULL */
-    bool has_guessed;  /* at an order of merges that doubles cannot tell, and that matters */
-    /* The largest rounding of a level near 0 that decided such an order. It matters if the samples
-     * are smaller. */
+    /* Set if the order of two merges matters, and doubles cannot tell it. */
+    bool is_ambiguous;
+    /* The largest rounding of a level near 0 that decided the order of two merges. It matters only
+     * if some samples are smaller than it. */
     double widest_tie;
 
     /* Scratch, which grows to fit the longest run: at most 64 bytes a segment. */

@@ -37,7 +37,8 @@ static fl_status reserve_store(const fl_context *ctx, stage_store *store, size_t
     return FL_OK;
 }
 
-/* Any penalty would be right. This one leaves runs of some dozens in noisy data. */
+/* The penalty that ends the next round. Any would give the same path, and this one leaves runs of
+ * some dozens in noisy data. */
 static double next_ceiling(const fl_stage *stage)
 {
     double pulls[PROBES];
@@ -105,24 +106,24 @@ static fl_status merge_group(fl_merger *merger, fl_series group)
     return status;
 }
 
-/* Whether this rounding hides samples that count, so that those which caused it are sentinels. A
- * residue of 0, as in sin(pi), does not count. Nor do the tails of a smooth curve, which has
- * samples of every size between. */
+/* Whether some samples are lost in this rounding, so that those which caused it are sentinels. Tiny
+ * errors around a true 0, as in sin(pi), do not count. Nor do the tails of a smooth curve, which
+ * has samples of every size between. */
 static bool hides_samples(const fl_series *series, double rounding)
 {
     double hidden = 0x1p20 * rounding, wild = 0x1p40 * rounding, residue = 0x1p-50 / rounding;
-    bool hides = false;
+    bool found = false;
     for (size_t i = 0; i < series->n; i++) {
         double size = fabs(series->y[i]);
         if (size >= hidden && size < wild)
             return false;
-        hides |= size < hidden && size > residue;
+        found |= size < hidden && size > residue;
     }
-    return hides;
+    return found;
 }
 
 static fl_status merge_groups(const fl_context *ctx, const fl_series *series, fl_path path,
-                              double *curvature, bool *has_guessed)
+                              double *curvature, bool *is_ambiguous)
 {
     fl_path_start(series, path);
     if (curvature)
@@ -136,16 +137,16 @@ static fl_status merge_groups(const fl_context *ctx, const fl_series *series, fl
         status = merge_group(&merger, fl_group(series, g));
     }
     fl_merger_release(&merger);
-    *has_guessed =
-        merger.has_guessed || (merger.widest_tie > 0 && hides_samples(series, merger.widest_tie));
+    *is_ambiguous =
+        merger.is_ambiguous || (merger.widest_tie > 0 && hides_samples(series, merger.widest_tie));
     return status;
 }
 
 fl_status fl_flsa_path_with_curvature(const fl_context *ctx, const fl_series *series, fl_path path,
                                       double *curvature)
 {
-    bool has_guessed;
-    return merge_groups(ctx, series, path, curvature, &has_guessed);
+    bool is_ambiguous;
+    return merge_groups(ctx, series, path, curvature, &is_ambiguous);
 }
 
 /* Light samples can have knots too small to keep nine digits, or speeds too large for a double.
@@ -165,8 +166,8 @@ static bool has_underflowed(const fl_series *series, fl_path path)
 
 fl_status fl_flsa_path(const fl_context *ctx, const fl_series *series, fl_path path)
 {
-    bool has_guessed;
-    FL_TRY(merge_groups(ctx, series, path, NULL, &has_guessed));
+    bool is_ambiguous;
+    FL_TRY(merge_groups(ctx, series, path, NULL, &is_ambiguous));
     bool has_overflowed = fl_path_lambda_max(series->n, path) == DBL_MAX;
-    return has_guessed || has_overflowed || has_underflowed(series, path) ? FL_ERANGE : FL_OK;
+    return is_ambiguous || has_overflowed || has_underflowed(series, path) ? FL_ERANGE : FL_OK;
 }

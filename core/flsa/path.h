@@ -6,8 +6,8 @@
 #include "core/signal/path.h"
 
 /* O(n log n) time at worst. Scratch is about 15 bytes a sample on noisy data, and at most 80.
- * FL_ERANGE if a knot is beyond the largest double, if weights make one underflow, or if it hangs
- * on a race between wild samples that doubles cannot settle. */
+ * FL_ERANGE if a knot is beyond the largest double, if weights make one underflow, or if
+ * doubles cannot tell which of two wild samples merges first. */
 fl_status fl_flsa_path(const fl_context *ctx, const fl_series *series, fl_path path);
 
 /* Also fills n - 1 curvatures, unless NULL, with which the residual sum of squares of the fit at
@@ -15,7 +15,7 @@ fl_status fl_flsa_path(const fl_context *ctx, const fl_series *series, fl_path p
  *
  *     sum curvature[i] min(fuse_lambda[i], lambda)^2.
  *
- * Here none of those is a failure: a knot out of range is given as the nearest positive double. */
+ * It never returns FL_ERANGE: a knot out of range is given as the nearest positive double. */
 fl_status fl_flsa_path_with_curvature(const fl_context *ctx, const fl_series *series, fl_path path,
                                       double *curvature);
 

@@ -60,10 +60,10 @@ static fl_status choose_fusion(const problem *p, const fl_series *segments, doub
     return status;
 }
 
-/* Most of the path has so many jumps that their price alone rules it out, and one fit skips that
- * part. Noise keeps about 1 / (1 + u)^2 of its jumps at u natural units, so at this floor they cost
- * some 2 n, where the best score is little over n. If the proof fails, the whole path is searched.
- */
+/* At small penalties there are so many jumps that their price alone is above the best score, so the
+ * search starts from one fit at a floor. Noise keeps about 1 / (1 + u)^2 of its jumps at u natural
+ * units. At this floor they cost about 2 n, where the best score is a little over n. If the result
+ * does not rule out lower penalties after all, the whole path is searched. */
 static fl_status choose_lambda2(const problem *p, double *lambda2)
 {
     double floor = p->natural_lambda2 * (sqrt(p->price / 2) - 1);
@@ -125,7 +125,7 @@ static fl_status score_fit(const problem *p, const fl_continuation *fit, double 
     return status;
 }
 
-/* Where a search of lambda2 goes. With edge weights it rises at least by the ratio. */
+/* The values of lambda2 to search. With edge weights each is at least `ratio` times the last. */
 typedef struct {
     double from, to, ratio;
 } search_range;
@@ -145,7 +145,7 @@ static double next_lambda2(const problem *p, const fl_continuation *fit, double 
 
 /* Improves on the best penalties, whose score is NaN at first. */
 static fl_status search_lambda2(const problem *p, fl_continuation *fit, double lambda1,
-                                search_range range, fl_flsa_penalties *best, double *best_score)
+                                search_range range, fl_penalty *best, double *best_score)
 {
     for (double lambda2 = range.from; lambda2 <= range.to && isfinite(lambda2);) {
         fl_best_penalty choice;
@@ -154,7 +154,7 @@ static fl_status search_lambda2(const problem *p, fl_continuation *fit, double l
         FL_TRY(score_fit(p, fit, lambda1, &choice, &least_loss));
         if (isnan(*best_score) || choice.score < *best_score) {
             *best_score = choice.score;
-            *best = (fl_flsa_penalties){choice.lambda, lambda2};
+            *best = (fl_penalty){choice.lambda, lambda2};
         }
         if (range.from == range.to || !(least_loss < *best_score))
             break;
@@ -163,7 +163,7 @@ static fl_status search_lambda2(const problem *p, fl_continuation *fit, double l
     return FL_OK;
 }
 
-/* Where even the heaviest edge hardly smooths the noise. */
+/* A lambda2 at which even the heaviest edge hardly smooths the noise. */
 static double least_useful_lambda2(const problem *p)
 {
     double heaviest = 0;
@@ -174,11 +174,11 @@ static double least_useful_lambda2(const problem *p)
     return fmin(fmax(lambda2, DBL_MIN), DBL_MAX);
 }
 
-/* With edge weights each fit is a whole fit, so lambda2 doubles, and then a finer search follows.
- */
-static fl_status choose_by_continuation(const problem *p, fl_flsa_penalties *penalties)
+/* With edge weights every fit starts from the samples and is costly. So a coarse search that
+ * doubles lambda2 comes first, and then a fine one around its best. */
+static fl_status choose_by_continuation(const problem *p, fl_penalty *penalties)
 {
-    const fl_flsa_penalties given = *penalties;
+    const fl_penalty given = *penalties;
     search_range range = {given.lambda2, given.lambda2, 2};
     if (isnan(given.lambda2))
         range = (search_range){p->e ? least_useful_lambda2(p) : 0, INFINITY, 2};
@@ -194,11 +194,11 @@ static fl_status choose_by_continuation(const problem *p, fl_flsa_penalties *pen
     return status;
 }
 
-/* Edge weights leave lambda2 with no natural unit, so BIC shows where to look. Its choice is a few
- * times too large for the least error, but on tied data that of AIC is near 0. */
-static fl_status cross_validate(const problem *p, fl_flsa_penalties *penalties)
+/* With edge weights lambda2 has no natural unit, so the grid is placed around BIC's choice. That is
+ * a few times too large for the least error, but AIC's choice is near 0 on tied data. */
+static fl_status cross_validate(const problem *p, fl_penalty *penalties)
 {
-    fl_flsa_penalties centre = {0, p->e ? penalties->lambda2 : p->natural_lambda2};
+    fl_penalty centre = {0, p->e ? penalties->lambda2 : p->natural_lambda2};
     if (p->e && isnan(centre.lambda2))
         FL_TRY(choose_by_continuation(p, &centre));
     return fl_flsa_cross_validate(p->ctx, p->series, p->e, p->sigma,
@@ -206,10 +206,10 @@ static fl_status cross_validate(const problem *p, fl_flsa_penalties *penalties)
 }
 
 fl_status fl_flsa_tune(const fl_context *ctx, const fl_series *series, const double *e,
-                       fl_flsa_criterion criterion, double sigma, fl_flsa_penalties *penalties)
+                       fl_flsa_criterion criterion, double sigma, fl_penalty *penalties)
 {
     if (sigma == 0 || !(isnan(penalties->lambda1) || isnan(penalties->lambda2))) {
-        *penalties = (fl_flsa_penalties){fmax(penalties->lambda1, 0), fmax(penalties->lambda2, 0)};
+        *penalties = (fl_penalty){fmax(penalties->lambda1, 0), fmax(penalties->lambda2, 0)};
         return FL_OK;
     }
     problem p = {.ctx = ctx,

@@ -18,6 +18,6 @@ typedef enum {
  * With edge weights e, lambda2 is on a grid that rises by 4% near the best. Near linear time, and
  * scratch of at most 110 bytes a sample. */
 fl_status fl_flsa_tune(const fl_context *ctx, const fl_series *series, const double *e,
-                       fl_flsa_criterion criterion, double sigma, fl_flsa_penalties *penalties);
+                       fl_flsa_criterion criterion, double sigma, fl_penalty *penalties);
 
 #endif

@@ -1,8 +1,8 @@
-/* Divide and conquer, after Hochbaum, Chambolle and Darbon. Were a connected piece flat, its
- * level would be t = (sum w y - flow out of the piece) / sum w. Give each vertex the excess
- * w (y - t) - flow out of it. If the edges can carry all excess away, the piece is flat. If not,
- * the minimum cut parts the levels above t from those below, its edges stay full for good, and each
- * side is a problem of its own, which starts from the flow so far.
+/* Divide and conquer, after Hochbaum (2001) and Chambolle and Darbon (2009). A connected piece
+ * that is flat has the level t = (sum w y - flow out of the piece) / sum w. Give each vertex the
+ * excess w (y - t) - flow out of it. If the edges can carry all excess away, the piece is flat. If
+ * not, the minimum cut separates the levels above t from those below, its edges stay full for good,
+ * and each side is a problem of its own, which starts from the flow so far.
  *
  * Guessed cuts are checked afterwards. Where one runs uphill it is restored, and the two regions
  * are solved again as one piece. That is block coordinate ascent on the dual, so it ends. */
@@ -69,7 +69,7 @@ static fl_status cut_edges(const solver *s, range all, fl_pace *pace)
 static void sort_into_pieces(const solver *s, range all, double low, double level, double high)
 {
     uint32_t *set = s->set, next = all.start;
-    fl_tree_node *tally = s->flow.nodes;
+    fl_forest_node *tally = s->flow.nodes;
     for (size_t k = all.start; k < all.end; k++) {
         uint32_t v = s->spare[k] = s->order[k];
         tally[v].cursor = 0;
@@ -153,10 +153,10 @@ static fl_status fit_flat(const solver *s, range all, flat_fit *fit, fl_pace *pa
     }
     for (size_t k = all.start; k < all.end; k++)
         s->flow.excess[s->order[k]] -= fl_network_weight(network, s->order[k]) * shift;
-    /* A sample that nothing pulls is exact, however large. */
+    /* A lone sample with no flow across its edges is exact, however large. */
     double spread = size / weight, rounding = 2 * DBL_EPSILON * (spread + fabs(fit->level));
     fit->rounding = spread < rounding ? spread : rounding;
-    /* Heavy samples must not drown a flow that matters to light ones. */
+    /* The rounding of heavy samples must not hide a flow that matters to light ones. */
     double noise = 4 * DBL_EPSILON * size, faint = 0x1p-30 * network->lambda * network->weakest;
     fit->negligible = noise < faint ? noise : faint;
     return FL_OK;
@@ -242,8 +242,8 @@ static fl_status solve_between_cuts(solver *s, uint32_t count, fl_pace *pace)
     return FL_OK;
 }
 
-/* Restores the cuts of the first *count vertices that run uphill or lie within a region, and puts
- * the regions beside the former first in the order. */
+/* Restores the cuts of the first *count vertices that run uphill or lie within a region. Puts the
+ * vertices of the regions beside an uphill cut first in the order, and their number in *count. */
 static fl_status restore_wrong_cuts(const solver *s, uint32_t *count, fl_pace *pace)
 {
     const fl_network *network = s->network;
@@ -255,7 +255,7 @@ static fl_status restore_wrong_cuts(const solver *s, uint32_t *count, fl_pace *p
                 continue;
             uint32_t u = fl_network_neighbour(network, v, a);
             bool uphill = network->arcs[a].flow * (s->x[u] - s->x[v]) > 0 &&
-                          !fl_levels_tie(s->x, s->flow.excess, u, v);
+                          !fl_neighbours_tie(s->x, s->flow.excess, u, v);
             if (uphill)
                 is_open[s->set[u]] = is_open[s->set[v]] = true;
             if (uphill || s->set[u] == s->set[v])

@@ -16,7 +16,7 @@ fl_status fl_decompose(const fl_context *ctx, const fl_network *network, bool ha
 
 /* Whether the levels of two neighbours could differ by rounding alone. A very light region has a
  * very coarse level, which must not excuse a jump in a heavy one. */
-static inline bool fl_levels_tie(const double *x, const double *rounding, size_t u, size_t v)
+static inline bool fl_neighbours_tie(const double *x, const double *rounding, size_t u, size_t v)
 {
     return !(fabs(x[u] - x[v]) > 4 * (rounding[u] < rounding[v] ? rounding[u] : rounding[v]));
 }

@@ -39,7 +39,7 @@ static bool has_observed(const fl_graph *graph)
     return false;
 }
 
-static fl_status prepare(fl_scratch *scratch, const fl_graph *graph, fl_flsa_penalties penalties,
+static fl_status prepare(fl_scratch *scratch, const fl_graph *graph, fl_penalty penalties,
                          fl_network *network, fl_solution *solution)
 {
     *solution = (fl_solution){penalties, fl_scratch_take(scratch, graph->n, sizeof(double)),

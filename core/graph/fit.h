@@ -6,16 +6,18 @@
 #ifndef FL_GRAPH_FIT_H
 #define FL_GRAPH_FIT_H
 
-#include "core/flsa/fit.h"
+#include "core/base/context.h"
 #include "core/graph/graph.h"
+#include "core/signal/penalty.h"
+#include "core/signal/series.h"
 
 /* The most that a fit's duality gap may be, relative to its objective. */
 static const double FL_GRAPH_GAP = 1e-6;
 
 typedef struct {
     /* Set by the caller. */
-    fl_flsa_penalties penalties; /* finite and at least 0; a lambda2 of NaN is chosen */
-    double sigma;                /* for that choice: the noise at weight 1, estimated if NaN */
+    fl_penalty penalties; /* finite and at least 0; a lambda2 of NaN is chosen */
+    double sigma;         /* for that choice: the noise at weight 1, estimated if NaN */
     /* n values, the very same throughout a region. A missing sample joins a region that has an
      * observed one, or is NaN if its component has none. */
     double *x;

@@ -5,12 +5,11 @@
 #define FL_NETWORK_H
 
 #include "core/base/scratch.h"
-#include "core/chain/span.h"
 #include "core/graph/graph.h"
 
 static const uint32_t FL_NO_VERTEX = UINT32_MAX;
 
-/* An edge is two arcs, each the other's sister, with opposite flows. */
+/* An edge is two arcs, each the other's sister (its reverse), with opposite flows. */
 typedef struct {
     uint32_t head, sister;
     double flow;

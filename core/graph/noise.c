@@ -146,10 +146,10 @@ static bool has_details(const fl_network *network)
     return 8 * blocks > observed;
 }
 
-/* White noise gives plain differences and diagonal details the same sigma, within two standard
- * errors of a window. Where the former is larger there is texture, which inflates the latter too,
- * so such places take the median of the white ones. Some texture passes for white as well, so
- * places stay well above that median only if three in four of them are white. */
+/* In white noise, plain differences and diagonal details give the same sigma, within two standard
+ * errors. Where the plain one is larger there is texture, which inflates the details too, so such
+ * places take the median sigma of the white ones. Some texture passes for white noise. So a sigma
+ * well above the median is believed only if three in four of such places are white. */
 static void discount_texture(size_t n, const double *plain, double *sigma, double *scratch)
 {
     const double within = 1 + 2 / sqrt(WINDOW);

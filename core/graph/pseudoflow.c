@@ -17,7 +17,7 @@ typedef struct {
     fl_network network;
     double *excess;
     uint32_t *label;
-    fl_tree_node *nodes;
+    fl_forest_node *nodes;
     fl_label_bucket *buckets;
     uint32_t top;     /* buckets up to this one are in use */
     uint32_t highest; /* and none above this has a root */
@@ -25,7 +25,7 @@ typedef struct {
     size_t steps;
 } search;
 
-static inline void attach(fl_tree_node *nodes, uint32_t v, uint32_t parent, uint32_t arc,
+static inline void attach(fl_forest_node *nodes, uint32_t v, uint32_t parent, uint32_t arc,
                           bool first)
 {
     uint32_t eldest = nodes[parent].child;
@@ -43,9 +43,9 @@ static inline void attach(fl_tree_node *nodes, uint32_t v, uint32_t parent, uint
         nodes[parent].child = v;
 }
 
-static inline void detach(fl_tree_node *nodes, uint32_t v)
+static inline void detach(fl_forest_node *nodes, uint32_t v)
 {
-    fl_tree_node *node = &nodes[v], *parent = &nodes[node->parent];
+    fl_forest_node *node = &nodes[v], *parent = &nodes[node->parent];
     nodes[node->previous].next = node->next;
     nodes[node->next].previous = node->previous;
     if (parent->child == v)
@@ -54,7 +54,7 @@ static inline void detach(fl_tree_node *nodes, uint32_t v)
 }
 
 /* Leaves v for its parent, whose next child then comes first. */
-static inline uint32_t go_up(fl_tree_node *nodes, uint32_t v)
+static inline uint32_t go_up(fl_forest_node *nodes, uint32_t v)
 {
     nodes[nodes[v].parent].child = nodes[v].next;
     return nodes[v].parent;
@@ -70,13 +70,13 @@ static inline void add_strong_root(search *s, uint32_t v)
 
 /* From the last vertex to the first, each hands its excess of either sign to the earlier neighbour
  * whose edge is left with most room, and becomes its child. Most excess cancels on the way. */
-static fl_status plant_trees(search *s, size_t count, const uint32_t *vertices, fl_pace *pace)
+static fl_status build_forest(search *s, size_t count, const uint32_t *vertices, fl_pace *pace)
 {
     const fl_network *network = &s->network;
     for (size_t k = 0; k < count; k++) {
         uint32_t v = vertices[k];
         s->label[v] = 0;
-        s->nodes[v] = (fl_tree_node){.parent = NONE, .child = NONE, .cursor = network->first[v]};
+        s->nodes[v] = (fl_forest_node){.parent = NONE, .child = NONE, .cursor = network->first[v]};
     }
     for (size_t k = count; k-- > 0;) {
         uint32_t v = vertices[k], best = NONE;
@@ -104,7 +104,7 @@ static fl_status plant_trees(search *s, size_t count, const uint32_t *vertices, 
 /* Hangs the tree of v from the head of its arc, by reversing the path from v to its root. */
 static void merge(search *s, uint32_t v, uint32_t arc)
 {
-    fl_tree_node *nodes = s->nodes;
+    fl_forest_node *nodes = s->nodes;
     uint32_t parent = s->network.arcs[arc].head;
     for (bool same_label = false;; same_label = true) {
         uint32_t above = nodes[v].parent, arc_above = nodes[v].arc;
@@ -150,7 +150,7 @@ static void push(search *s, uint32_t v)
 static void advance(search *s, uint32_t root)
 {
     const fl_network *network = &s->network;
-    fl_tree_node *nodes = s->nodes;
+    fl_forest_node *nodes = s->nodes;
     uint32_t label = s->label[root];
     if (label == s->top)
         s->buckets[++s->top] = (fl_label_bucket){.roots = NONE};
@@ -187,7 +187,7 @@ static void advance(search *s, uint32_t root)
 /* Takes a whole tree out of the search. */
 static void lift(search *s, uint32_t root)
 {
-    fl_tree_node *nodes = s->nodes;
+    fl_forest_node *nodes = s->nodes;
     for (uint32_t v = root;; v = go_up(nodes, v), s->steps++) {
         while (nodes[v].child != NONE && s->label[nodes[v].child] != LIFTED)
             v = nodes[v].child;
@@ -209,7 +209,7 @@ fl_status fl_pseudoflow_cut(const fl_pseudoflow *flow, size_t count, const uint3
                 .buckets = buckets,
                 .negligible = negligible};
     buckets[0] = (fl_label_bucket){(uint32_t)count, NONE};
-    FL_TRY(plant_trees(&s, count, vertices, pace));
+    FL_TRY(build_forest(&s, count, vertices, pace));
     for (;; s.steps = 0) {
         while (s.highest > 0 && buckets[s.highest].roots == NONE)
             s.highest--;

@@ -9,7 +9,7 @@ typedef struct {
     uint32_t parent, arc; /* the arc leads to the parent */
     uint32_t child, next, previous;
     uint32_t cursor; /* the arcs before it lead to no lower label */
-} fl_tree_node;
+} fl_forest_node;
 
 typedef struct {
     uint32_t count; /* of vertices with this label */
@@ -21,7 +21,7 @@ typedef struct {
     const fl_network *network;
     double *excess;
     uint32_t *label;
-    fl_tree_node *nodes;
+    fl_forest_node *nodes;
 } fl_pseudoflow;
 
 /* `vertices` ascend. Moves as much of their positive excess to the negative as the edges allow,

@@ -5,7 +5,7 @@
 
 #include "core/base/sum.h"
 #include "core/graph/decompose.h"
-#include "core/graph/grid.h"
+#include "core/graph/image.h"
 #include "core/graph/sets.h"
 #include "core/signal/levels.h"
 
@@ -18,7 +18,7 @@ static fl_status find_regions(const fl_network *network, const fl_solution *solu
         uint32_t root = region[v] = v;
         for (uint32_t a = network->first[v]; a < network->first[v + 1]; a++) {
             uint32_t u = fl_network_neighbour(network, v, a);
-            if (u < v && region[u] != root && fl_levels_tie(solution->x, rounding, u, v))
+            if (u < v && region[u] != root && fl_neighbours_tie(solution->x, rounding, u, v))
                 root = fl_sets_join(region, root, u);
         }
         FL_TRY(fl_network_poll(network, v, pace));
@@ -45,7 +45,7 @@ fl_status fl_solution_find(const fl_context *ctx, fl_network *network, const fl_
         return FL_ENOMEM;
     FL_TRY(fl_network_set_lambda(network, solution->penalties.lambda2, &pace));
     if (network->columns)
-        FL_TRY(fl_grid_start(ctx, network));
+        FL_TRY(fl_image_start(ctx, network));
     FL_TRY(fl_decompose(ctx, network, network->columns > 0, x, rounding));
     FL_TRY(find_regions(network, solution, rounding, &pace));
     if (solution->penalties.lambda1 == 0)

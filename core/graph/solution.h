@@ -2,11 +2,11 @@
 #ifndef FL_SOLUTION_H
 #define FL_SOLUTION_H
 
-#include "core/flsa/fit.h"
 #include "core/graph/network.h"
+#include "core/signal/penalty.h"
 
 typedef struct {
-    fl_flsa_penalties penalties; /* in the graph's units */
+    fl_penalty penalties; /* in the graph's units */
     double *x;
     uint32_t *region; /* for each vertex, the first of its region */
 } fl_solution;

@@ -1,5 +1,6 @@
 /* The estimate of the error is taken on a grid of penalties, outward from a guess until it has
- * clearly risen on both sides. A parabola through the lowest point and its neighbours ends it. */
+ * clearly risen on both sides. The answer is the minimum of a parabola through the lowest point and
+ * its neighbours. */
 #include "core/graph/tune.h"
 
 #include <float.h>
@@ -8,17 +9,17 @@
 #include "core/base/random.h"
 #include "core/graph/noise.h"
 
-/* Steps of the grid on each side of the guess. Each is a factor of sqrt(2). */
-enum { REACH = 48 };
+/* The guess is this step of the grid, and as many follow it. Each is a factor of sqrt(2). */
+enum { GUESS_STEP = 48 };
 
 typedef struct {
-    double risk;   /* RSS / sigma^2 + 2 df */
-    double df;     /* the regions, each counted by its own variance over sigma^2 */
-    bool is_fused; /* no higher penalty changes the fit */
-    bool is_faint; /* it takes out so little of the noise that no lower one can matter */
+    double risk;         /* RSS / sigma^2 + 2 df */
+    double df;           /* the regions, each counted by its own variance over sigma^2 */
+    bool is_fused;       /* no higher penalty changes the fit */
+    bool barely_smooths; /* it takes out so little of the noise that no lower one can matter */
 } trial;
 
-/* In the network's units. */
+/* Its values are in the network's units. */
 typedef struct {
     const fl_context *ctx;
     fl_network *network;
@@ -28,11 +29,11 @@ typedef struct {
     const double *target; /* from which residuals are measured */
     bool is_resampled;    /* the target is then the truth, so the error needs no estimate */
     double guess;
-    trial trials[2 * REACH + 1];
+    trial trials[2 * GUESS_STEP + 1];
 } search;
 
-/* Where the edges of a sample can together carry four times its noise. That is sigma for an image.
- */
+/* The penalty at which the edges of a sample can together carry four times its noise. For an image
+ * that is sigma. */
 static double first_guess(const fl_network *network, double sigma)
 {
     size_t arcs = network->first[network->n], observed = 0;
@@ -48,11 +49,11 @@ static double first_guess(const fl_network *network, double sigma)
     return 4 * noise * sqrt((double)observed * (double)network->n) / fmin(strength, DBL_MAX);
 }
 
-/* In the graph's units. */
+/* The penalty at a step of the grid, in the graph's units. */
 static double penalty_at(const search *s, double step)
 {
     int exponent = s->network->y_exponent + s->network->w_exponent;
-    return fmin(ldexp(s->guess * exp2((step - REACH) / 2), exponent), DBL_MAX);
+    return fmin(ldexp(s->guess * exp2((step - GUESS_STEP) / 2), exponent), DBL_MAX);
 }
 
 static fl_status try_step(search *s, size_t step)
@@ -80,13 +81,13 @@ static fl_status try_step(search *s, size_t step)
         if (x != 0 || solution->penalties.lambda1 == 0)
             found.df += noise * noise * w / s->region_weight[region[v]];
     }
-    found.is_faint = !s->is_resampled && found.risk < observed / 50;
+    found.barely_smooths = !s->is_resampled && found.risk < observed / 50;
     found.risk += s->is_resampled ? 0 : 2 * found.df;
     s->trials[step] = found;
     return FL_OK;
 }
 
-/* By two standard errors of the difference, which is about 2 sqrt(difference in df). */
+/* Whether the risk is higher by two standard errors. One is about 2 sqrt(difference in df). */
 static bool is_clearly_worse(const trial *other, const trial *best)
 {
     return !(other->risk - best->risk <= 4 * sqrt(fabs(other->df - best->df) + 1));
@@ -95,14 +96,15 @@ static bool is_clearly_worse(const trial *other, const trial *best)
 static fl_status find_least_risk(search *s)
 {
     const trial *trials = s->trials;
-    size_t low = REACH, high = REACH, best = REACH;
-    for (size_t step = REACH;;) {
+    size_t low = GUESS_STEP, high = GUESS_STEP, best = GUESS_STEP;
+    for (size_t step = GUESS_STEP;;) {
         FL_TRY(try_step(s, step));
         best = trials[step].risk < trials[best].risk ? step : best;
-        if (high < 2 * (size_t)REACH && !trials[high].is_fused &&
+        if (high < 2 * (size_t)GUESS_STEP && !trials[high].is_fused &&
             !is_clearly_worse(&trials[high], &trials[best]))
             step = ++high;
-        else if (low > 0 && !trials[low].is_faint && !is_clearly_worse(&trials[low], &trials[best]))
+        else if (low > 0 && !trials[low].barely_smooths &&
+                 !is_clearly_worse(&trials[low], &trials[best]))
             step = --low;
         else
             break;
@@ -153,7 +155,7 @@ static fl_status tune_by_bootstrap(fl_scratch *scratch, search *s, double step)
     if (!y || !truth)
         return FL_ENOMEM;
     double above = fmax(1, 2 * log2(step / 3 / s->sigma));
-    fl_solution pilot = {{0, penalty_at(s, REACH + above)}, truth, s->solution->region};
+    fl_solution pilot = {{0, penalty_at(s, GUESS_STEP + above)}, truth, s->solution->region};
     FL_TRY(fl_solution_find(s->ctx, network, &pilot));
     fl_network resampled = *network;
     resampled.y = y;

@@ -95,8 +95,8 @@ fl_status fl_svd_compute(const fl_context *ctx, const fl_svd *svd)
     return status == FL_OK ? decompose_block(&job, ODD, 0) : status;
 }
 
-/* The k-th singular vector of B, counted from its least value, changes sign k times. So the two
- * blocks take turns. */
+/* The k-th singular vector of B, counted from its least value, changes sign k times. So the values
+ * come from the two blocks in turn. */
 void fl_svd_singular_values(const fl_svd *svd, double *values)
 {
     for (size_t k = 1; k < svd->n; k++) {

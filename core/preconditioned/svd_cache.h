@@ -10,8 +10,8 @@ typedef struct fl_svd_cache fl_svd_cache;
 
 typedef struct {
     size_t bytes;   /* never above the budget */
-    size_t entries; /* with those still being computed */
-    size_t hits;    /* with those that waited for another caller's work */
+    size_t entries; /* including those still being computed */
+    size_t hits;    /* including those that waited for another caller's work */
     size_t misses;  /* decompositions begun */
     size_t evictions;
 } fl_svd_cache_stats;

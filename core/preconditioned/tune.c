@@ -10,9 +10,10 @@
 enum { SAMPLES_PER_POLL = 1 << 17 };
 
 static const double PRICE_IN_LOGS = 3;
-/* Wide enough to tie the equal differences of samples on a grid under an offset of 1e10 steps. */
+/* Differences that are equal in decimals still tie if the offset is 1e10 times their size. */
 static const double TIE_MARGIN = 0x1p-16;
-/* In sigmas. Noise alone leaves a sixth of the differences above it, which costs 3 n at n = 430. */
+/* The first search starts at this many sigmas. Noise alone leaves a sixth of the differences above
+ * it. Their price, 3 n at n = 430, usually rules out all lower penalties. */
 static const double FIRST_FLOOR = 2;
 
 typedef struct {

@@ -27,7 +27,7 @@ static double length_of(fl_block block)
     return (double)(block.end - block.start);
 }
 
-/* Takes in the boundaries inside a block of two or more samples. */
+/* Updates the diagnosis with the boundaries inside a block of two or more samples. */
 static void inspect_interior(fl_diagnosis *d, fl_block block)
 {
     d->staircases += fl_is_staircase(block);

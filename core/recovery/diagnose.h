@@ -39,14 +39,14 @@ typedef struct {
     double shrinkage;   /* max |G^-1 s|: the most that a unit of penalty takes off a jump */
 } fl_diagnosis;
 
-/* Of n finite samples, which must outlive the result. The functions below need it to have a jump.
- */
+/* The truth is n finite samples, and must outlive the result. The functions below need it to have a
+ * jump. */
 fl_diagnosis fl_diagnose(size_t n, const double *truth);
 
 /* The least eigenvalue of G, from below and to 12 digits. Scratch is 8 bytes a jump. */
 fl_status fl_least_eigenvalue(const fl_context *ctx, const fl_diagnosis *diagnosis, double *least);
 
-/* On the probability of recovery at the penalty `lambda`, under white Gaussian noise. */
+/* Bounds on the probability of recovery at the penalty `lambda`, under white Gaussian noise. */
 typedef struct {
     double lambda, lower, upper;
 } fl_bound;

@@ -54,7 +54,8 @@ static void measure_truth(simulation *sim)
     double nearest = fmin(fmax(0, low), high), furthest = fmax(high, -low);
     sim->origin = furthest / 2 <= fabs(nearest) ? nearest : 0;
     sim->magnitude = fmax(high - sim->origin, sim->origin - low);
-    /* Fainter noise changes no outcome, until rounding erases it and hides its false jumps. */
+    /* Smaller sigmas are raised to this. They give the same outcomes, except that rounding would
+     * erase the noise and so hide its false jumps. */
     sim->least_sigma = 0x1p-24 * fmin(fl_pattern_min_jump(e->n, e->truth), sim->magnitude);
 }
 

@@ -7,7 +7,7 @@
 #include "core/regression/family.h"
 #include "core/regression/least_squares.h"
 
-/* They keep every BLAS index within an int, and bound the time between two polls. */
+/* These limits keep every BLAS index within an int, and bound the time between two polls. */
 enum {
     FL_REGRESSION_MAX_CELLS = 100000000, /* n p */
     FL_REGRESSION_MAX_COLUMNS = 1000000,

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The rows in use, and n values for each of the rest. */
+/* The n rows in use. Each array has a value for each of them. */
 typedef struct {
     size_t n;
     size_t *index;
@@ -70,8 +70,8 @@ static double weigh(const row_set *rows, double *column)
     return sqrt(rows->roots ? squares : squares / (double)rows->n);
 }
 
-/* Of a value: what a long sum, or printing with 15 digits, can leave. */
-static const double rounding = 0x1p-45;
+/* The relative error that a long sum, or printing with 15 digits, can leave in a value. */
+static const double ROUNDING = 0x1p-45;
 
 /* A total of fractions is 1 but for rounding, which standardising would blow up into a signal.
  * Whole numbers are exact, however near each other. */
@@ -80,7 +80,7 @@ static void flatten_if_constant(const row_set *rows, double *column)
     double constant = column[rows->heaviest];
     bool is_rounded = false;
     for (size_t i = 0; i < rows->n; i++) {
-        if (!(fabs(column[i] - constant) <= rounding * fabs(constant)))
+        if (!(fabs(column[i] - constant) <= ROUNDING * fabs(constant)))
             return;
         is_rounded |= column[i] != trunc(column[i]) || fabs(column[i]) > 0x1p53;
     }
@@ -237,8 +237,8 @@ void fl_design_release(const fl_context *ctx, fl_design *design)
 
 fl_penalty fl_design_penalty(const fl_design *design, fl_penalty penalty)
 {
-    /* Correlations are at most 1, so at half of this a penalty has done all that it can. Only
-     * under squares is b the longest residual, so the other families get a wide margin. */
+    /* Correlations are at most 1, so a penalty of p has its full effect already. The other families
+     * can have residuals longer than b, so they get a wide margin. */
     double ceiling = (design->family == FL_GAUSSIAN ? 2 : 0x1p20) * (double)design->problem.p;
     int unit = design->x_unit + design->y_unit;
     return (fl_penalty){fmin(ldexp(penalty.lambda1, -unit), ceiling),
@@ -247,7 +247,7 @@ fl_penalty fl_design_penalty(const fl_design *design, fl_penalty penalty)
 
 static double mapped(const fl_column_map *map, double value)
 {
-    if (map->is_constant && fabs(value - map->pivot) <= rounding * fabs(map->pivot))
+    if (map->is_constant && fabs(value - map->pivot) <= ROUNDING * fabs(map->pivot))
         return 0;
     return (value * map->shrink - map->pivot - map->shift) * map->gain;
 }

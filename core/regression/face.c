@@ -7,7 +7,7 @@
 #include "core/signal/series.h"
 
 /* Stands in for the size of a column of zeros. Its square, damped, is still a normal number. */
-static const double least_size = 1e-120;
+static const double LEAST_SIZE = 1e-120;
 
 enum { FIRST_CAPACITY = 24 };
 
@@ -61,12 +61,12 @@ static double range_sum(const double *values, const fl_face_segment *segment)
     return sum;
 }
 
-/* `pull` is the product of the segment's column with the residual. */
-static double net_slope(const fl_face *face, fl_penalty penalty, double pull, size_t s)
+/* `product` is that of the segment's column with the residual. */
+static double net_slope(const fl_face *face, fl_penalty penalty, double product, size_t s)
 {
     const fl_face_segment *segment = &face->segments[s];
     double length = (double)(segment->end - segment->start);
-    return pull - penalty.lambda1 * segment->sign * length -
+    return product - penalty.lambda1 * segment->sign * length -
            penalty.lambda2 * (segment->jump - fl_face_next_jump(face, s));
 }
 
@@ -104,15 +104,15 @@ static fl_face_segment *cut_last(fl_face_segment *last, size_t start, int jump)
     return last + 1;
 }
 
-static fl_face_segment *apply_opening(fl_face_segment *last, const fl_opening *opening)
+static fl_face_segment *apply_violation(fl_face_segment *last, const fl_violation *violation)
 {
-    last = cut_last(last, opening->start, opening->sign);
-    if (opening->end == opening->start)
+    last = cut_last(last, violation->start, violation->sign);
+    if (violation->end == violation->start)
         return last;
     fl_face_segment *freed = last;
-    if (opening->end < last->end)
-        last = cut_last(last, opening->end, -opening->sign);
-    freed->sign = opening->sign;
+    if (violation->end < last->end)
+        last = cut_last(last, violation->end, -violation->sign);
+    freed->sign = violation->sign;
     return last;
 }
 
@@ -127,7 +127,8 @@ static void scale_column(const fl_face *face, const double *factors, double *col
         cblas_daxpy(n, -cblas_ddot(n, intercept, 1, column, 1), intercept, 1, column, 1);
 }
 
-/* The ratios take the old intercept's column to the new one's, so the old projection is undone. */
+/* The ratios turn the old intercept's column into the new one's, so projecting that out again gives
+ * the same columns as starting afresh. */
 void fl_face_rescale(fl_face *face, const double *ratios, double largest_ratio)
 {
     for (size_t i = 0; i < face->factor.count; i++) {
@@ -144,7 +145,7 @@ static void append_missing_columns(fl_face *face)
         if (segment->sign == 0 || segment->column != FL_NO_COLUMN)
             continue;
         segment->column = face->factor.count;
-        double size = fmax(range_sum(face->problem->norms, segment), least_size);
+        double size = fmax(range_sum(face->problem->norms, segment), LEAST_SIZE);
         double *column =
             fl_factor_append(&face->factor, face->scaling ? size * face->scaling->largest : size);
         fl_least_squares_sum_columns(face->problem, segment->start, segment->end, column);
@@ -185,8 +186,8 @@ fl_status fl_face_assign(const fl_context *ctx, fl_face *face, const double *bet
     return FL_OK;
 }
 
-fl_status fl_face_open(const fl_context *ctx, fl_face *face, size_t count,
-                       const fl_opening *openings)
+fl_status fl_face_widen(const fl_context *ctx, fl_face *face, size_t count,
+                        const fl_violation *violations)
 {
     if (count == 0)
         return FL_OK;
@@ -196,7 +197,7 @@ fl_status fl_face_open(const fl_context *ctx, fl_face *face, size_t count,
         return FL_ENOMEM;
 
     for (size_t s = 0, o = 0; o < count; o++) {
-        while (face->segments[s].end <= openings[o].start)
+        while (face->segments[s].end <= violations[o].start)
             s++;
         drop_column(face, &face->segments[s]);
     }
@@ -204,8 +205,8 @@ fl_status fl_face_open(const fl_context *ctx, fl_face *face, size_t count,
     for (size_t s = 0, o = 0; s < face->count; s++) {
         fl_face_segment *last = &widened[total];
         *last = face->segments[s];
-        while (o < count && openings[o].start < face->segments[s].end)
-            last = apply_opening(last, &openings[o++]);
+        while (o < count && violations[o].start < face->segments[s].end)
+            last = apply_violation(last, &violations[o++]);
         total = (size_t)(last - widened) + 1;
     }
     fl_free(ctx, face->segments);
@@ -313,7 +314,7 @@ static void follow_signs(fl_face *face, fl_penalty penalty)
     }
 }
 
-/* The factor's pull holds the product of each column with the residual. */
+/* On entry, the factor's rhs holds the product of each column with the residual. */
 static fl_status descend(const fl_context *ctx, fl_face *face, fl_penalty penalty)
 {
     fl_factor *factor = &face->factor;
@@ -321,13 +322,14 @@ static fl_status descend(const fl_context *ctx, fl_face *face, fl_penalty penalt
     for (size_t s = 0; s < face->count; s++) {
         size_t column = face->segments[s].column;
         if (face->segments[s].sign != 0)
-            factor->pull[column] = net_slope(face, penalty, factor->pull[column], s);
+            factor->rhs[column] = net_slope(face, penalty, factor->rhs[column], s);
     }
-    fl_factor_aim(factor);
+    fl_factor_begin_descent(factor);
 
     enum { STEPS_PER_POLL = 16 };
-    /* Once so little is left of the pull, it is mostly rounding error, and must be taken afresh. */
-    double fraction = 0, spent = 1e-20 * fl_squared_length(factor->count, factor->pull);
+    /* Once this little is left of the right-hand side, it is mostly rounding error, and must be
+     * taken afresh. */
+    double fraction = 0, spent = 1e-20 * fl_squared_length(factor->count, factor->rhs);
     face->cut_short = false;
     for (size_t steps = 1; fraction < 1 && !face->cut_short; steps++) {
         const double *step = fl_factor_step(factor);
@@ -336,11 +338,11 @@ static fl_status descend(const fl_context *ctx, fl_face *face, fl_penalty penalt
             face->segments[s].value += fraction * step_of(&face->segments[s], step);
         fl_factor_advance(factor, step, fraction);
         close_bounds(face, fraction);
-        face->cut_short = fraction < 1 && fl_squared_length(factor->count, factor->pull) < spent;
+        face->cut_short = fraction < 1 && fl_squared_length(factor->count, factor->rhs) < spent;
         if (steps % STEPS_PER_POLL == 0 && fl_should_stop(ctx))
             return FL_ESTOPPED;
     }
-    fl_factor_settle(factor, face->residual);
+    fl_factor_end_descent(factor, face->residual);
     follow_signs(face, penalty);
     return FL_OK;
 }
@@ -351,12 +353,12 @@ fl_status fl_face_descend(const fl_context *ctx, fl_face *face, fl_penalty penal
     for (const fl_face_segment *segment = face->segments; segment < face->segments + face->count;
          segment++)
         if (segment->sign != 0)
-            face->factor.pull[segment->column] = range_sum(correlations, segment);
+            face->factor.rhs[segment->column] = range_sum(correlations, segment);
     return descend(ctx, face, penalty);
 }
 
-fl_status fl_face_follow(const fl_context *ctx, fl_face *face, fl_penalty penalty,
-                         const double *residual)
+fl_status fl_face_descend_from(const fl_context *ctx, fl_face *face, fl_penalty penalty,
+                               const double *residual)
 {
     fl_factor_correlate(&face->factor, residual);
     return descend(ctx, face, penalty);

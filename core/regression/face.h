@@ -21,13 +21,14 @@ typedef struct {
     double zero_at, fused_at;
 } fl_face_segment;
 
-/* A way off the face: columns start to end - 1 of a pinned segment take the sign, or, if there are
- * none, a free segment gains a jump of that sign before `start`. */
+/* A violation of the optimality conditions, and the change that mends it. Columns start to end - 1
+ * of a pinned segment are freed with this sign. If start equals end, a free segment instead gains a
+ * jump of this sign before `start`. */
 typedef struct {
     size_t start, end;
     int sign;
-    double promise; /* how steeply the objective falls that way */
-} fl_opening;
+    double steepness; /* of the fall in the objective */
+} fl_violation;
 
 /* Turns the columns into those of a weighted problem: each row is multiplied by its factor, and the
  * intercept is then projected out. */
@@ -39,7 +40,7 @@ typedef struct {
 
 typedef struct {
     const fl_least_squares *problem;
-    const fl_row_scaling *scaling; /* or NULL. With one, only fl_face_follow descends. */
+    const fl_row_scaling *scaling; /* or NULL. With one, use fl_face_descend_from.  */
     size_t count;
     fl_face_segment *segments; /* in order; no two neighbours in a group are both pinned */
     fl_factor factor;
@@ -67,9 +68,9 @@ static inline int fl_face_next_jump(const fl_face *face, size_t s)
 /* How fast the objective falls as free segment s rises; 0 at the face's optimum. */
 double fl_face_slope(const fl_face *face, fl_penalty penalty, const double *correlations, size_t s);
 
-/* Widens the face, without moving beta, by openings that are in order and do not overlap. */
-fl_status fl_face_open(const fl_context *ctx, fl_face *face, size_t count,
-                       const fl_opening *openings);
+/* Widens the face, without moving beta, to mend violations that are in order and do not overlap. */
+fl_status fl_face_widen(const fl_context *ctx, fl_face *face, size_t count,
+                        const fl_violation *violations);
 
 /* Takes Newton steps, fusing or pinning each segment that meets its neighbour or zero, until one
  * step is whole. The objective never rises. correlations is A' residual. */
@@ -77,8 +78,8 @@ fl_status fl_face_descend(const fl_context *ctx, fl_face *face, fl_penalty penal
                           const double *correlations);
 
 /* The same from this residual, at the cost of O(n k) and no product with A. */
-fl_status fl_face_follow(const fl_context *ctx, fl_face *face, fl_penalty penalty,
-                         const double *residual);
+fl_status fl_face_descend_from(const fl_context *ctx, fl_face *face, fl_penalty penalty,
+                               const double *residual);
 
 /* beta holds p values. */
 void fl_face_coefficients(const fl_face *face, double *beta);

@@ -8,14 +8,14 @@
 #include "core/regression/qr.h"
 
 /* Well above the rounding of C'C, so that Cholesky's pivots stay positive. */
-static const double usual_damping = 1e-13;
+static const double USUAL_DAMPING = 1e-13;
 
 /* Columns factored between two polls. */
 enum { PANEL = 128 };
 
 fl_factor fl_factor_empty(size_t n)
 {
-    return (fl_factor){.n = n, .damping = usual_damping};
+    return (fl_factor){.n = n, .damping = USUAL_DAMPING};
 }
 
 void fl_factor_release(const fl_context *ctx, fl_factor *factor)
@@ -53,14 +53,14 @@ fl_status fl_factor_reserve(const fl_context *ctx, fl_factor *factor, size_t cap
     if (!grown.triangle)
         return FL_ENOMEM;
     grown.size = row(&grown, capacity);
-    grown.pull = row(&grown, capacity + 1);
+    grown.rhs = row(&grown, capacity + 1);
     grown.moved = row(&grown, capacity + 2);
     grown.scratch = row(&grown, capacity + 3);
     for (size_t i = 0; i < factor->factored; i++)
         memcpy(row(&grown, i) + i, row(factor, i) + i, (factor->factored - i) * sizeof(double));
     for (size_t i = 0; i < factor->count; i++) {
         grown.size[i] = factor->size[i];
-        grown.pull[i] = grown.moved[i] = 0;
+        grown.rhs[i] = grown.moved[i] = 0;
     }
     fl_free(ctx, factor->triangle);
     *factor = grown;
@@ -86,7 +86,7 @@ double *fl_factor_append(fl_factor *factor, double size)
     size_t i = factor->count++;
     factor->slot[i] = i;
     factor->size[i] = size;
-    factor->pull[i] = factor->moved[i] = 0;
+    factor->rhs[i] = factor->moved[i] = 0;
     return fl_factor_column(factor, i);
 }
 
@@ -136,7 +136,7 @@ fl_status fl_factor_update(const fl_context *ctx, fl_factor *factor)
     close_holes(factor);
     while (factor->factored < factor->count) {
         size_t missing = factor->count - factor->factored;
-        if (factor->damping < usual_damping ||
+        if (factor->damping < USUAL_DAMPING ||
             !extend_by_cholesky(factor, missing < PANEL ? missing : PANEL))
             return rebuild_by_reflections(ctx, factor);
         if (missing > PANEL && fl_should_stop(ctx))
@@ -145,11 +145,11 @@ fl_status fl_factor_update(const fl_context *ctx, fl_factor *factor)
     return FL_OK;
 }
 
-void fl_factor_set_sharpness(fl_factor *factor, int level)
+void fl_factor_cut_damping(fl_factor *factor, int cuts)
 {
-    if (level > 0 || factor->damping < usual_damping)
+    if (cuts > 0 || factor->damping < USUAL_DAMPING)
         factor->factored = 0;
-    factor->damping = usual_damping * pow(1e-3, level);
+    factor->damping = USUAL_DAMPING * pow(1e-3, cuts);
 }
 
 static void solve_triangle(const fl_factor *factor, enum CBLAS_TRANSPOSE transpose, double *vector)
@@ -158,14 +158,14 @@ static void solve_triangle(const fl_factor *factor, enum CBLAS_TRANSPOSE transpo
                 factor->triangle, (int)factor->capacity, vector, 1);
 }
 
-void fl_factor_aim(fl_factor *factor)
+void fl_factor_begin_descent(fl_factor *factor)
 {
-    solve_triangle(factor, CblasTrans, factor->pull);
+    solve_triangle(factor, CblasTrans, factor->rhs);
 }
 
 const double *fl_factor_step(fl_factor *factor)
 {
-    memcpy(factor->scratch, factor->pull, factor->count * sizeof(double));
+    memcpy(factor->scratch, factor->rhs, factor->count * sizeof(double));
     solve_triangle(factor, CblasNoTrans, factor->scratch);
     return factor->scratch;
 }
@@ -174,7 +174,7 @@ void fl_factor_advance(fl_factor *factor, const double *step, double fraction)
 {
     for (size_t i = 0; i < factor->count; i++) {
         factor->moved[i] += fraction * step[i];
-        factor->pull[i] *= 1 - fraction;
+        factor->rhs[i] *= 1 - fraction;
     }
 }
 
@@ -186,7 +186,7 @@ static void accumulate(fl_factor *factor, double scale, const double *coefficien
                 coefficients, 1, 1, product, 1);
 }
 
-void fl_factor_settle(fl_factor *factor, double *residual)
+void fl_factor_end_descent(fl_factor *factor, double *residual)
 {
     accumulate(factor, -1, factor->moved, residual);
     memset(factor->moved, 0, factor->count * sizeof(double));
@@ -197,7 +197,7 @@ void fl_factor_correlate(fl_factor *factor, const double *vector)
     close_holes(factor);
     int n = (int)factor->n;
     cblas_dgemv(CblasColMajor, CblasTrans, n, (int)factor->count, 1, factor->columns, n, vector, 1,
-                0, factor->pull, 1);
+                0, factor->rhs, 1);
 }
 
 void fl_factor_multiply(fl_factor *factor, const double *coefficients, double *product)
@@ -224,9 +224,9 @@ static void retriangulate(fl_factor *factor, size_t i)
         double length = sqrt(*upper * *upper + *lower * *lower);
         double cosine = *upper / length, sine = *lower / length;
         cblas_drot((int)(k - r - 1), upper, 1, lower, 1, cosine, sine);
-        double *pull = factor->pull + r, first = pull[0];
-        pull[0] = cosine * first + sine * pull[1];
-        pull[1] = cosine * pull[1] - sine * first;
+        double *rhs = factor->rhs + r, first = rhs[0];
+        rhs[0] = cosine * first + sine * rhs[1];
+        rhs[1] = cosine * rhs[1] - sine * first;
     }
 }
 

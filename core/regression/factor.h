@@ -1,9 +1,9 @@
-/* Columns C that come, go and merge, with an upper triangular R such that
+/* Columns C that can be added, removed and merged, with an upper triangular R such that
  *
  *     R'R = C'C + damping diag(size)^2.
  *
  * The damping lets columns be dependent, or outnumber the rows: a Newton step is then very long in
- * the directions that C cannot see, and ends at the first bound it meets. */
+ * the directions of the null space of C, and ends at the first bound it meets. */
 #ifndef FL_REGRESSION_FACTOR_H
 #define FL_REGRESSION_FACTOR_H
 
@@ -18,9 +18,10 @@ typedef struct {
     size_t *slot;
     double *size;     /* at least the length of the column, and positive */
     double *triangle; /* R, in rows of `capacity` */
-    /* The right side of R step = pull. Removals rotate it, so the step stays the best one left. */
-    double *pull;
-    double *moved;   /* how far each column's coefficient has gone since fl_factor_aim */
+    /* The right-hand side of R step = rhs. Removing a column rotates it along with R, so the step
+     * stays optimal for the columns that are left. */
+    double *rhs;
+    double *moved;   /* how far each column's coefficient has gone since fl_factor_begin_descent */
     double *scratch; /* `capacity` values */
 } fl_factor;
 
@@ -35,26 +36,26 @@ double *fl_factor_append(fl_factor *factor, double size);
 /* Extends R to the columns appended. */
 fl_status fl_factor_update(const fl_context *ctx, fl_factor *factor);
 
-/* For nearly collinear columns. From the next update on, each level above 0 damps a thousand times
- * less, and R is built by reflections, which is slower but does not square the condition. At the
- * highest, the damping is about the rounding of C itself. */
-enum { FL_HIGHEST_SHARPNESS = 5 };
-void fl_factor_set_sharpness(fl_factor *factor, int level);
+/* For nearly collinear columns. From the next update on, each cut divides the usual damping by
+ * 1,000. With any cut, R is built by Householder QR, which is slower but does not square the
+ * condition number. At the most cuts, the damping is about the rounding of C itself. */
+enum { FL_MOST_DAMPING_CUTS = 5 };
+void fl_factor_cut_damping(fl_factor *factor, int cuts);
 
-/* Starts a descent. `pull` holds the objective's downhill slope along each column. */
-void fl_factor_aim(fl_factor *factor);
+/* Starts a descent. `rhs` holds the objective's downhill slope along each column. */
+void fl_factor_begin_descent(fl_factor *factor);
 /* The Newton step for what is left of the descent, valid until the next call. O(count^2). */
 const double *fl_factor_step(fl_factor *factor);
 void fl_factor_advance(fl_factor *factor, const double *step, double fraction);
 /* Ends a descent: residual -= C moved. */
-void fl_factor_settle(fl_factor *factor, double *residual);
+void fl_factor_end_descent(fl_factor *factor, double *residual);
 
-/* Both take out column i, so that later ones move down by one, and charge its movement to the
+/* Both take out column i, so that later ones move down by one, and subtract its movement from the
  * residual. A merge first adds it to column j > i. O(n + count (count - i)). */
 void fl_factor_remove(fl_factor *factor, size_t i, double *residual);
 void fl_factor_merge(fl_factor *factor, size_t i, size_t j, double *residual);
 
-/* pull = C' vector. */
+/* rhs = C' vector. */
 void fl_factor_correlate(fl_factor *factor, const double *vector);
 /* product += C coefficients. */
 void fl_factor_multiply(fl_factor *factor, const double *coefficients, double *product);

@@ -3,13 +3,13 @@
 #include <cblas.h>
 #include <math.h>
 
-static const double growth = 1 + FL_DUAL_SHRINKAGE;
+static const double GROWTH = 1 + FL_DUAL_SHRINKAGE;
 
 /* h is in the ball iff h[j] = lambda1 s[j] + u[j-1] - u[j] with |s| <= 1, |u| <= lambda2 and u = 0
  * beyond both ends of each group. The values that u[j] can take form an interval. */
 bool fl_dual_feasible(const fl_least_squares *problem, fl_penalty penalty, const fl_dual *dual)
 {
-    double lambda1 = penalty.lambda1 * growth, lambda2 = penalty.lambda2 * growth;
+    double lambda1 = penalty.lambda1 * GROWTH, lambda2 = penalty.lambda2 * GROWTH;
     double low = 0, high = 0;
     for (size_t g = 0, j = 0; j < problem->p; g++)
         for (size_t end = fl_column_group_end(problem, g); j < end; j++) {
@@ -39,7 +39,7 @@ double fl_relative_gap(const fl_least_squares *problem, fl_penalty penalty, cons
 {
     double value = fl_penalty_value(problem, penalty, beta);
     double gap = loss_gap + value -
-                 cblas_ddot((int)problem->p, beta, 1, dual->correlations, 1) / growth -
+                 cblas_ddot((int)problem->p, beta, 1, dual->correlations, 1) / GROWTH -
                  FL_DUAL_ROUNDINGS * dual->rounding * fl_least_squares_gross_length(problem, beta);
     return gap <= 0 ? 0 : gap / (loss + value);
 }
@@ -49,7 +49,7 @@ double fl_squares_gap(const fl_least_squares *problem, fl_penalty penalty, const
 {
     double squares = 0;
     for (size_t i = 0; i < problem->n; i++) {
-        double difference = residual[i] - dual->theta[i] / growth;
+        double difference = residual[i] - dual->theta[i] / GROWTH;
         squares += difference * difference;
     }
     return fl_relative_gap(problem, penalty, dual, beta,

@@ -21,9 +21,10 @@ typedef struct {
 
 /* theta is shrunk by this share, which adds as much of the penalty to the gap. */
 #define FL_DUAL_SHRINKAGE 1e-10
-/* Allowed to each product. The search for openings allows one, and must be the stricter. */
+/* The roundings allowed to each product. The search for violations allows only one, so that it
+ * finds whatever fails the certificate. */
 #define FL_DUAL_ROUNDINGS 4
-/* Half of the promise, which leaves the rest for removing jumps of rounding size. */
+/* Half of the promised 1e-9, which leaves the rest for removing jumps of rounding size. */
 #define FL_REGRESSION_MAX_GAP 5e-10
 
 /* Whether theta, once shrunk, is in the ball. O(p). */

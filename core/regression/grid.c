@@ -9,7 +9,7 @@
 
 /* In powers of ten: the steps of a grid and of a single axis, how far an axis is extended at a
  * time, and how deep it may get. */
-static const double grid_step = 0.4, line_step = 0.125, extension = 0.75, whole_depth = 11;
+static const double GRID_STEP = 0.4, LINE_STEP = 0.125, EXTENSION = 0.75, MOST_DEPTH = 11;
 
 /* The least lambda2 that holds coefficients together against these correlations: the widest swing
  * of their running sum, once lambda1 has taken up their mean. */
@@ -29,8 +29,9 @@ static double fusing_penalty(const fl_least_squares *problem, const double *corr
     return widest;
 }
 
-/* A fused solution lies between 0 and the best constant, and the swing is convex in between. For
- * several groups, or another family than the Gaussian, that is an estimate. */
+/* The penalties that zero every coefficient, and that fuse them all. A fused solution lies between
+ * 0 and the best constant, and fusing_penalty is convex in between, so those two bound it. For
+ * several groups, or a family other than the Gaussian, this is only an estimate. */
 static fl_status largest_penalties(const fl_context *ctx, const fl_least_squares *problem,
                                    fl_penalty *top)
 {
@@ -68,11 +69,11 @@ static fl_column_spread spread_of(const fl_least_squares *problem)
 
 /* Unless they are standardised, a few columns can be so long that the rest would enter only below
  * the deepest grid. The series then skips down by this factor, which is otherwise 1. */
-static fl_status skip_past_giants(const fl_context *ctx, const fl_least_squares *problem,
-                                  double *skip)
+static fl_status skip_past_long_columns(const fl_context *ctx, const fl_least_squares *problem,
+                                        double *skip)
 {
-    /* Any lower, and the rounding of a giant's correlation would swamp the penalties. */
-    const double giant = 1e4, least_skip = 1e-6;
+    /* Any lower, and the rounding of a long column's correlation would exceed the penalties. */
+    const double long_ratio = 1e4, least_skip = 1e-6;
     double *lengths = fl_alloc(ctx, problem->p, sizeof *lengths);
     if (!lengths)
         return FL_ENOMEM;
@@ -80,7 +81,7 @@ static fl_status skip_past_giants(const fl_context *ctx, const fl_least_squares 
     for (size_t j = 0; j < problem->p; j++)
         if (problem->norms[j] > 0)
             lengths[count++] = problem->norms[j];
-    *skip = count > 0 ? fmin(fmax(giant * fl_low_median(count, lengths), least_skip), 1) : 1;
+    *skip = count > 0 ? fmin(fmax(long_ratio * fl_low_median(count, lengths), least_skip), 1) : 1;
     fl_free(ctx, lengths);
     return FL_OK;
 }
@@ -104,7 +105,7 @@ static fl_status smallest_penalty(const fl_context *ctx, const fl_design *design
             break;
         size_t segments = fl_free_segments(problem, beta);
         fl_solver_result fit = fl_solver_last(solver);
-        /* Once classes are separated, a smaller penalty only makes the fit surer of itself. */
+        /* Once classes are separated, a smaller penalty only pushes the odds further. */
         bool separates = design->family == FL_BINOMIAL && fit.loss < 0.01 * fit.null_loss;
         if (segments >= DETAIL || 2 * segments >= side || separates)
             break;
@@ -129,7 +130,7 @@ static fl_status fill_axis(fl_axis *axis, double top, const series *shape)
         return FL_OK;
     }
     double start = top * shape->skip;
-    double depth = fmin(fmax(log10(start / shape->bottom), 2), whole_depth);
+    double depth = fmin(fmax(log10(start / shape->bottom), 2), MOST_DEPTH);
     axis->count = 1 + (size_t)ceil(depth / shape->step - 1e-9);
     for (size_t i = 0; i < axis->count; i++) {
         double value = i == 0 ? top : start * pow(10, -shape->step * (double)i);
@@ -147,18 +148,18 @@ static void reach_shortest_column(const fl_least_squares *problem, double top, s
 {
     double depth = 1e-2 / fmin(spread_of(problem).ratio, FL_GRID_MAX_RATIO);
     shape->bottom = fmin(shape->bottom, top * depth);
-    shape->skip = fmin(shape->skip, depth * pow(10, whole_depth));
+    shape->skip = fmin(shape->skip, depth * pow(10, MOST_DEPTH));
 }
 
 static fl_status fill_axes(const fl_context *ctx, const fl_design *design, fl_grid *grid)
 {
     const fl_least_squares *problem = &design->problem;
     bool is_line = grid->lambda1.count == 1 || grid->lambda2.count == 1;
-    series shape = {.step = is_line ? line_step : grid_step,
+    series shape = {.step = is_line ? LINE_STEP : GRID_STEP,
                     .unit = design->x_unit + design->y_unit};
     fl_penalty top;
     FL_TRY(largest_penalties(ctx, problem, &top));
-    FL_TRY(skip_past_giants(ctx, problem, &shape.skip));
+    FL_TRY(skip_past_long_columns(ctx, problem, &shape.skip));
     FL_TRY(smallest_penalty(ctx, design, top.lambda1 * shape.skip, &shape.bottom));
     if (problem->p < problem->n)
         reach_shortest_column(problem, top.lambda1, &shape);
@@ -192,12 +193,12 @@ fl_status fl_grid_column_spread(const fl_context *ctx, const fl_regression *data
 void fl_axis_extend(fl_axis *axis, bool last)
 {
     double *values = axis->values, from = values[axis->count - 1];
-    if (last || from < values[1] * pow(10, -whole_depth)) {
+    if (last || from < values[1] * pow(10, -MOST_DEPTH)) {
         values[axis->count++] = 0;
         return;
     }
     double ratio = values[2] / values[1];
     do {
         values[axis->count] = values[axis->count - 1] * ratio;
-    } while (values[axis->count++] > from * pow(10, -extension) * 1.01);
+    } while (values[axis->count++] > from * pow(10, -EXTENSION) * 1.01);
 }

@@ -5,10 +5,11 @@
 #include "core/regression/data.h"
 
 /* Fills each axis that is empty with a falling geometric series. It starts where every coefficient
- * is 0 (lambda1) or all are equal (lambda2), whatever the other penalty. If a few columns dwarf the
- * rest, its first step is a long one, down to their scale. It ends two to eight decades lower,
- * where the fit has some ten segments, or deeper if a tall problem has columns yet to enter. An
- * axis that can change nothing is just 0. FL_ERANGE if the penalties do not fit in doubles. */
+ * is 0 (lambda1) or all are equal (lambda2), whatever the other penalty. If a few columns are far
+ * longer than the rest, its first step is a long one, down to their scale. It ends two to eight
+ * decades lower, where the fit has some ten segments, or deeper if a tall problem has columns yet
+ * to enter. An axis that can change nothing is just 0. FL_ERANGE if the penalties do not fit in
+ * doubles. */
 fl_status fl_grid_complete(const fl_context *ctx, const fl_regression *data, fl_grid *grid);
 
 /* Columns whose lengths, once weighted and centred, are further apart than this are beyond an

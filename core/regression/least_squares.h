@@ -7,6 +7,7 @@
 #define FL_REGRESSION_LEAST_SQUARES_H
 
 #include "core/base/context.h"
+#include "core/signal/penalty.h"
 
 /* b and the longest column have a length near 1 or are 0, so that no square overflows. */
 typedef struct {
@@ -22,10 +23,6 @@ static inline size_t fl_column_group_end(const fl_least_squares *problem, size_t
 {
     return problem->group_start ? problem->group_start[g + 1] : problem->p;
 }
-
-typedef struct {
-    double lambda1, lambda2;
-} fl_penalty;
 
 /* If that makes this many fits faster, swaps a tall problem for one of p + 1 rows that has the same
  * objective. */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A step of eta this short changes the variances too little for the model to be wrong. */
-static const double short_step = 1e-3;
+static const double SHORT_STEP = 1e-3;
 
 fl_status fl_newton_init(const fl_context *ctx, const fl_design *design, fl_face *face,
                          fl_newton *newton)
@@ -51,7 +51,7 @@ static void evaluate(fl_newton *newton, double fraction)
 /* Scales the rows by the roots of their present variances. */
 static void renew_scaling(fl_newton *newton)
 {
-    /* It keeps every row in the model, and is below the damping of the sharpest factor. */
+    /* This floor on the variances keeps every row in the model. It is below the least damping. */
     const double least_share = 1e-30;
     const fl_design *design = newton->design;
     fl_row_scaling *scaling = &newton->scaling;
@@ -123,7 +123,7 @@ static fl_status propose(const fl_context *ctx, fl_newton *newton, fl_penalty pe
     fl_face_coefficients(newton->face, newton->before);
     /* From 0, the face's residual becomes the change alone, with all its digits. */
     memset(fall, 0, design->problem.n * sizeof *fall);
-    FL_TRY(fl_face_follow(ctx, newton->face, penalty, step));
+    FL_TRY(fl_face_descend_from(ctx, newton->face, penalty, step));
     fl_face_coefficients(newton->face, newton->after);
     /* The face's columns are orthogonal to the intercept's, which so has a step of its own. */
     if (intercept)
@@ -136,8 +136,8 @@ static fl_status propose(const fl_context *ctx, fl_newton *newton, fl_penalty pe
     return isfinite(size->longest + size->curvature) ? FL_OK : FL_ENOCONVERGE;
 }
 
-/* A step so short that the loss is quadratic along it. The residual then goes on converging when
- * eta has no digits left to change, which a certificate for tiny penalties needs. */
+/* Takes a step so short that the loss is quadratic along it. The residual then goes on converging
+ * when eta has no digits left to change, which a certificate for tiny penalties needs. */
 static void follow_tangent(fl_newton *newton)
 {
     const fl_design *design = newton->design;
@@ -157,14 +157,14 @@ static fl_status search_line(const fl_context *ctx, fl_newton *newton, fl_penalt
 {
     const fl_least_squares *problem = &newton->design->problem;
     double loss = newton->loss, fraction = 1;
-    double rise = size.longest <= short_step
+    double rise = size.longest <= SHORT_STEP
                       ? 0
                       : fl_penalty_value(problem, penalty, newton->after) -
                             fl_penalty_value(problem, penalty, newton->before);
     /* The slack is for the rounding of a loss that rows of tiny weight cannot change. */
     for (;; fraction /= 2) {
         evaluate(newton, fraction);
-        if (fraction * size.longest <= short_step ||
+        if (fraction * size.longest <= SHORT_STEP ||
             newton->loss + fraction * (rise + 0.01 * size.curvature) <= loss * (1 + 1e-13))
             break;
         if (fl_should_stop(ctx))
@@ -185,12 +185,13 @@ static bool escapes(fl_family family, double y, double direction)
     return direction < 0 ? y == 0 : direction > 0 && y == 1 && family == FL_BINOMIAL;
 }
 
-/* There is no minimum iff, in some direction that costs no penalty, every row that moves escapes.
- * If all rows are separated, the fit soon is such a direction. If only some are, the steps tend to
- * one: each takes those rows a unit further, as the others come to rest. It spoils `before`. */
+/* There is no minimum iff some direction costs no penalty and every row that it moves escapes. If
+ * all rows are separated, the fit itself soon is such a direction. If only some are, the Newton
+ * steps tend to one: each moves the eta of those rows by about 1, while the others come to rest. A
+ * row resists if it moves and does not escape. This overwrites `before`. */
 static bool is_unbounded(fl_newton *newton, fl_penalty penalty, step_size size)
 {
-    /* So the rows that escape have been followed to odds of about 10^8. */
+    /* With these, the rows that escape reach odds of about 10^8 before the verdict. */
     const double at_rest = 1e-5, rounding = 1e-14;
     enum { STEPS = 6 };
     const fl_design *design = newton->design;
@@ -300,9 +301,9 @@ static double divergence(const fl_newton *newton, const double *theta, const dou
     return total - noise * noise;
 }
 
-/* Shrinking theta takes its means a share FL_DUAL_SHRINKAGE of the way to y. The gap is the
- * penalty's plus the divergence of those means from the fit's, which is convex, and is the loss at
- * y. */
+/* The gap is the penalty's part plus the divergence of the dual's means from the fit's. Shrinking
+ * theta moves those means a share FL_DUAL_SHRINKAGE of the way to y, where the divergence is the
+ * loss. As the divergence is convex, that adds at most the same share of the loss. */
 double fl_newton_gap(fl_newton *newton, fl_penalty penalty, const fl_dual *dual, double *beta,
                      double *scratch)
 {

@@ -24,7 +24,7 @@ typedef struct {
     /* Private. */
     fl_row_scaling scaling;
     bool is_stale;          /* the scaling must be renewed before the next step */
-    int escaping_steps;     /* in a row, that no row and no penalty has resisted */
+    int escaping_steps;     /* consecutive steps that look unbounded: see is_unbounded */
     double resisting_share; /* of the last step, that moved rows against their outcomes */
     double *step;           /* n: of eta */
     double *before, *after; /* p: beta at both ends of a step */

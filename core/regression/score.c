@@ -56,7 +56,7 @@ static double log_deviance(const fold_scoring *fold, const fl_grid_point *point)
 static fl_status score_held_out(void *state, const fl_grid_point *point)
 {
     const fold_scoring *fold = state;
-    size_t place = fold->holdout.fold * fl_block_size(fold->all->block) + point->index;
+    size_t place = fold->holdout.fold * fl_grid_block_size(fold->all->block) + point->index;
     fold->all->log_deviances[place] = point->beta ? log_deviance(fold, point) : INFINITY;
     return FL_OK;
 }
@@ -129,7 +129,7 @@ static void weigh_folds(scoring *all, double *weights)
  * squared standard error is sum W[f] (d[f] - d)^2 / sum W[f] / (K - 1), as in glmnet. */
 static fl_pair_score pool_folds(const scoring *all, const double *weights, size_t pair)
 {
-    size_t size = fl_block_size(all->block), folds = all->selection->folds, filled = 0;
+    size_t size = fl_grid_block_size(all->block), folds = all->selection->folds, filled = 0;
     const double *sums = all->log_deviances + pair;
     double sum = -INFINITY, weight = 0, squares = 0;
     for (size_t f = 0; f < folds; f++) {
@@ -149,7 +149,7 @@ static fl_pair_score pool_folds(const scoring *all, const double *weights, size_
 
 static fl_status cross_validate(scoring all)
 {
-    size_t size = fl_block_size(all.block), folds = all.selection->folds;
+    size_t size = fl_grid_block_size(all.block), folds = all.selection->folds;
     double *weights = fl_alloc_zeroed(all.ctx, folds, (1 + size) * sizeof *weights);
     if (!weights)
         return FL_ENOMEM;

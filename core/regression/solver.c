@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "core/regression/newton.h"
-#include "core/regression/openings.h"
-#include "core/regression/rough.h"
+#include "core/regression/quantised.h"
+#include "core/regression/violations.h"
 #include "core/signal/levels.h"
 
 struct fl_solver {
@@ -16,17 +16,17 @@ struct fl_solver {
     fl_face face;
     fl_newton newton; /* unless the family is Gaussian */
     bool is_gaussian;
-    fl_openings openings;
+    fl_violations violations;
     double *correlations; /* p: A' residual */
     double *residual;     /* n: b - A beta, computed afresh */
-    double level;         /* lambda1 + lambda2 of the last fit, up to cold_level */
+    double penalty_sum;   /* lambda1 + lambda2 of the last fit, at most COLD_PENALTY */
     double gap;
-    size_t products; /* with A, so far */
-    int16_t *rough;  /* A, once there have been enough to pay for the copy */
+    size_t products;    /* with A, so far */
+    int16_t *quantised; /* a copy of A, made once there have been enough products to pay for it */
 };
 
 /* A sum of penalties that is quickly reached from coefficients of 0. */
-static const double cold_level = 0.1;
+static const double COLD_PENALTY = 0.1;
 
 fl_solver *fl_solver_new(const fl_context *ctx, const fl_design *design)
 {
@@ -37,12 +37,12 @@ fl_solver *fl_solver_new(const fl_context *ctx, const fl_design *design)
     solver->ctx = ctx;
     solver->problem = problem;
     solver->is_gaussian = design->family == FL_GAUSSIAN;
-    solver->level = cold_level;
+    solver->penalty_sum = COLD_PENALTY;
     solver->correlations = fl_alloc(ctx, problem->p, sizeof(double));
     solver->residual = fl_alloc(ctx, problem->n, sizeof(double));
     if (solver->correlations && solver->residual &&
         fl_face_init(ctx, problem, &solver->face) == FL_OK &&
-        fl_openings_init(ctx, problem->p, &solver->openings) == FL_OK &&
+        fl_violations_init(ctx, problem->p, &solver->violations) == FL_OK &&
         (solver->is_gaussian ||
          fl_newton_init(ctx, design, &solver->face, &solver->newton) == FL_OK))
         return solver;
@@ -56,10 +56,10 @@ void fl_solver_free(fl_solver *solver)
         return;
     fl_face_release(solver->ctx, &solver->face);
     fl_newton_release(solver->ctx, &solver->newton);
-    fl_openings_release(solver->ctx, &solver->openings);
+    fl_violations_release(solver->ctx, &solver->violations);
     fl_free(solver->ctx, solver->correlations);
     fl_free(solver->ctx, solver->residual);
-    fl_free(solver->ctx, solver->rough);
+    fl_free(solver->ctx, solver->quantised);
     fl_free(solver->ctx, solver);
 }
 
@@ -94,7 +94,7 @@ static fl_dual find_dual(fl_solver *solver)
                      fl_least_squares_rounding(problem, length_of(problem->n, theta))};
 }
 
-/* Relative to the objective, and infinite if the dual proves nothing. */
+/* The gap is relative to the objective, and infinite if the dual proves nothing. */
 static double find_gap(fl_solver *solver, fl_penalty penalty, const fl_dual *dual, double *beta)
 {
     const fl_least_squares *problem = solver->problem;
@@ -140,20 +140,20 @@ static void write_clean_coefficients(const fl_solver *solver, fl_penalty penalty
     }
 }
 
-/* The last fit is no place to start from if no penalty shaped it, or if this one makes it far worse
- * than coefficients of 0. */
+/* Starts from the last fit, unless that had no penalty, or this penalty makes it far worse than
+ * coefficients of 0. */
 static void choose_start(fl_solver *solver, fl_penalty penalty, double *beta)
 {
     const fl_least_squares *problem = solver->problem;
     fl_face_coefficients(&solver->face, beta);
-    if (solver->level > 0 &&
+    if (solver->penalty_sum > 0 &&
         fl_penalty_value(problem, penalty, beta) <= 2 * fl_solver_last(solver).null_loss)
         return;
     if (solver->is_gaussian)
         fl_face_clear(&solver->face);
     else
         fl_newton_clear(&solver->newton);
-    solver->level = cold_level;
+    solver->penalty_sum = COLD_PENALTY;
 }
 
 /* Drops the rounding error that many steps have left in the running values. */
@@ -170,13 +170,13 @@ static fl_status refresh(fl_solver *solver, double *beta)
 typedef struct {
     uint64_t hash;
     int idle_rounds; /* that have ended on the same face */
-    int sharpness, sharpest;
+    int cuts, most_cuts;
 } progress;
 
 /* When the face no longer changes and yet is not certified, the damping is holding back directions
  * in which columns nearly cancel. Less damping frees them, but its long steps leave rounding error
- * in the other directions, which more damping removes. So the sharpness goes 1, 0, 2, 1, 0, and so
- * on. FL_ENOCONVERGE when that has run out. */
+ * in the other directions, which more damping removes. So the cuts in damping go 1, 0, 2, 1, 0,
+ * and so on. FL_ENOCONVERGE when that has run out. */
 static fl_status watch_progress(fl_solver *solver, progress *seen, double *beta)
 {
     fl_face *face = &solver->face;
@@ -187,23 +187,23 @@ static fl_status watch_progress(fl_solver *solver, progress *seen, double *beta)
     if (seen->idle_rounds < PATIENCE)
         return FL_OK;
     seen->idle_rounds = 0;
-    seen->sharpness = seen->sharpness > 0 ? seen->sharpness - 1 : ++seen->sharpest;
-    fl_factor_set_sharpness(&face->factor, seen->sharpness);
-    if (seen->sharpness < seen->sharpest)
+    seen->cuts = seen->cuts > 0 ? seen->cuts - 1 : ++seen->most_cuts;
+    fl_factor_cut_damping(&face->factor, seen->cuts);
+    if (seen->cuts < seen->most_cuts)
         return FL_OK;
-    return seen->sharpest <= FL_HIGHEST_SHARPNESS ? refresh(solver, beta) : FL_ENOCONVERGE;
+    return seen->most_cuts <= FL_MOST_DAMPING_CUTS ? refresh(solver, beta) : FL_ENOCONVERGE;
 }
 
 static fl_status widen(fl_solver *solver, fl_penalty penalty, const fl_dual *dual, bool thorough)
 {
-    fl_openings *openings = &solver->openings;
-    fl_openings_find(openings, &solver->face, penalty, dual->correlations, dual->rounding,
-                     thorough);
-    return fl_face_open(solver->ctx, &solver->face, openings->count, openings->list);
+    fl_violations *violations = &solver->violations;
+    fl_violations_find(violations, &solver->face, penalty, dual->correlations, dual->rounding,
+                       thorough);
+    return fl_face_widen(solver->ctx, &solver->face, violations->count, violations->list);
 }
 
-/* While the face is still changing, its exact optimum is not worth more than the round's product
- * with A. */
+/* While the face is still changing, its exact optimum is of little use. So the Newton steps may
+ * then cost only about as much as the round's product with A. */
 static fl_status descend(fl_solver *solver, fl_penalty penalty, bool is_changing)
 {
     enum { MOST_STEPS = 50, COLUMNS_PER_STEP = 200 };
@@ -239,24 +239,27 @@ static void remove_slopes(const fl_face *face, fl_penalty penalty, double *corre
     }
 }
 
-/* Comes near the optimum's face on rough products, while they find openings that last. */
-static fl_status search_roughly(fl_solver *solver, fl_penalty penalty)
+/* Comes near the optimum's face with cheap products from the quantised A, until the face settles.
+ */
+static fl_status search_quantised(fl_solver *solver, fl_penalty penalty)
 {
     enum { PRODUCTS_BEFORE_COPY = 12, MOST_ROUNDS = 100 };
     const fl_least_squares *problem = solver->problem;
     fl_face *face = &solver->face;
-    if (!solver->rough && solver->products >= PRODUCTS_BEFORE_COPY && fl_rough_pays(problem))
-        FL_TRY(fl_rough_new(solver->ctx, problem, &solver->rough));
-    for (size_t round = 0; solver->rough && round < MOST_ROUNDS; round++) {
+    if (!solver->quantised && solver->products >= PRODUCTS_BEFORE_COPY &&
+        fl_quantised_pays(problem))
+        FL_TRY(fl_quantised_new(solver->ctx, problem, &solver->quantised));
+    for (size_t round = 0; solver->quantised && round < MOST_ROUNDS; round++) {
         uint64_t hash = fl_face_hash(face);
         const double *theta = running_residual(solver);
-        fl_rough_correlate(problem, solver->rough, theta, solver->correlations);
+        fl_quantised_correlate(problem, solver->quantised, theta, solver->correlations);
         if (round > 0)
             remove_slopes(face, penalty, solver->correlations);
-        fl_dual dual = {theta, solver->correlations, FL_ROUGH_ERROR * length_of(problem->n, theta)};
+        fl_dual dual = {theta, solver->correlations,
+                        FL_QUANTISED_ERROR * length_of(problem->n, theta)};
         FL_TRY(widen(solver, penalty, &dual, false));
-        FL_TRY(solver->is_gaussian ? fl_face_follow(solver->ctx, face, penalty, theta)
-                                   : descend(solver, penalty, solver->openings.count > 0));
+        FL_TRY(solver->is_gaussian ? fl_face_descend_from(solver->ctx, face, penalty, theta)
+                                   : descend(solver, penalty, solver->violations.count > 0));
         if (fl_should_stop(solver->ctx))
             return FL_ESTOPPED;
         if (face->cut_short || (round > 0 && fl_face_hash(face) == hash))
@@ -269,8 +272,8 @@ static fl_status converge(fl_solver *solver, fl_penalty penalty, double *beta)
 {
     const fl_least_squares *problem = solver->problem;
     fl_face *face = &solver->face;
-    fl_factor_set_sharpness(&face->factor, 0);
-    FL_TRY(search_roughly(solver, penalty));
+    fl_factor_cut_damping(&face->factor, 0);
+    FL_TRY(search_quantised(solver, penalty));
     /* Only there to end a cycle that rounding might cause: a few dozen rounds are usual. */
     size_t most_rounds = 1000 + 20 * (problem->n < problem->p ? problem->n : problem->p);
     progress seen = {0};
@@ -278,10 +281,11 @@ static fl_status converge(fl_solver *solver, fl_penalty penalty, double *beta)
         fl_dual dual = find_dual(solver);
         solver->gap = find_gap(solver, penalty, &dual, beta);
         if (solver->gap <= FL_REGRESSION_MAX_GAP)
-            return solver->is_gaussian ? finish_squares(solver, penalty, seen.sharpest > 0) : FL_OK;
+            return solver->is_gaussian ? finish_squares(solver, penalty, seen.most_cuts > 0)
+                                       : FL_OK;
         if (!face->cut_short)
             FL_TRY(widen(solver, penalty, &dual, seen.idle_rounds > 1));
-        FL_TRY(descend(solver, penalty, solver->openings.count > 0 && seen.idle_rounds == 0));
+        FL_TRY(descend(solver, penalty, solver->violations.count > 0 && seen.idle_rounds == 0));
         if (fl_should_stop(solver->ctx))
             return FL_ESTOPPED;
         FL_TRY(watch_progress(solver, &seen, beta));
@@ -291,16 +295,16 @@ static fl_status converge(fl_solver *solver, fl_penalty penalty, double *beta)
 
 /* Under a tiny penalty, a wide problem soon interpolates on a poor face, and then crawls from one
  * vertex to the next like the simplex method. Lowering it by stages is many times faster. */
-static fl_status approach(fl_solver *solver, fl_penalty penalty, double *beta)
+static fl_status lower_by_stages(fl_solver *solver, fl_penalty penalty, double *beta)
 {
     const double stride = 10, lowest = 1e-12;
-    double level = penalty.lambda1 + penalty.lambda2;
-    if (solver->problem->p < solver->problem->n || level == 0)
+    double penalty_sum = penalty.lambda1 + penalty.lambda2;
+    if (solver->problem->p < solver->problem->n || penalty_sum == 0)
         return FL_OK;
-    for (solver->level /= stride; solver->level > fmax(2 * level, lowest);
-         solver->level /= stride) {
-        fl_penalty stage = {penalty.lambda1 / level * solver->level,
-                            penalty.lambda2 / level * solver->level};
+    for (solver->penalty_sum /= stride; solver->penalty_sum > fmax(2 * penalty_sum, lowest);
+         solver->penalty_sum /= stride) {
+        fl_penalty stage = {penalty.lambda1 / penalty_sum * solver->penalty_sum,
+                            penalty.lambda2 / penalty_sum * solver->penalty_sum};
         FL_TRY(converge(solver, stage, beta));
     }
     return FL_OK;
@@ -311,13 +315,13 @@ fl_status fl_solver_fit(fl_solver *solver, fl_penalty penalty, double *beta)
     if (!solver->is_gaussian && isnan(solver->newton.null_loss))
         return FL_EUNBOUNDED;
     choose_start(solver, penalty, beta);
-    fl_status status = approach(solver, penalty, beta);
+    fl_status status = lower_by_stages(solver, penalty, beta);
     if (status == FL_OK)
         status = converge(solver, penalty, beta);
-    solver->level = 0;
+    solver->penalty_sum = 0;
     FL_TRY(status);
     write_clean_coefficients(solver, penalty, beta);
-    solver->level = fmin(penalty.lambda1 + penalty.lambda2, cold_level);
+    solver->penalty_sum = fmin(penalty.lambda1 + penalty.lambda2, COLD_PENALTY);
     return FL_OK;
 }
 
@@ -325,7 +329,7 @@ double fl_solver_kkt_residual(fl_solver *solver, fl_penalty penalty, const doubl
 {
     const fl_least_squares *problem = solver->problem;
     size_t p = problem->p;
-    double *moved = solver->openings.input, *mapped = solver->openings.output;
+    double *moved = solver->violations.input, *mapped = solver->violations.output;
     if (solver->is_gaussian)
         fl_least_squares_residual(problem, beta, solver->residual);
     fl_least_squares_correlate(
@@ -335,7 +339,7 @@ double fl_solver_kkt_residual(fl_solver *solver, fl_penalty penalty, const doubl
     cblas_daxpy((int)p, 1, beta, 1, moved, 1);
     for (size_t g = 0, start = 0, end; start < p; g++, start = end) {
         end = fl_column_group_end(problem, g);
-        fl_chain_solve(solver->openings.chain, end - start, moved + start, NULL, penalty.lambda2,
+        fl_chain_solve(solver->violations.chain, end - start, moved + start, NULL, penalty.lambda2,
                        mapped + start);
     }
     fl_levels_shrink(p, penalty.lambda1, mapped);

@@ -1,11 +1,11 @@
 /* An active-set method for the problem of least_squares.h. It alternates between widening the face
- * where the optimality conditions fail (openings.h) and descending to the optimum of what stays of
- * it (face.h), until a duality gap certifies the fit (gap.h). The binomial and Poisson families
+ * where the optimality conditions fail (violations.h) and descending to the optimum of what stays
+ * of it (face.h), until a duality gap certifies the fit (gap.h). The binomial and Poisson families
  * differ only in the descent and the residual (newton.h).
  *
  * With k free segments, a round costs one product with A, and O(k (n + k)) for each segment that
  * changes. k stays near or below min(n, p), and memory is O(k (n + k) + p). Many rounds on a large
- * A also get a copy of a quarter of its size (rough.h). */
+ * A also get a copy of a quarter of its size (quantised.h). */
 #ifndef FL_REGRESSION_SOLVER_H
 #define FL_REGRESSION_SOLVER_H
 
@@ -30,7 +30,7 @@ typedef struct {
     double gap;             /* relative to the loss plus the penalty */
 } fl_solver_result;
 
-/* Of the last fit. */
+/* The result of the last fit. */
 fl_solver_result fl_solver_last(const fl_solver *solver);
 
 /* As in regression.h, for the last fit. Costs two products with A. */

@@ -47,7 +47,7 @@ typedef struct {
 static fl_status score_from(const task *in, fl_tuning *tuning, size_t first1, size_t first2)
 {
     fl_grid_block block = {&tuning->grid, first1, first2};
-    fl_pair_score *scores = fl_alloc(in->ctx, fl_block_size(block), sizeof *scores);
+    fl_pair_score *scores = fl_alloc(in->ctx, fl_grid_block_size(block), sizeof *scores);
     if (!scores)
         return FL_ENOMEM;
     fl_status status = fl_score_block(in->ctx, in->data, in->selection, block, scores);

@@ -21,8 +21,8 @@ static size_t descending(const fl_axis *axis, size_t first, size_t *order)
 }
 
 /* From the largest penalties down, along one row and back along the next. */
-static fl_status snake(const fl_context *ctx, fl_grid_block block, fl_grid_point *point,
-                       double *beta, fl_visitor *visit, void *state)
+static fl_status visit_pairs(const fl_context *ctx, fl_grid_block block, fl_grid_point *point,
+                             double *beta, fl_visitor *visit, void *state)
 {
     const fl_grid *grid = block.grid;
     size_t rows[FL_REGRESSION_MAX_AXIS], columns[FL_REGRESSION_MAX_AXIS];
@@ -48,11 +48,11 @@ fl_status fl_walk(const fl_context *ctx, fl_design *design, fl_grid_block block,
                   void *state)
 {
     if (design->family == FL_GAUSSIAN)
-        FL_TRY(fl_least_squares_compress(ctx, &design->problem, fl_block_size(block)));
+        FL_TRY(fl_least_squares_compress(ctx, &design->problem, fl_grid_block_size(block)));
     double *beta = fl_alloc(ctx, design->problem.p, sizeof *beta);
     fl_grid_point point = {.design = design, .solver = fl_solver_new(ctx, design)};
     fl_status status =
-        beta && point.solver ? snake(ctx, block, &point, beta, visit, state) : FL_ENOMEM;
+        beta && point.solver ? visit_pairs(ctx, block, &point, beta, visit, state) : FL_ENOMEM;
     fl_solver_free(point.solver);
     fl_free(ctx, beta);
     return status;

@@ -11,7 +11,7 @@ typedef struct {
     size_t first1, first2;
 } fl_grid_block;
 
-static inline size_t fl_block_size(fl_grid_block block)
+static inline size_t fl_grid_block_size(fl_grid_block block)
 {
     return (block.grid->lambda1.count - block.first1) * (block.grid->lambda2.count - block.first2);
 }

@@ -1,4 +1,4 @@
-/* Values that dwarf the rest of their column, as a sentinel such as 9.9e37 does. */
+/* Values far larger than the rest of their column, such as the sentinel 9.9e37. */
 #ifndef FL_REGRESSION_WILD_H
 #define FL_REGRESSION_WILD_H
 

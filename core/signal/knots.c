@@ -1,5 +1,5 @@
-/* Quicksort that scores each pivot, and leaves unsorted any range that cannot hold a better score:
- * in a range the loss is at least that at its start, and the knots after it are all paid for. */
+/* A quicksort that scores each pivot, and skips any range that cannot hold a better score. A score
+ * in a range is at least the loss at its start plus the price of all the knots after it. */
 #include "core/signal/knots.h"
 
 #include <math.h>
@@ -62,7 +62,7 @@ static size_t partition(size_t count, fl_knot *knots, double limit)
     return front;
 }
 
-/* Scores one knot of the range, and gives what is left on either side of those tied with it. */
+/* Scores one knot of the range. Gives the knots below and above it, without those that tie. */
 static void split(searcher *s, const range *whole, range *low, range *high)
 {
     fl_knot *knots = whole->knots;

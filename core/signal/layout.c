@@ -16,7 +16,7 @@ static bool is_sorted(size_t n, const uint32_t *groups, const double *positions)
 
 static void find_group_starts(const uint32_t *groups, fl_layout *layout)
 {
-    /* By runs, as a counter bumped for each sample would wait on its own last store. */
+    /* Counting whole runs is faster than adding to the same counter for each sample. */
     for (size_t start = 0, end = 0; start < layout->n; start = end) {
         while (end < layout->n && groups[end] == groups[start])
             end++;

@@ -88,7 +88,8 @@ void fl_levels_shrink_fit(const fl_series *series, double threshold, double *x)
         size_t limit = fl_group_start(series, g + 1);
         for (size_t start = fl_group_start(series, g), end; start < limit; start = end) {
             double excess = fabs(x[start]) - threshold;
-            /* Only near the threshold, as wild samples that cancel would excuse any level. */
+            /* Only levels near the threshold are tested. Huge samples that cancel would make any
+             * level look like rounding. */
             bool near = fabs(excess) < 0x1p-20 * threshold;
             end = near ? fl_run_end(x, start, limit) : start + 1;
             if (near && excess <= 0x1p-49 * mean_size(series, start, end))

@@ -24,8 +24,10 @@ void fl_levels_refit(const fl_series *series, bool keep_zeros, double *x);
  * more than its own rounding becomes 0 too, or it would make a jump beside a true zero. */
 void fl_levels_shrink(size_t n, double threshold, double *x);
 
-/* The same for a fit of the series, where a level is only as exact as its samples: 5.2 less a pull
- * of 5 is at a threshold of 0.2, though the doubles pass it by several of its roundings. */
+/* The same for a fit of the series, whose levels carry the rounding of their samples. A sample of
+ * 5.2 that the penalty lowers by 5 is zeroed by a threshold of 0.2, though 5.2 - 5 > 0.2 in
+ * doubles.
+ */
 void fl_levels_shrink_fit(const fl_series *series, double threshold, double *x);
 
 /* sum w[i] (y[i] - x[i])^2; infinite if that overflows. */

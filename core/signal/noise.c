@@ -10,40 +10,41 @@
 static const double CUT_IN_MEDIANS = 3 / 0.6744897501960817;
 static const double VARIANCE_BELOW_CUT = 0.9733369246625415;
 
-static const double TOWERING = 8;
+/* A flicker this many times the typical step is a wild sample. */
+static const double WILD_IN_STEPS = 8;
 
 /* Noiseless steps are treated as if their smallest were this many sigma. */
 static const double NOISELESS_STEP = 1024;
 
 /* |y[i+1] - y[i]| / sqrt(1/w[i] + 1/w[i+1]), which has the scale of a sample of weight 1. */
-static inline double gap_after(const fl_series *series, size_t i)
+static inline double difference_after(const fl_series *series, size_t i)
 {
-    double gap = fabs(series->y[i + 1] - series->y[i]);
+    double difference = fabs(series->y[i + 1] - series->y[i]);
     if (!series->w)
-        return gap * M_SQRT1_2;
+        return difference * M_SQRT1_2;
     double a = series->w[i], b = series->w[i + 1];
     double light = a < b ? a : b, heavy = a < b ? b : a;
-    return gap * sqrt(light) / sqrt(1 + light / heavy);
+    return difference * sqrt(light) / sqrt(1 + light / heavy);
 }
 
-static void list_gaps(const fl_series *series, double *gaps)
+static void list_differences(const fl_series *series, double *differences)
 {
     for (size_t g = 0; g < series->n_groups; g++) {
         fl_series group = fl_group(series, g);
         for (size_t i = 0; i + 1 < group.n; i++)
-            *gaps++ = gap_after(&group, i);
+            *differences++ = difference_after(&group, i);
     }
 }
 
 /* Squares are taken in units of the median, so that no scale overflows. */
-static double trimmed_sigma(size_t count, const double *gaps, double median)
+static double trimmed_sigma(size_t count, const double *differences, double median)
 {
     double total = 0;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        double gap = gaps[i] / median;
-        total += gap <= CUT_IN_MEDIANS ? gap * gap : 0;
-        kept += gap <= CUT_IN_MEDIANS;
+        double difference = differences[i] / median;
+        total += difference <= CUT_IN_MEDIANS ? difference * difference : 0;
+        kept += difference <= CUT_IN_MEDIANS;
     }
     return median * sqrt(total / ((double)kept * VARIANCE_BELOW_CUT));
 }
@@ -56,14 +57,15 @@ static double flicker_at(const fl_series *group, size_t i)
 {
     const double *y = group->y;
     bool alone = (y[i] > y[i - 1] && y[i] > y[i + 1]) || (y[i] < y[i - 1] && y[i] < y[i + 1]);
-    return alone ? fmin(gap_after(group, i - 1), gap_after(group, i)) : 0;
+    return alone ? fmin(difference_after(group, i - 1), difference_after(group, i)) : 0;
 }
 
 /* A step between two runs of equal samples. */
 static double step_at(const fl_series *group, size_t i)
 {
     const double *y = group->y;
-    return i + 2 < group->n && y[i - 1] == y[i] && y[i + 1] == y[i + 2] ? gap_after(group, i) : 0;
+    return i + 2 < group->n && y[i - 1] == y[i] && y[i + 1] == y[i + 2] ? difference_after(group, i)
+                                                                        : 0;
 }
 
 /* The median size of the features up to the limit; 0 if there are fewer than `fewest`. */
@@ -81,12 +83,12 @@ static double median_size(const fl_series *series, feature *size_at, double limi
     return count < fewest ? 0 : fl_low_median(count, scratch);
 }
 
-/* The resolution of quantised data, from its flickers. One or two of those are wild samples and not
- * noise, and so are any that tower over the steps of the data. */
+/* The resolution of quantised data, from its flickers. Fewer than three are taken for wild samples,
+ * and so are any much larger than the steps of the data. */
 static double resolution(const fl_series *series, double *scratch)
 {
     double step = median_size(series, step_at, INFINITY, 1, scratch);
-    return median_size(series, flicker_at, step > 0 ? TOWERING * step : INFINITY, 3, scratch);
+    return median_size(series, flicker_at, step > 0 ? WILD_IN_STEPS * step : INFINITY, 3, scratch);
 }
 
 fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double *sigma)
@@ -95,20 +97,20 @@ fl_status fl_noise_sigma(const fl_context *ctx, const fl_series *series, double 
     *sigma = 0;
     if (count == 0)
         return FL_OK;
-    double *gaps = fl_alloc(ctx, count, sizeof *gaps);
-    if (!gaps)
+    double *differences = fl_alloc(ctx, count, sizeof *differences);
+    if (!differences)
         return FL_ENOMEM;
 
-    list_gaps(series, gaps);
-    double typical = fl_low_median(count, gaps);
+    list_differences(series, differences);
+    double typical = fl_low_median(count, differences);
     if (typical == 0) {
         /* Half the resolution puts the cut between two and three of its steps. */
-        typical = resolution(series, gaps) / 2;
-        list_gaps(series, gaps);
+        typical = resolution(series, differences) / 2;
+        list_differences(series, differences);
     }
     if (typical > 0)
-        *sigma = trimmed_sigma(count, gaps, typical);
-    fl_free(ctx, gaps);
+        *sigma = trimmed_sigma(count, differences, typical);
+    fl_free(ctx, differences);
     return isfinite(*sigma) ? FL_OK : FL_ERANGE;
 }
 
@@ -120,9 +122,9 @@ double fl_noise_unit(const fl_series *series, double sigma)
     for (size_t g = 0; g < series->n_groups; g++) {
         fl_series group = fl_group(series, g);
         for (size_t i = 1; i < group.n; i++) {
-            double gap = fabs(group.y[i] - group.y[i - 1]);
-            if (gap > 0)
-                least = fmin(least, gap * (group.w ? sqrt(group.w[i]) : 1));
+            double difference = fabs(group.y[i] - group.y[i - 1]);
+            if (difference > 0)
+                least = fmin(least, difference * (group.w ? sqrt(group.w[i]) : 1));
         }
     }
     return isinf(least) ? 1 : fmax(least / NOISELESS_STEP, DBL_TRUE_MIN);

@@ -50,7 +50,8 @@ void fl_signal_spread(const fl_signal *signal, double *x);
  * series, to layout->n - 1. The boundaries that this adds get zero bytes. */
 void fl_signal_spread_boundaries(const fl_signal *signal, void *items, size_t size);
 
-/* A column of `count` values for each. The indices are sorted ones, and the ends exclusive. */
+/* Segments, as three arrays of `count` values. The indices are sorted ones, and the ends exclusive.
+ */
 typedef struct {
     size_t count;
     uint32_t *starts, *ends;

@@ -10,7 +10,8 @@ enum { MOST_ROUNDS = 1000, MOST_STALLS = 8 };
 
 /* An excess below this share of lambda is a tie, and makes no knot. */
 static const double TIE = 0x1p-40;
-/* A seed's dual may pass lambda by this many times lambda. From 1 to 15 the speed is the same. */
+/* The first knots are enough once the dual passes lambda by at most this many times lambda. From 1
+ * to 15 the speed is the same. */
 static const double SEED_EXCESS = 3;
 /* A relative gap so small that no more work is spent on it. */
 static const double CLOSE_ENOUGH = 0x1p-27;
@@ -30,7 +31,7 @@ typedef struct {
     fl_pace pace;
 } search;
 
-/* Keeps the pieces and their duals. */
+/* Makes room for `count` pieces. Only the pieces and their duals keep their contents. */
 static fl_status reserve(search *s, size_t count)
 {
     if (count <= s->capacity)
@@ -73,7 +74,8 @@ static void fit_values(search *s, const double *values)
         s->fitted_jumps[j] += s->rows[j].z[ORDER] - s->rows[j - 1].z[ORDER];
 }
 
-/* To refine a fit is to fit its residuals too, which takes out the rounding of its sums. */
+/* Fits the present knots. With iterative refinement it then fits the residuals too, which removes
+ * the rounding of the first fit. */
 static fl_status fit_pieces(search *s)
 {
     if (fl_pace_should_stop(&s->pace, FL_TREND_POINT_WORK * s->given->n))
@@ -155,7 +157,8 @@ static size_t trace_dual(search *s, fl_trend_sums *sums)
     return wanted;
 }
 
-/* From the last piece back, so that none is overwritten before it moves. */
+/* Adds the knots that the duals ask for. It works from the last piece back, so that none is
+ * overwritten before it moves. */
 static fl_status add_knots(search *s, size_t wanted)
 {
     FL_TRY(reserve(s, s->count + wanted));
@@ -203,8 +206,8 @@ static fl_status seed_knots(search *s)
     return FL_OK;
 }
 
-/* With all knots in reach, every round lowers the objective, but for rounding. So the reach grows
- * when a round does not, and after that the search ends. */
+/* If `reach` covers all knots, every round lowers the objective, up to rounding. So it doubles when
+ * a round makes no progress. Once it covers them all, a few such rounds end the search. */
 static fl_status find_knots(search *s, fl_trend_sums *sums)
 {
     double least_objective = INFINITY, least_gap = INFINITY;

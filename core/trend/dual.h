@@ -14,7 +14,7 @@
 
 #include "core/trend/spline.h"
 
-/* On one piece. */
+/* The dual on one piece. */
 typedef struct {
     double excess[2]; /* the most by which -u and u pass lambda, or 0 */
     uint32_t peak[2]; /* where they do */
@@ -63,8 +63,8 @@ static inline void pass_piece(const piece *p, const spline_row *row, double lamb
     }
 }
 
-/* Fills x and u on the piece. Call it on each piece in turn, with
- * products that start as 0. Sums count from u at the piece's start, which keeps their digits. */
+/* Fills x and u on the piece. Call it on each piece in turn, with products that start as 0. Sums
+ * count from u at the piece's start, which keeps their digits. */
 static inline piece_dual trace_piece(const fl_trend_points *points, const piece *p,
                                      const spline_row *row, double lambda, double products[TERMS])
 {
@@ -101,8 +101,8 @@ static double scaled_gap(const fl_trend_sums *sums, double lambda, double excess
     return cut * (cut * sums->squares / 2 + lambda * sums->variation);
 }
 
-/* The gap of u clipped to lambda, 1/2 sum (r - D'u)^2 / w. It is
- * the smaller one where lambda is so small that the rounding of y is a part of it. */
+/* The gap of u clipped to lambda, 1/2 sum (r - D'u)^2 / w. This is tighter than scaled_gap when
+ * lambda is near the rounding of y. */
 static double clipped_gap(const fl_trend_points *points, double lambda)
 {
     const double *t = points->t, *u = points->u;

@@ -4,7 +4,7 @@
 
 #include "core/signal/pool.h"
 
-/* Of a power of two near the size, whose inverse is a double too. */
+/* The exponent of a power of two near the size, whose inverse is a double too. */
 static int exponent_of(double size)
 {
     return size > 0 ? ilogb(fmin(fmax(size, 0x1p-1000), 0x1p1000)) : 0;

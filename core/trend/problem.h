@@ -33,7 +33,7 @@ fl_status fl_trend_prepare(fl_scratch *scratch, fl_trend_problem *problem);
 /* Sets lambda_max and each is_polynomial. For use again after y has changed. */
 fl_status fl_trend_fit_polynomials(fl_trend_problem *problem);
 
-/* Before scaling. */
+/* The position of a sample, in the caller's units. */
 static inline double fl_trend_position(const fl_trend_problem *problem, size_t sorted_index)
 {
     if (!problem->positions)

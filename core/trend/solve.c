@@ -28,8 +28,8 @@ double fl_trend_jump_in_data(const fl_trend_group *group, size_t order, size_t i
 }
 
 /* Takes y as its own fit. With u = lambda sign(jump), the gap is 1/2 sum (D'u)^2 / w, and each
- * point is in at most order + 2 jumps. Each jump must keep its sign, or one wild sample would
- * excuse all the rest. */
+ * point is in at most order + 2 jumps. The gap is made infinite if any jump could change sign.
+ * Otherwise the huge objective of one wild sample would certify any fit of the rest. */
 static void interpolate(const fl_trend_group *group, size_t order, double lambda,
                         fl_trend_sums *sums)
 {
@@ -90,7 +90,7 @@ fl_status fl_trend_solve(const fl_trend_problem *problem, double lambda, fl_tren
         total->gap += sums.gap;
         total->n_knots += sums.n_knots;
         /* A fit takes several passes, and a short one never polls by itself. */
-        if (fl_pace_should_stop(&pace, 4 * FL_TREND_POINT_WORK * group->points.n))
+        if (fl_pace_should_stop(&pace, group->points.n * 4 * FL_TREND_POINT_WORK))
             return FL_ESTOPPED;
     }
     return FL_OK;

@@ -15,7 +15,7 @@ enum { FL_TREND_POINT_WORK = 16 };
 /* Each array has n values, and n is at least k + 2. */
 typedef struct {
     size_t n;
-    const double *t; /* rising, and after k more copies of t[0] */
+    const double *t; /* rising; t[-k] to t[-1] are copies of t[0] */
     const double *y, *w;
     double *x;
     double *u;     /* scratch for the dual */

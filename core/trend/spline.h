@@ -1,7 +1,7 @@
 /* The best fit with given knots and signs, for the ORDER k that the including file defines.
  *
- * The fit is a discrete spline: a polynomial on each piece, which agrees with the
- * one before at the k points before the piece. A piece from point a on is held in Newton's form,
+ * The fit is a discrete spline: a polynomial on each piece, which agrees with the one before at the
+ * k points before the piece. A piece from point a on is held in Newton's form,
  *
  *     sum z[j] phi[j](t),  phi[j](t) = (t - t[a-1]) ... (t - t[a-j]),
  *

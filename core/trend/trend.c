@@ -22,8 +22,8 @@ static double polynomial_at(const fl_trend_points *points, size_t order, size_t 
 }
 
 /* Writes the estimate and the knots of a group's sorted samples. Between two points, steps keep the
- * level of the earlier. Otherwise the polynomial is that of a later point, which passes through
- * both: for a cubic that of the second, so that two points on each side hold it. */
+ * level of the earlier. Higher orders take the polynomial of the next point, which passes through
+ * both. A cubic takes that of the point after, which passes through two on each side. */
 static fl_status write_group(const fl_trend_problem *problem, const fl_trend_group *group,
                              size_t start, size_t end, fl_trend *trend)
 {

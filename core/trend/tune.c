@@ -127,7 +127,7 @@ static fl_status descend(grid *g)
     return FL_OK;
 }
 
-/* Above the best score, in variances of the noise. */
+/* How far the score is above the best, in variances of the noise. */
 static double rise_at(const grid *g, size_t step)
 {
     return (g->scores[step] / g->scores[g->best] - 1) * (g->n + g->dfs[g->best]);

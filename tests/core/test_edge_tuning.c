@@ -26,14 +26,14 @@ static fl_series draw(fl_random *random, int trial)
     return (fl_series){N, y, trial % 2 ? w : NULL, 3, group_start};
 }
 
-static fl_flsa_penalties tuned(const fl_series *series, int criterion, double lambda1)
+static fl_penalty tuned(const fl_series *series, int criterion, double lambda1)
 {
-    fl_flsa_penalties penalties = {lambda1, NAN};
+    fl_penalty penalties = {lambda1, NAN};
     ck_assert(fl_flsa_tune(NULL, series, e, (fl_flsa_criterion)criterion, 1, &penalties) == FL_OK);
     return penalties;
 }
 
-static double squares_about(fl_series series, const double *target, fl_flsa_penalties penalties)
+static double squares_about(fl_series series, const double *target, fl_penalty penalties)
 {
     if (fl_flsa_fit(NULL, &series, e, penalties, false, x) != FL_OK)
         ck_abort();
@@ -41,7 +41,7 @@ static double squares_about(fl_series series, const double *target, fl_flsa_pena
     return fl_levels_rss(&series, x);
 }
 
-static double bic(const fl_series *series, fl_flsa_penalties penalties)
+static double bic(const fl_series *series, fl_penalty penalties)
 {
     double score = squares_about(*series, y, penalties);
     for (size_t i = 0; i < N; i++)
@@ -56,11 +56,10 @@ START_TEST(bic_is_near_its_least)
     fl_random random = fl_random_stream(1, 0);
     for (int trial = 0; trial < TRIALS; trial++) {
         fl_series series = draw(&random, trial);
-        fl_flsa_penalties chosen = tuned(&series, FL_FLSA_BIC, lambda1s[_i]);
+        fl_penalty chosen = tuned(&series, FL_FLSA_BIC, lambda1s[_i]);
         double score = bic(&series, chosen), least = INFINITY;
         for (int step = -100; step < 300; step++)
-            least =
-                fmin(least, bic(&series, (fl_flsa_penalties){chosen.lambda1, exp(step / 50.0)}));
+            least = fmin(least, bic(&series, (fl_penalty){chosen.lambda1, exp(step / 50.0)}));
         ck_assert_double_le(score, least + 2 * log(N));
     }
 }
@@ -74,8 +73,7 @@ START_TEST(aic_and_cv_are_near_the_least_error)
         fl_series series = draw(&random, trial);
         double least = INFINITY;
         for (int step = -30; step < 60; step++)
-            least =
-                fmin(least, squares_about(series, truth, (fl_flsa_penalties){0, exp(step / 10.0)}));
+            least = fmin(least, squares_about(series, truth, (fl_penalty){0, exp(step / 10.0)}));
         ratios += squares_about(series, truth, tuned(&series, _i, 0)) / least / TRIALS;
     }
     ck_assert_double_lt(ratios, 1.1);
@@ -123,7 +121,7 @@ END_TEST
 
 static fl_status tune_both(const fl_context *ctx, void *series)
 {
-    return fl_flsa_tune(ctx, series, e, FL_FLSA_CV, 1, &(fl_flsa_penalties){NAN, NAN});
+    return fl_flsa_tune(ctx, series, e, FL_FLSA_CV, 1, &(fl_penalty){NAN, NAN});
 }
 
 START_TEST(tuning_survives_faults)

@@ -90,7 +90,7 @@ static double sample_weight(const fl_graph *graph, size_t i)
 
 /* x is optimal if a flow takes w (y - x) out of each vertex and fills every jump. lambda1 is an
  * edge to one more vertex, held at 0. This is what no flow can carry, relative to sum w |y|. */
-static double unmet_supply(const fl_graph *graph, fl_flsa_penalties penalties, const double *x)
+static double unmet_supply(const fl_graph *graph, fl_penalty penalties, const double *x)
 {
     static flow_problem flow;
     int n = (int)graph->n;
@@ -227,8 +227,7 @@ START_TEST(the_certificate_notices_a_small_error)
     fl_random random = fl_random_stream(3, 0);
     test_graph drawn = draw_graph(&random, LAYOUT_NEIGHBOURS, SCENE_SHAPES, 200);
     solve(&drawn.graph, 0, 0.5, &first);
-    ck_assert_double_gt(unmet_supply(&drawn.graph, (fl_flsa_penalties){0, 0.500001}, first.x),
-                        1e-9);
+    ck_assert_double_gt(unmet_supply(&drawn.graph, (fl_penalty){0, 0.500001}, first.x), 1e-9);
     free_graph(&drawn);
 }
 END_TEST

@@ -30,7 +30,7 @@ static double count_segments(const fl_series *series, bool with_zeros)
 /* The criteria as they are defined, from a fit, with sigma 1. */
 static double flsa_score(const fl_series *series, int criterion, double lambda1, double lambda2)
 {
-    fit_flsa(series, (fl_flsa_penalties){lambda1, lambda2}, x);
+    fit_flsa(series, (fl_penalty){lambda1, lambda2}, x);
     double price = criterion == FL_FLSA_AIC ? 2 : log((double)series->n);
     return fl_levels_rss(series, x) + price * count_segments(series, lambda1 == 0);
 }
@@ -97,7 +97,7 @@ START_TEST(lambda2_is_best_beside_a_given_lambda1)
         awkward_series drawn = draw_case(&random, trial, 200, true);
         const fl_series *series = &drawn.series;
         double lambda1 = 2 * fl_random_uniform(&random);
-        fl_flsa_penalties choice = tuned_penalties(series, _i, 1, lambda1, NAN);
+        fl_penalty choice = tuned_penalties(series, _i, 1, lambda1, NAN);
         ck_assert_double_eq(choice.lambda1, lambda1);
         tame_sentinel(series);
         double chosen = flsa_score(series, _i, lambda1, choice.lambda2);
@@ -127,8 +127,8 @@ START_TEST(lambda1_beats_every_level_alone_or_jointly)
     for (int trial = 0; trial < 60; trial++) {
         awkward_series drawn = draw_case(&random, trial, 80, true);
         const fl_series *series = &drawn.series;
-        fl_flsa_penalties alone = tuned_penalties(series, _i, 1, NAN, 0.77);
-        fl_flsa_penalties joint = tuned_penalties(series, _i, 1, NAN, NAN);
+        fl_penalty alone = tuned_penalties(series, _i, 1, NAN, 0.77);
+        fl_penalty joint = tuned_penalties(series, _i, 1, NAN, NAN);
         tame_sentinel(series);
         ck_assert_double_eq(alone.lambda2, 0.77);
         assert_no_better_lambda1(series, _i, 0.77, flsa_score(series, _i, alone.lambda1, 0.77));
@@ -161,7 +161,7 @@ START_TEST(preconditioned_lambda_beats_every_knot)
 END_TEST
 
 /* The held-out error of docs/lasso.md, from fits of each fold's own samples, with sigma 1. */
-static double held_out_error(size_t n, const double *w, fl_flsa_penalties penalties)
+static double held_out_error(size_t n, const double *w, fl_penalty penalties)
 {
     static double kept_weights[LONGEST];
     double error = 0;
@@ -197,7 +197,7 @@ START_TEST(cross_validation_beats_its_grid)
             held_out_error(n, w, tuned_penalties(&series, FL_FLSA_CV, 1, both ? NAN : 0, NAN));
         for (int row = -4; row < 20; row++)
             for (int column = -17; column <= (both ? 6 : -17); column++) {
-                fl_flsa_penalties rival = {column < -16 ? 0 : exp2(column / 2.0), exp2(row / 2.0)};
+                fl_penalty rival = {column < -16 ? 0 : exp2(column / 2.0), exp2(row / 2.0)};
                 assert_no_better(chosen, held_out_error(n, w, rival));
             }
     }

@@ -93,10 +93,10 @@ START_TEST(the_choice_ignores_the_units_of_weights)
     draw_signal(&random, SHAPE_STEPS, N, y);
     draw_weights(&random, N, w);
     fl_series series = fl_series_of(N, y, w);
-    fl_flsa_penalties before = tuned_penalties(&series, _i / 2, 1, _i % 2 ? NAN : 0, NAN);
+    fl_penalty before = tuned_penalties(&series, _i / 2, 1, _i % 2 ? NAN : 0, NAN);
     for (size_t i = 0; i < N; i++)
         w[i] *= 1e200;
-    fl_flsa_penalties after = tuned_penalties(&series, _i / 2, 1e100, _i % 2 ? NAN : 0, NAN);
+    fl_penalty after = tuned_penalties(&series, _i / 2, 1e100, _i % 2 ? NAN : 0, NAN);
     ck_assert_double_eq_tol(after.lambda1, before.lambda1, 1e-9);
     ck_assert_double_eq_tol(after.lambda2 / 1e200, before.lambda2, 1e-9);
 }
@@ -169,7 +169,7 @@ END_TEST
 static fl_status tune_in_every_way(const fl_context *ctx, void *series)
 {
     const fl_flsa_criterion criteria[] = {FL_FLSA_BIC, FL_FLSA_AIC, FL_FLSA_BIC, FL_FLSA_CV};
-    fl_flsa_penalties penalties[] = {{0, NAN}, {0, NAN}, {NAN, NAN}, {NAN, 1}};
+    fl_penalty penalties[] = {{0, NAN}, {0, NAN}, {NAN, NAN}, {NAN, 1}};
     double lambda;
     fl_status status = fl_preconditioned_tune(ctx, series, 1, &lambda);
     for (int k = 0; k < COUNT(criteria) && status == FL_OK; k++)

@@ -4,7 +4,7 @@
 
 #include "core/chain/chain.h"
 #include "core/regression/grid.h"
-#include "core/regression/rough.h"
+#include "core/regression/quantised.h"
 #include "core/signal/levels.h"
 #include "tests/support/designs.h"
 #include "tests/support/faults.h"
@@ -94,34 +94,34 @@ START_TEST(larger_problems_are_solved)
 END_TEST
 
 /* Columns of any length, one of them 0 and one with a single entry, and rows that fill no block. */
-START_TEST(rough_products_have_their_stated_error)
+START_TEST(quantised_products_have_their_stated_error)
 {
     enum { N = 150, P = 400 };
     fl_random random = fl_random_stream(9, 0);
     test_design drawn = draw_design(&random, DESIGN_INDEPENDENT, N, P);
-    double norms[P], exact[P], rough_products[P], squares = 0;
+    double norms[P], exact[P], quantised_products[P], squares = 0;
     fl_least_squares problem = {N, P, drawn.x, drawn.y, .norms = norms};
     for (size_t j = 0; j < P; j++) {
         for (size_t i = 0; i < N; i++)
             drawn.x[j * N + i] *= j < 2 ? (double)(i < j) : pow(0.9, (double)j);
         norms[j] = sqrt(fl_squared_length(N, drawn.x + j * N));
     }
-    int16_t *rough;
-    ck_assert_int_eq(fl_rough_new(NULL, &problem, &rough), FL_OK);
-    fl_rough_correlate(&problem, rough, problem.b, rough_products);
+    int16_t *quantised;
+    ck_assert_int_eq(fl_quantised_new(NULL, &problem, &quantised), FL_OK);
+    fl_quantised_correlate(&problem, quantised, problem.b, quantised_products);
     fl_least_squares_correlate(&problem, problem.b, exact);
-    ck_assert_double_eq(rough_products[0], 0);
+    ck_assert_double_eq(quantised_products[0], 0);
     for (size_t j = 1; j < P; j++)
         squares +=
-            pow((rough_products[j] - exact[j]) / norms[j], 2) / fl_squared_length(N, problem.b);
-    ck_assert_double_eq_tol(sqrt(squares / P), FL_ROUGH_ERROR, 0.2 * FL_ROUGH_ERROR);
-    fl_free(NULL, rough);
+            pow((quantised_products[j] - exact[j]) / norms[j], 2) / fl_squared_length(N, problem.b);
+    ck_assert_double_eq_tol(sqrt(squares / P), FL_QUANTISED_ERROR, 0.2 * FL_QUANTISED_ERROR);
+    fl_free(NULL, quantised);
     design_free(&drawn);
 }
 END_TEST
 
-/* The peak of memory shows that the rough copy was made. */
-START_TEST(a_large_path_is_solved_with_rough_products)
+/* The peak of memory shows that the quantised copy was made. */
+START_TEST(a_large_path_is_solved_with_quantised_products)
 {
     enum { WIDE = 2100, TALL = 250, STAGES = 5 };
     fl_random random = fl_random_stream(10, 0);
@@ -445,8 +445,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, awkward_problems_are_solved, 0, 2);
     tcase_add_test(tests, barely_regular_problems_are_solved);
     tcase_add_loop_test(tests, larger_problems_are_solved, 0, DESIGN_KINDS);
-    tcase_add_test(tests, rough_products_have_their_stated_error);
-    tcase_add_loop_test(tests, a_large_path_is_solved_with_rough_products, 0, 4);
+    tcase_add_test(tests, quantised_products_have_their_stated_error);
+    tcase_add_loop_test(tests, a_large_path_is_solved_with_quantised_products, 0, 4);
     tcase_add_test(tests, the_judge_rejects_near_misses);
     tcase_add_loop_test(tests, the_identity_gives_the_flsa, 0, SHAPES);
     tcase_add_test(tests, it_passes_where_coordinate_descent_stalls);

@@ -367,7 +367,7 @@ START_TEST(what_doubles_cannot_prove_is_refused)
 {
     fl_random random = fl_random_stream(8, 0);
     draw(&random, SHAPE_NOISE, 100, 3, true);
-    e.y[_i / 2 * 50] = 9.9e37;
+    e.y[_i < 2 ? 0 : 50] = 9.9e37;
     e.lambda = _i % 2 ? NAN : 1;
     ck_assert_int_eq(fit_example(NULL, &e), FL_ENOCONVERGE);
 }

@@ -5,9 +5,9 @@
 #include "core/flsa/tune.h"
 
 /* Chooses each penalty that is NaN. */
-fl_flsa_penalties tuned_penalties(const fl_series *series, int criterion, double sigma,
-                                  double lambda1, double lambda2);
+fl_penalty tuned_penalties(const fl_series *series, int criterion, double sigma, double lambda1,
+                           double lambda2);
 
-void fit_flsa(const fl_series *series, fl_flsa_penalties penalties, double *x);
+void fit_flsa(const fl_series *series, fl_penalty penalties, double *x);
 
 #endif

@@ -22,9 +22,9 @@ static const double TIE = 1e-13;
 /* No loss of a scaled series is as large (units.c). */
 static const double BEYOND_ANY_LOSS = 0x1p970;
 
-/* Of one group. */
+/* A segmentation of one group, in a list that runs from the most segments to the fewest. */
 typedef struct solution {
-    struct solution *next; /* the one with fewer segments beside it, as far as is known */
+    struct solution *next; /* among those found so far */
     size_t group, count;
     double until; /* the penalty from which the next is better */
     uint32_t *ends;
@@ -34,7 +34,7 @@ typedef struct solution {
 typedef struct {
     size_t group;
     double penalty;
-    solution *after; /* whose crossing with its next this is; NULL at an end of the range */
+    solution *after; /* the penalty is where this crosses its next; NULL at an end of the range */
     solution *found;
 } trial;
 
@@ -168,7 +168,7 @@ static fl_status fit_ends(search *work, double high, bool wants_ends, fl_penalty
     return samples > FL_PATH_MOST_SAMPLES || ends > FL_PATH_MOST_ENDS ? FL_ETOOSLOW : FL_OK;
 }
 
-/* No count of segments lies between neighbours that differ by one. */
+/* Plans a fit where a solution crosses its next, unless they differ by only one segment. */
 static void plan_trial(search *work, solution *after)
 {
     if (after->next && after->count > after->next->count + 1)
@@ -203,8 +203,8 @@ static bool is_clearly_below(double penalty, double other)
 
 /* Takes the groups' crossings in rising order. Between two that differ lies a solution, made of
  * each group's current one. The ends are written only if there is room for them. */
-static void walk(const search *work, solution *const *crossers, const uint32_t *order, size_t count,
-                 double high, solution **current, fl_penalty_path *path)
+static void walk(const search *work, solution *const *with_next, const uint32_t *order,
+                 size_t count, double high, solution **current, fl_penalty_path *path)
 {
     size_t groups = work->series->n_groups, segments = path->most_segments;
     fl_sum loss = {0};
@@ -217,7 +217,7 @@ static void walk(const search *work, solution *const *crossers, const uint32_t *
     path->count = 0;
     path->penalties[0] = work->setting->penalty;
     for (size_t k = 0; k <= count; k++) {
-        const solution *leaving = k < count ? crossers[order[k]] : NULL;
+        const solution *leaving = k < count ? with_next[order[k]] : NULL;
         bool is_last = !leaving || !is_clearly_below(leaving->until, high);
         if (is_last || is_clearly_below(path->penalties[path->count], leaving->until)) {
             path->losses[path->count] = fl_sum_value(loss);
@@ -240,25 +240,25 @@ static fl_status merge_groups(const search *work, double high, bool wants_ends,
     FL_SCRATCH(scratch, work->ctx);
     size_t groups = work->series->n_groups, count = 0;
     size_t room = path->most_segments - path->fewest_segments;
-    solution **crossers = fl_scratch_take(&scratch, room + groups, sizeof(solution *));
+    solution **with_next = fl_scratch_take(&scratch, room + groups, sizeof(solution *));
     double *penalties = fl_scratch_take(&scratch, room, sizeof *penalties);
     uint32_t *order = fl_scratch_take(&scratch, room, sizeof *order);
     path->penalties = fl_alloc(work->ctx, room + 2, sizeof *path->penalties);
     path->losses = fl_alloc(work->ctx, room + 1, sizeof *path->losses);
     path->segments = fl_alloc(work->ctx, room + 1, sizeof *path->segments);
-    if (!crossers || !penalties || !order || !path->penalties || !path->losses || !path->segments)
+    if (!with_next || !penalties || !order || !path->penalties || !path->losses || !path->segments)
         return FL_ENOMEM;
     for (size_t g = 0; g < groups; g++) {
         /* Rounding must not put a group's crossings out of order. */
         double penalty = 0;
         for (solution *a = work->firsts[g]; a->next; a = a->next) {
             penalties[count] = a->until = penalty = fmax(crossing(a), penalty);
-            crossers[count++] = a;
+            with_next[count++] = a;
         }
     }
     if (count > 0)
         FL_TRY(fl_sort_order(work->ctx, count, penalties, order));
-    walk(work, crossers, order, count, high, crossers + room, path);
+    walk(work, with_next, order, count, high, with_next + room, path);
     if (!wants_ends)
         return FL_OK;
     size_t ends = 0;
@@ -266,7 +266,7 @@ static fl_status merge_groups(const search *work, double high, bool wants_ends,
         ends += path->segments[k];
     if (!(path->ends = fl_alloc(work->ctx, ends, sizeof *path->ends)))
         return FL_ENOMEM;
-    walk(work, crossers, order, count, high, crossers + room, path);
+    walk(work, with_next, order, count, high, with_next + room, path);
     return FL_OK;
 }
 

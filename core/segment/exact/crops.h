@@ -8,7 +8,7 @@
 #include "core/segment/exact/fit.h"
 
 /* A group with d more segments at the least penalty than at the greatest takes up to d more fits.
- * These limit their samples, and the ends that could be held. */
+ * These limit the total samples in those fits, and the total segment ends that they may store. */
 enum { FL_PATH_MOST_SAMPLES = 2000000000, FL_PATH_MOST_ENDS = 50000000 };
 
 /* Solutions in order of rising penalty, and so of fewer segments. */
@@ -18,7 +18,8 @@ typedef struct {
     double *losses;     /* the objective without its penalty */
     uint32_t *segments; /* how many, in all groups */
     uint32_t *ends;     /* of each solution's segments in turn; NULL unless wanted */
-    /* The segments at the two ends of the range, once they are known. They outlast a failure. */
+    /* The segments at the two ends of the range, once they are known. They stay set after a
+     * failure. */
     size_t most_segments, fewest_segments;
 } fl_penalty_path;
 

@@ -20,7 +20,7 @@ void fl_envelope_free(const fl_context *ctx, fl_envelope *costs)
     costs->tree = NULL;
 }
 
-static void step_list(fl_envelope *costs, const fl_step *step)
+static void step_list(fl_envelope *costs, const fl_pruning_step *step)
 {
     for (size_t i = 0; costs->pending.weight > 0 && i < costs->count; i++)
         costs->list[i].f = fl_parabola_sum(costs->list[i].f, costs->pending);
@@ -37,7 +37,7 @@ static void step_list(fl_envelope *costs, const fl_step *step)
         costs->live_high = list[count - 2].end;
 }
 
-fl_status fl_envelope_step(const fl_context *ctx, fl_envelope *costs, const fl_step *step)
+fl_status fl_envelope_step(const fl_context *ctx, fl_envelope *costs, const fl_pruning_step *step)
 {
     if (costs->tree && fl_tree_count(costs->tree) > FL_LIST_PIECES / 2)
         return fl_tree_step(ctx, &costs->tree, step);

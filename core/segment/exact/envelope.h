@@ -23,7 +23,7 @@ typedef struct {
 void fl_envelope_init(fl_envelope *costs, double low, double high);
 void fl_envelope_free(const fl_context *ctx, fl_envelope *costs);
 
-fl_status fl_envelope_step(const fl_context *ctx, fl_envelope *costs, const fl_step *step);
+fl_status fl_envelope_step(const fl_context *ctx, fl_envelope *costs, const fl_pruning_step *step);
 
 /* The lowest piece of the sum with `extra`, which covers all levels or is NULL. If none is below
  * the ceiling, any piece that is not. */

@@ -7,8 +7,8 @@
 /* A task is about a millisecond, and a series shorter than one is not worth a thread. */
 enum { SAMPLES_PER_TASK = 1 << 14 };
 
-/* The search for a penalty stays within this factor of the guess. Further up, a capped loss would
- * make each trial as slow, and larger, than a sweep of the direct method. */
+/* The search for a penalty stays within this factor of the guess. At higher penalties, a capped
+ * loss makes each trial as slow as a sweep of fl_partition_counted, and takes more memory. */
 static const double SEARCH_RANGE = 16;
 enum { MOST_TRIALS = 16 };
 
@@ -20,7 +20,7 @@ typedef struct {
     size_t tasks;
 } job;
 
-/* A minimum length makes the sweep many times slower, so first sees whether it binds at all. */
+/* A minimum length makes the sweep many times slower, so a fit without it is tried first. */
 static fl_status fit_penalised(const fl_context *ctx, const fl_problem *problem, double penalty,
                                fl_steps steps)
 {
@@ -36,7 +36,7 @@ static fl_status fit_penalised(const fl_context *ctx, const fl_problem *problem,
 }
 
 /* A penalised fit is also the best of all with its number of segments, and costs one quick sweep.
- * So bisects for a penalty that gives the count, though there may be none. */
+ * So this bisects for a penalty that gives the count, though there may be none. */
 static fl_status search_penalty(const fl_context *ctx, const fl_problem *problem, double guess,
                                 size_t segments, fl_steps steps, bool *found)
 {

@@ -29,7 +29,7 @@ fl_status fl_partition_penalised(const fl_context *ctx, const fl_problem *proble
         status = fl_sweep_run(ctx, problem, &(fl_sweep){cost, penalty, cost, start, x});
     for (size_t end = n; status == FL_OK && end > 0; end = start[end]) {
         fill_segment(start[end], end, x[end - 1], x, last);
-        /* Without a penalty, a boundary between equal levels ties with none. */
+        /* At a penalty of 0, a boundary between equal levels costs nothing, and is dropped. */
         last[end - 1] = end == n || x[end] != x[end - 1];
     }
     fl_free(ctx, cost);
@@ -44,7 +44,7 @@ typedef struct {
     size_t row; /* the length of each table; PARTS - 1 more rows follow `start` */
 } tables;
 
-/* Item t: where the part, from 1, begins on the best path to t through its latest segment. */
+/* For parts from 1 on. Item t is where the part begins on the best path that ends at sample t. */
 static uint32_t *part_starts(const tables *work, size_t part)
 {
     return work->start + part * work->row;
@@ -55,8 +55,8 @@ static size_t segments_before_part(size_t segments, size_t parts, size_t part)
     return segments * part / parts;
 }
 
-/* From the best paths of j segments in `cost` to those of j + 1, which leave room for `later` more.
- */
+/* Turns the best paths of j segments, in `cost`, into those of j + 1. They leave room for `later`
+ * more segments. */
 static fl_status add_segment(tables *work, const fl_problem *problem, size_t later, double *level)
 {
     double *before = work->cost;

@@ -40,7 +40,7 @@ static inline bool clip(const fl_parabola *f, double cost, double *from, double 
     return *from < *to;
 }
 
-size_t fl_pieces_step(const fl_piece *pieces, size_t count, double low, const fl_step *step,
+size_t fl_pieces_step(const fl_piece *pieces, size_t count, double low, const fl_pruning_step *step,
                       fl_piece *restrict out)
 {
     const fl_loss loss = step->loss;

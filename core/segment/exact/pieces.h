@@ -14,8 +14,9 @@
 
 #include "core/segment/exact/parabola.h"
 
-/* Covers the levels from the end of the piece before it. Capping a loss only picks the lower of two
- * parabolas, so f is a cost that can be attained at any level, also outside the piece. */
+/* A piece covers the levels from the end of the piece before it. Capping a loss only picks the
+ * lower of two parabolas, so f is a cost that can be attained at any level, also outside the piece.
+ */
 typedef struct {
     double end;
     fl_parabola f;
@@ -33,8 +34,8 @@ typedef struct {
     double entry; /* the cost of all earlier samples if a segment starts here; may be infinite */
     size_t index;
     fl_loss loss;
-    double low, high; /* beyond these levels, the new segment may be left out: infinite */
-} fl_step;
+    double low, high; /* beyond these levels, the new segment may be given an infinite cost */
+} fl_pruning_step;
 
 /* nextafter(x, INFINITY) for a finite x, without the call. */
 static inline double fl_next_up(double x)
@@ -58,7 +59,7 @@ static inline fl_loss fl_loss_of(double y, double w, double threshold)
 
 /* Writes the function after the step to `out` and returns its number of pieces. The first piece
  * begins at `low`. */
-size_t fl_pieces_step(const fl_piece *pieces, size_t count, double low, const fl_step *step,
+size_t fl_pieces_step(const fl_piece *pieces, size_t count, double low, const fl_pruning_step *step,
                       fl_piece *out);
 
 /* Replaces *best if the sum of two functions has a lower minimum; `start` comes from `pieces`. The

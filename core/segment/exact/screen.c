@@ -14,7 +14,8 @@ static inline double residual(const fl_problem *problem, const fl_piece *best, s
     return (problem->y[i] - best->f.mean) - best->f.residue;
 }
 
-/* Returns the new mean. The reciprocal does not wait for the samples, as a division would. */
+/* Adds a sample and returns the new mean. A reciprocal is faster than a division here, as it does
+ * not depend on the total. */
 static inline double extend(run *samples, const fl_problem *problem, size_t i, double value)
 {
     double w = problem->w ? problem->w[i] : 1;

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* A leaf is allocated with a little spare room, and a subtree half its size becomes one. */
+/* A leaf is allocated with a little spare room. A subtree with half of LEAF_PIECES or fewer is
+ * turned back into a leaf. */
 enum { LEAF_PIECES = 24, SPARE_PIECES = 3, IMBALANCE = 3 };
 
 /* Bounds and pieces add up to 10^8 terms in different orders. Without this allowance for their
@@ -18,7 +19,8 @@ struct fl_tree {
     fl_piece pieces[];
 };
 
-/* The last level of a range counts, not its end: around a sentinel the two are far apart. */
+/* The greatest value up to the last double before `end`. Near a sentinel, neighbouring doubles are
+ * so far apart that the value at `end` itself would be far too high. */
 static double greatest_before(const fl_parabola *f, double low, double end)
 {
     return fl_parabola_greatest(f, low, -fl_next_up(-end));
@@ -166,12 +168,12 @@ static void rebalance(fl_tree **place)
 
 /* Replaces a subtree with the result of the step on the given pieces. */
 static fl_status step_pieces(const fl_context *ctx, fl_tree **place, const fl_piece *pieces,
-                             size_t count, const fl_step *step)
+                             size_t count, const fl_pruning_step *step)
 {
     fl_tree *node = *place;
     fl_piece stepped[FL_PIECES_AFTER_STEP(LEAF_PIECES)];
     /* An infinite piece would make the bounds above it useless. */
-    fl_step anywhere = {step->entry, step->index, step->loss, -INFINITY, INFINITY};
+    fl_pruning_step anywhere = {step->entry, step->index, step->loss, -INFINITY, INFINITY};
     count = fl_pieces_step(pieces, count, node->low, &anywhere, stepped);
     if (count <= node->room) {
         node->pending = (fl_parabola){0};
@@ -182,13 +184,15 @@ static fl_status step_pieces(const fl_context *ctx, fl_tree **place, const fl_pi
         if (!*place)
             return FL_ENOMEM;
     }
-    /* A piece whose end was rounded can seem to pass this. */
+    /* No value is above the entry plus the cap, though a piece whose end was rounded may seem to
+     * be.
+     */
     (*place)->greatest = fmin((*place)->greatest, step->entry + step->loss.cap);
     return FL_OK;
 }
 
 /* Holds the loss back if no level of the node starts a new segment and none is at a threshold. */
-static bool defer(fl_tree *node, const fl_step *step)
+static bool defer(fl_tree *node, const fl_pruning_step *step)
 {
     const fl_loss *loss = &step->loss;
     bool may_start = node->high > step->low && node->low < step->high;
@@ -204,7 +208,7 @@ static bool defer(fl_tree *node, const fl_step *step)
     return true;
 }
 
-fl_status fl_tree_step(const fl_context *ctx, fl_tree **tree, const fl_step *step)
+fl_status fl_tree_step(const fl_context *ctx, fl_tree **tree, const fl_pruning_step *step)
 {
     fl_tree *node = *tree;
     if (lower_bound(node) >= step->entry) {

@@ -23,9 +23,8 @@ fl_piece *fl_tree_list(fl_tree *tree, fl_piece *out);
  * must have more pieces than a list may (see envelope.h). */
 double fl_tree_halve(const fl_context *ctx, fl_tree **tree);
 
-/* As fl_pieces_step. After FL_ENOMEM the tree can only be freed.
- */
-fl_status fl_tree_step(const fl_context *ctx, fl_tree **tree, const fl_step *step);
+/* As fl_pieces_step. After FL_ENOMEM the tree can only be freed. */
+fl_status fl_tree_step(const fl_context *ctx, fl_tree **tree, const fl_pruning_step *step);
 /* As fl_pieces_minimise. */
 void fl_tree_minimise(fl_tree *tree, const fl_piece *extra, fl_piece *best);
 

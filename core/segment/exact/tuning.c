@@ -13,7 +13,7 @@ static const double CAP_PER_PENALTY = 0.9;
 /* However small a given penalty, ordinary noise is no outlier. */
 static const double LEAST_THRESHOLD = 3;
 
-/* Lightening one sample seldom leaves another alone. */
+/* Lowering one sample's weight seldom turns another into a segment of its own. */
 enum { MOST_REFITS = 4 };
 
 typedef struct {

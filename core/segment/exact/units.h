@@ -6,7 +6,7 @@
 #include "core/base/context.h"
 #include "core/signal/series.h"
 
-/* As a threshold, exceeds every distance between scaled samples. */
+/* A threshold above every distance between scaled samples, which gives the squared loss. */
 #define FL_UNCAPPED 0x1p420
 
 typedef struct {

@@ -15,7 +15,7 @@ typedef struct {
     double y, w;
 } sample;
 
-struct fl_window {
+struct fl_sliding_window {
     fl_problem problem;
     size_t length;
     double low, high;
@@ -34,18 +34,18 @@ static void slider_add(slider *range, sample added)
     range->back++;
 }
 
-static sample sample_in_time(const fl_window *window, size_t i)
+static sample sample_in_time(const fl_sliding_window *window, size_t i)
 {
     return (sample){window->problem.y[i], window->problem.w ? window->problem.w[i] : 1};
 }
 
-static sample sample_by_value(const fl_window *window, size_t i)
+static sample sample_by_value(const fl_sliding_window *window, size_t i)
 {
     return window->sorted[i];
 }
 
-static inline fl_parabola slider_sum(slider *range, const fl_window *window,
-                                     sample (*sample_at)(const fl_window *, size_t))
+static inline fl_parabola slider_sum(slider *range, const fl_sliding_window *window,
+                                     sample (*sample_at)(const fl_sliding_window *, size_t))
 {
     if (range->front > range->middle) {
         slider reversed = {0};
@@ -61,14 +61,15 @@ static inline fl_parabola slider_sum(slider *range, const fl_window *window,
     return fl_parabola_sum(range->suffixes[range->middle - range->front - 1], range->newer);
 }
 
-fl_window *fl_window_new(const fl_context *ctx, const fl_problem *problem, double low, double high)
+fl_sliding_window *fl_sliding_window_new(const fl_context *ctx, const fl_problem *problem,
+                                         double low, double high)
 {
-    fl_window *window = fl_alloc(ctx, 1, sizeof *window);
+    fl_sliding_window *window = fl_alloc(ctx, 1, sizeof *window);
     if (!window)
         return NULL;
     size_t length = problem->min_length - 1;
     bool capped = problem->threshold < high - low;
-    *window = (fl_window){.problem = *problem, .length = length, .low = low, .high = high};
+    *window = (fl_sliding_window){.problem = *problem, .length = length, .low = low, .high = high};
     window->suffixes = fl_alloc(ctx, length, sizeof *window->suffixes);
     window->pieces = fl_alloc(ctx, capped ? 2 * length + 1 : 1, sizeof *window->pieces);
     if (capped) {
@@ -77,11 +78,11 @@ fl_window *fl_window_new(const fl_context *ctx, const fl_problem *problem, doubl
     }
     if (window->suffixes && window->pieces && (!capped || (window->sorted && window->caps_from)))
         return window;
-    fl_window_free(ctx, window);
+    fl_sliding_window_free(ctx, window);
     return NULL;
 }
 
-void fl_window_free(const fl_context *ctx, fl_window *window)
+void fl_sliding_window_free(const fl_context *ctx, fl_sliding_window *window)
 {
     if (!window)
         return;
@@ -92,7 +93,7 @@ void fl_window_free(const fl_context *ctx, fl_window *window)
     fl_free(ctx, window);
 }
 
-static void slide_in_time(fl_window *window, size_t first)
+static void slide_in_time(fl_sliding_window *window, size_t first)
 {
     slider *range = &window->in_time;
     if (!window->started)
@@ -109,7 +110,7 @@ static int compare_samples(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void slide_sorted(fl_window *window, size_t first)
+static void slide_sorted(fl_sliding_window *window, size_t first)
 {
     sample *sorted = window->sorted;
     if (!window->started) {
@@ -131,7 +132,7 @@ static void slide_sorted(fl_window *window, size_t first)
 }
 
 /* Sorted sample i; past the last, one that is never an inlier. */
-static fl_loss sorted_loss(const fl_window *window, size_t i)
+static fl_loss sorted_loss(const fl_sliding_window *window, size_t i)
 {
     if (i == window->length)
         return (fl_loss){.low = INFINITY, .high = INFINITY};
@@ -139,7 +140,7 @@ static fl_loss sorted_loss(const fl_window *window, size_t i)
 }
 
 /* As the level rises, samples become inliers and then outliers again, both in sorted order. */
-static void sweep_levels(fl_window *window)
+static void sweep_levels(fl_sliding_window *window)
 {
     window->caps_from[window->length] = 0;
     for (size_t i = window->length; i-- > 0;)
@@ -161,7 +162,7 @@ static void sweep_levels(fl_window *window)
     }
 }
 
-const fl_piece *fl_window_at(fl_window *window, size_t first, size_t *work)
+const fl_piece *fl_sliding_window_at(fl_sliding_window *window, size_t first, size_t *work)
 {
     if (window->sorted) {
         slide_sorted(window, first);

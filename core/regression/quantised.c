@@ -1,4 +1,4 @@
-#include "core/regression/rough.h"
+#include "core/regression/quantised.h"
 
 #include <float.h>
 #include <math.h>
@@ -6,7 +6,7 @@
 
 /* Each vector is scaled to this length. Rounding adds at most sqrt(n) / 2, so by Cauchy and Schwarz
  * no sum of products passes 2^31. */
-static const double length = 32767;
+static const double LENGTH = 32767;
 
 /* Columns are padded with zeros to whole blocks, whose fixed size lets the compiler vectorise. */
 enum { BLOCK = 64 };
@@ -16,33 +16,35 @@ static size_t stride_of(const fl_least_squares *problem)
     return (problem->n + BLOCK - 1) / BLOCK * BLOCK;
 }
 
-bool fl_rough_pays(const fl_least_squares *problem)
+bool fl_quantised_pays(const fl_least_squares *problem)
 {
     return problem->n >= BLOCK && problem->n * problem->p >= 1 << 19;
 }
 
 static void round_vector(const fl_least_squares *problem, const double *vector, double norm,
-                         int16_t *rough)
+                         int16_t *quantised)
 {
     /* Below this, the norm's square may have underflowed. */
-    double scale = norm > 1e-150 && norm <= DBL_MAX ? length / norm : 0;
+    double scale = norm > 1e-150 && norm <= DBL_MAX ? LENGTH / norm : 0;
     size_t n = scale > 0 ? problem->n : 0;
 #pragma omp simd
     for (size_t i = 0; i < n; i++)
-        rough[i] = (int16_t)((int32_t)(vector[i] * scale + 32768.5) - 32768);
-    memset(rough + n, 0, (stride_of(problem) - n) * sizeof *rough);
+        quantised[i] = (int16_t)((int32_t)(vector[i] * scale + 32768.5) - 32768);
+    memset(quantised + n, 0, (stride_of(problem) - n) * sizeof *quantised);
 }
 
 /* The column after the last is room for the residual. */
-fl_status fl_rough_new(const fl_context *ctx, const fl_least_squares *problem, int16_t **rough)
+fl_status fl_quantised_new(const fl_context *ctx, const fl_least_squares *problem,
+                           int16_t **quantised)
 {
     size_t stride = stride_of(problem);
-    *rough = fl_alloc(ctx, problem->p + 1, stride * sizeof **rough);
-    if (!*rough)
+    *quantised = fl_alloc(ctx, problem->p + 1, stride * sizeof **quantised);
+    if (!*quantised)
         return FL_ENOMEM;
     size_t columns_per_poll = 1 + (1 << 19) / stride;
     for (size_t j = 0; j < problem->p; j++) {
-        round_vector(problem, problem->a + j * problem->n, problem->norms[j], *rough + j * stride);
+        round_vector(problem, problem->a + j * problem->n, problem->norms[j],
+                     *quantised + j * stride);
         if (fl_should_stop_every(ctx, j, columns_per_poll))
             return FL_ESTOPPED;
     }
@@ -50,41 +52,41 @@ fl_status fl_rough_new(const fl_context *ctx, const fl_least_squares *problem, i
 }
 
 __attribute__((always_inline)) static inline void
-multiply(size_t blocks, size_t p, const int16_t *rough, const int16_t *vector, double *products)
+multiply(size_t blocks, size_t p, const int16_t *quantised, const int16_t *vector, double *products)
 {
-    for (size_t j = 0; j < p; j++, rough += blocks * BLOCK) {
+    for (size_t j = 0; j < p; j++, quantised += blocks * BLOCK) {
         int32_t sum = 0;
 #pragma GCC unroll 4
         for (size_t i = 0; i < blocks * BLOCK; i++)
-            sum += rough[i] * vector[i];
+            sum += quantised[i] * vector[i];
         products[j] = sum;
     }
 }
 
 #ifdef __x86_64__
-/* The sums are exact, so this gives the very same. */
+/* The sums are exact, so the result does not depend on the instruction set. */
 __attribute__((target("avx2"))) static void multiply_by_avx2(size_t blocks, size_t p,
-                                                             const int16_t *rough,
+                                                             const int16_t *quantised,
                                                              const int16_t *vector,
                                                              double *products)
 {
-    multiply(blocks, p, rough, vector, products);
+    multiply(blocks, p, quantised, vector, products);
 }
 #endif
 
-void fl_rough_correlate(const fl_least_squares *problem, int16_t *rough, const double *residual,
-                        double *correlations)
+void fl_quantised_correlate(const fl_least_squares *problem, int16_t *quantised,
+                            const double *residual, double *correlations)
 {
     size_t stride = stride_of(problem);
-    int16_t *rounded = rough + problem->p * stride;
-    double norm = sqrt(fl_squared_length(problem->n, residual)), unit = norm / (length * length);
+    int16_t *rounded = quantised + problem->p * stride;
+    double norm = sqrt(fl_squared_length(problem->n, residual)), unit = norm / (LENGTH * LENGTH);
     round_vector(problem, residual, norm, rounded);
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))
-        multiply_by_avx2(stride / BLOCK, problem->p, rough, rounded, correlations);
+        multiply_by_avx2(stride / BLOCK, problem->p, quantised, rounded, correlations);
     else
 #endif
-        multiply(stride / BLOCK, problem->p, rough, rounded, correlations);
+        multiply(stride / BLOCK, problem->p, quantised, rounded, correlations);
     for (size_t j = 0; j < problem->p; j++)
         correlations[j] *= unit * problem->norms[j];
 }

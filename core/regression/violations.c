@@ -1,4 +1,4 @@
-#include "core/regression/openings.h"
+#include "core/regression/violations.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,49 +6,52 @@
 #include "core/base/select.h"
 
 typedef struct {
-    fl_openings *openings;
+    fl_violations *violations;
     const fl_face *face;
     fl_penalty penalty;
     const double *correlations;
     double rounding;
 } search;
 
-fl_status fl_openings_init(const fl_context *ctx, size_t p, fl_openings *openings)
+fl_status fl_violations_init(const fl_context *ctx, size_t p, fl_violations *violations)
 {
-    *openings = (fl_openings){0};
-    openings->list = fl_alloc(ctx, p, sizeof *openings->list);
-    openings->input = fl_alloc(ctx, p, sizeof *openings->input);
-    openings->output = fl_alloc(ctx, p, sizeof *openings->output);
-    openings->chain = fl_chain_work_new(ctx, p);
-    return openings->list && openings->input && openings->output && openings->chain ? FL_OK
-                                                                                    : FL_ENOMEM;
+    *violations = (fl_violations){0};
+    violations->list = fl_alloc(ctx, p, sizeof *violations->list);
+    violations->input = fl_alloc(ctx, p, sizeof *violations->input);
+    violations->output = fl_alloc(ctx, p, sizeof *violations->output);
+    violations->chain = fl_chain_work_new(ctx, p);
+    return violations->list && violations->input && violations->output && violations->chain
+               ? FL_OK
+               : FL_ENOMEM;
 }
 
-void fl_openings_release(const fl_context *ctx, fl_openings *openings)
+void fl_violations_release(const fl_context *ctx, fl_violations *violations)
 {
-    fl_free(ctx, openings->list);
-    fl_free(ctx, openings->input);
-    fl_free(ctx, openings->output);
-    fl_chain_work_free(ctx, openings->chain);
+    fl_free(ctx, violations->list);
+    fl_free(ctx, violations->input);
+    fl_free(ctx, violations->output);
+    fl_chain_work_free(ctx, violations->chain);
 }
 
 /* The steepest way out of a pinned segment is the proximal map of its correlations: the FLSA, with
- * the neighbours' pull on both ends, soft-thresholded. Each run of one sign in it is an opening. */
+ * the neighbours' pull on both ends, soft-thresholded. Each run of one sign in it is a violation.
+ */
 static void search_pinned(const search *in, size_t s)
 {
     const fl_face_segment *segment = &in->face->segments[s];
-    fl_openings *openings = in->openings;
+    fl_violations *violations = in->violations;
     if (in->penalty.lambda1 == 0 && in->penalty.lambda2 > 0) {
         /* Zero is then a level like any other. */
-        openings->list[openings->count++] = (fl_opening){segment->start, segment->end, 1, INFINITY};
+        violations->list[violations->count++] =
+            (fl_violation){segment->start, segment->end, 1, INFINITY};
         return;
     }
     size_t length = segment->end - segment->start;
-    double *pulled = openings->input, *direction = openings->output;
+    double *pulled = violations->input, *direction = violations->output;
     memcpy(pulled, in->correlations + segment->start, length * sizeof *pulled);
     pulled[0] -= in->penalty.lambda2 * segment->jump;
     pulled[length - 1] += in->penalty.lambda2 * fl_face_next_jump(in->face, s);
-    fl_chain_solve(openings->chain, length, pulled, NULL, in->penalty.lambda2, direction);
+    fl_chain_solve(violations->chain, length, pulled, NULL, in->penalty.lambda2, direction);
 
     const double *norms = in->face->problem->norms + segment->start;
     for (size_t j = 0; j < length;) {
@@ -62,23 +65,23 @@ static void search_pinned(const search *in, size_t s)
         for (; j < length && sign * direction[j] > in->penalty.lambda1; j++)
             gain += sign * direction[j] - in->penalty.lambda1 - in->rounding * norms[j];
         if (gain > 0)
-            openings->list[openings->count++] = (fl_opening){
+            violations->list[violations->count++] = (fl_violation){
                 segment->start + first, segment->start + j, sign, gain / sqrt((double)(j - first))};
     }
 }
 
 /* Within a free segment, stationarity fixes the dual u of each boundary, and |u| may not pass
- * lambda2. Each excursion past it gives one opening, at its peak. */
+ * lambda2. Each excursion past it gives one violation, at its peak. */
 static void search_free(const search *in, size_t s)
 {
     const fl_face_segment *segment = &in->face->segments[s];
-    fl_openings *openings = in->openings;
+    fl_violations *violations = in->violations;
     /* Off the face's optimum, u misses its far end by the slope, and is no surer than that. */
     double bound =
         in->penalty.lambda2 + 2 * fabs(fl_face_slope(in->face, in->penalty, in->correlations, s));
     double u = in->penalty.lambda2 * segment->jump, shrinkage = in->penalty.lambda1 * segment->sign;
-    size_t first = openings->count;
-    fl_opening *peak = NULL;
+    size_t first = violations->count;
+    fl_violation *peak = NULL;
     for (size_t j = segment->start; j + 1 < segment->end; j++) {
         u += shrinkage - in->correlations[j];
         double excess = fabs(u) - bound - in->rounding * in->face->problem->norms[j];
@@ -86,21 +89,21 @@ static void search_free(const search *in, size_t s)
             continue;
         int sign = u > 0 ? 1 : -1;
         if (!peak || peak->sign != sign)
-            peak = &openings->list[openings->count++];
-        else if (excess <= peak->promise)
+            peak = &violations->list[violations->count++];
+        else if (excess <= peak->steepness)
             continue;
-        *peak = (fl_opening){j + 1, j + 1, sign, excess};
+        *peak = (fl_violation){j + 1, j + 1, sign, excess};
     }
-    for (size_t o = first; o < openings->count; o++) {
-        fl_opening *cut = &openings->list[o];
-        cut->promise *= sqrt(1 / (double)(cut->start - segment->start) +
-                             1 / (double)(segment->end - cut->start));
+    for (size_t o = first; o < violations->count; o++) {
+        fl_violation *cut = &violations->list[o];
+        cut->steepness *= sqrt(1 / (double)(cut->start - segment->start) +
+                               1 / (double)(segment->end - cut->start));
     }
 }
 
-/* The rounding of a column that is vastly longer than its neighbours hides their breaches from the
- * running sum. This finds the part of a free segment that gains most by moving alone, each column's
- * rounding deducted (Kadane's scan), and cuts it out. */
+/* The rounding of a column that is vastly longer than its neighbours hides their violations from
+ * the running sum. This finds the part of a free segment that gains most by moving alone, each
+ * column's rounding deducted (Kadane's scan), and cuts it out. */
 static bool search_part(const search *in, size_t s, int sign)
 {
     const fl_face_segment *segment = &in->face->segments[s];
@@ -122,18 +125,18 @@ static bool search_part(const search *in, size_t s, int sign)
             end = j + 1;
         }
     }
-    fl_openings *openings = in->openings;
-    size_t before = openings->count;
+    fl_violations *violations = in->violations;
+    size_t before = violations->count;
     if (best > 0 && start > segment->start)
-        openings->list[openings->count++] = (fl_opening){start, start, sign, best};
+        violations->list[violations->count++] = (fl_violation){start, start, sign, best};
     if (best > 0 && end < segment->end)
-        openings->list[openings->count++] = (fl_opening){end, end, -sign, best};
-    return openings->count > before;
+        violations->list[violations->count++] = (fl_violation){end, end, -sign, best};
+    return violations->count > before;
 }
 
-/* Most openings beyond the rank of A would close again at once, each at the cost of a step. Closing
- * many at once also cannot be stopped. */
-static size_t most_openings(const fl_face *face)
+/* Most segments freed beyond the rank of A would be pinned or fused again at once, each at the cost
+ * of a step. A step that closes many also cannot be interrupted. */
+static size_t most_violations(const fl_face *face)
 {
     enum { FEW = 8, MANY = 256 };
     size_t free_count = face->factor.count, n = face->problem->n;
@@ -143,36 +146,36 @@ static size_t most_openings(const fl_face *face)
     return most < MANY ? most : MANY;
 }
 
-static void keep_best(fl_openings *openings, size_t most)
+static void keep_best(fl_violations *violations, size_t most)
 {
-    if (openings->count <= most)
+    if (violations->count <= most)
         return;
-    double *promises = openings->input;
-    for (size_t o = 0; o < openings->count; o++)
-        promises[o] = openings->list[o].promise;
-    double least = fl_select(openings->count, promises, openings->count - most);
+    double *steepnesses = violations->input;
+    for (size_t o = 0; o < violations->count; o++)
+        steepnesses[o] = violations->list[o].steepness;
+    double least = fl_select(violations->count, steepnesses, violations->count - most);
     size_t ties = most, kept = 0;
-    for (size_t o = 0; o < openings->count; o++)
-        ties -= openings->list[o].promise > least;
-    for (size_t o = 0; o < openings->count; o++) {
-        bool tied = openings->list[o].promise == least && ties > 0;
+    for (size_t o = 0; o < violations->count; o++)
+        ties -= violations->list[o].steepness > least;
+    for (size_t o = 0; o < violations->count; o++) {
+        bool tied = violations->list[o].steepness == least && ties > 0;
         ties -= tied;
-        if (tied || openings->list[o].promise > least)
-            openings->list[kept++] = openings->list[o];
+        if (tied || violations->list[o].steepness > least)
+            violations->list[kept++] = violations->list[o];
     }
-    openings->count = kept;
+    violations->count = kept;
 }
 
-void fl_openings_find(fl_openings *openings, const fl_face *face, fl_penalty penalty,
-                      const double *correlations, double rounding, bool thorough)
+void fl_violations_find(fl_violations *violations, const fl_face *face, fl_penalty penalty,
+                        const double *correlations, double rounding, bool thorough)
 {
-    search in = {openings, face, penalty, correlations, rounding};
-    openings->count = 0;
+    search in = {violations, face, penalty, correlations, rounding};
+    violations->count = 0;
     for (size_t s = 0; s < face->count; s++) {
         if (face->segments[s].sign == 0)
             search_pinned(&in, s);
         else if (!thorough || !(search_part(&in, s, 1) || search_part(&in, s, -1)))
             search_free(&in, s);
     }
-    keep_best(openings, most_openings(face));
+    keep_best(violations, most_violations(face));
 }

@@ -4,7 +4,7 @@
  * of a pixel along its row divided by its weight, and q that along its column, round k is
  *
  *     p = (y - m) - rows(y - m),  q = (y - p) - columns(y - p),  m = q + k/(k + 3) (q - last q). */
-#include "core/graph/grid.h"
+#include "core/graph/image.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -16,8 +16,8 @@ enum {
     TASK_PIXELS = 1 << 15 /* a fifth of a millisecond or so */
 };
 
-/* The chain solver needs a weight, so a missing pixel stands in for the last observed one with this
- * share of its weight. That only makes the start less exact. */
+/* The chain solver needs a weight, so a missing pixel gets the value of the last observed one, and
+ * this share of its weight. That only makes the start less exact. */
 static const double STAND_IN_WEIGHT = 1.0 / 64;
 
 typedef struct {
@@ -188,7 +188,8 @@ static fl_status fill_missing(fl_scratch *memory, grid *g)
     return FL_OK;
 }
 
-/* Rounds and cuts cost least together when the rounds grow with the root of the regions' width. */
+/* More rounds leave less work for the cuts. The total is least when the number of rounds grows as
+ * the square root of the regions' width. */
 static fl_status run_rounds(const fl_context *ctx, grid *g)
 {
     memcpy(g->input, g->y, g->network->n * sizeof *g->input);
@@ -240,7 +241,7 @@ static fl_status start(fl_scratch *memory, grid *g)
     return guess_cuts(g, &(fl_pace){.ctx = memory->ctx});
 }
 
-fl_status fl_grid_start(const fl_context *ctx, const fl_network *network)
+fl_status fl_image_start(const fl_context *ctx, const fl_network *network)
 {
     FL_SCRATCH(memory, ctx);
     grid g = {.network = network, .y = network->y, .w = network->w};
