@@ -4,6 +4,7 @@
 #include "core/segment/choice/adequacy.h"
 #include "core/segment/choice/long.h"
 #include "core/segment/choice/recurrence.h"
+#include "core/segment/choice/tracking.h"
 #include "core/segment/model/parts.h"
 #include "core/segment/plain.h"
 #include "core/segment/readings/readings.h"
@@ -138,6 +139,7 @@ static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
     fl_description coarse = fl_plain_description();
     if (is_long) {
         const double *slow = NULL;
+        choice.alternative.parts = 0; /* a tie on the excerpt is none on the whole */
         fl_account *account = &choice.account;
         bool seeks_slow = slow_period || (fixed.baseline != FL_BASELINE_FLAT &&
                                           fl_may_drift_slowly(whole, &excerpt, account));
@@ -223,6 +225,11 @@ static fl_status segment(const fl_context *ctx, const fl_series *series,
     bool suffices = false;
     if (repeats.count == 1 && fl_allows_plain(options))
         FL_TRY(try_plain_briefly(ctx, series, sigma, options->min_length, x, result, &suffices));
+    bool on_baseline = false;
+    if (suffices && options->model.states == FL_STATES_AUTO &&
+        options->model.baseline == FL_BASELINE_AUTO)
+        FL_TRY(fl_track_plain(ctx, series, x, result, &on_baseline));
+    suffices &= !on_baseline;
     fl_markov states;
     if (suffices && options->model.states == FL_STATES_AUTO &&
         fl_levels_recur(series, x, result, &states))

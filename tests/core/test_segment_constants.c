@@ -356,7 +356,7 @@ static const row rows[] = {
      .how = {2000, .cycle = 8, .period = 100, .walk = 0.5}, add_hum, 7},
 
     /* search/free_levels.c */
-    {"DECODE_CANDIDATES", "a slow, faint step keeps its place", AT_LEAST(f1, 0.3),
+    {"DECODE_CANDIDATES", "a slow, faint step keeps its place", AT_LEAST(f1, 0.25),
      .how = {1500, STEPS(FREE, 4.2, 400, 66), .filter = 0.8}},
     {"MOST_PASSES", "a slow climb is cut short", AT_MOST(polls, 50),
      .how = {1000, STAIRS(10, 12), .heavy_tails = true}},

@@ -115,6 +115,27 @@ START_TEST(a_jump_that_was_forced_is_improbable)
 }
 END_TEST
 
+/* So short a record often cannot tell a curve from a staircase, and then must say so. */
+START_TEST(a_curve_has_no_sure_jumps)
+{
+    enum { DRAWS = 60 };
+    size_t n = _i ? 600 : 300, wrong = 0, found = 0;
+    for (size_t seed = 0; seed < DRAWS; seed++) {
+        trace drawn = draw_trace(&(recipe){n, .levels = {0, 4}, .lengths = {n / 2, n / 2}}, seed);
+        for (size_t i = 0; i < n; i++)
+            drawn.y[i] += 5 * exp(-3 * (double)i / (double)n);
+        fl_segmentation fit = fit_trace(NULL, &drawn, wanting_all());
+        for (size_t k = 0; k < fit.jumps.count; k++)
+            if (fit.jumps.probability[k] > 0.95)
+                ++*(fabs(fit.jumps.index[k] - (double)n / 2) <= 5 ? &found : &wrong);
+        fl_segmentation_free(NULL, &fit);
+        free_trace(&drawn);
+    }
+    ck_assert_uint_eq(found, DRAWS);
+    ck_assert_uint_le(wrong, DRAWS / 20);
+}
+END_TEST
+
 START_TEST(asking_for_more_changes_no_fit_and_the_tables_agree)
 {
     const scenario *setup = &scenarios[_i];
@@ -175,6 +196,13 @@ static const recipe switching[] = {
     /* So slow and clear that the plain model leaves nothing to explain. */
     {SWITCHING(3000, 2, 7, 100)},
     {SWITCHING(3000, 4, 7, 100)},
+    /* States must not split to follow a baseline. */
+    {SWITCHING(3000, 3, 4, 20), .slope = 0.01},
+    {SWITCHING(3000, 4, 4, 20), .swell = 3},
+    {SWITCHING(3000, 3, 10, 50), .slope = 0.001},
+    {SWITCHING(3000, 3, 4, 15), .groups = 15, .offsets = 1},
+    {SWITCHING(3000, 2, 6, 20), .groups = 15, .offsets = 5},
+    {SWITCHING(1500, 2, 3, 8), .walk = 0.08},
 };
 
 START_TEST(states_are_counted_and_their_rates_are_right)
@@ -332,6 +360,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, intervals_and_errors_cover_the_truth, 0, (int)scenario_count);
     tcase_add_test(tests, the_intervals_of_faint_steps_are_not_padded);
     tcase_add_loop_test(tests, a_jump_that_was_forced_is_improbable, 0, 5);
+    tcase_add_loop_test(tests, a_curve_has_no_sure_jumps, 0, 2);
     tcase_add_loop_test(tests, asking_for_more_changes_no_fit_and_the_tables_agree, 0,
                         (int)scenario_count);
     tcase_add_loop_test(tests, each_segment_has_its_own_sigma, 0, 2);

@@ -49,13 +49,12 @@ static fl_dynamics dynamics_of(int parts, double jump_rate, double jump_size, do
     return model;
 }
 
-/* Of samples i >= j, counted from the start of their segment, but for the white noise. That of the
- * first sample sets the first slope's variance. */
-static double covariance(const fl_dynamics *model, size_t lane, double white, size_t i, size_t j)
+/* Of samples i >= j, counted from the start of their segment, but for the white noise. */
+static double covariance(const fl_dynamics *model, size_t lane, size_t i, size_t j)
 {
     double rho = model->rho[lane], sum = WIDE * WIDE + model->walk[lane] * (double)j;
     sum += model->wave[lane] * pow(rho, (double)(i - j)) / (1 - rho * rho);
-    double first = 0.05 + 1 / (1 + 100 * white);
+    double first = 12 * pow(WIDE / TINY, 2) + TINY * model->bend[lane];
     for (size_t k = 0; model->has_slope && k < j; k++)
         sum += (k == 0 ? first : model->bend[lane]) * (double)((i - k) * (j - k));
     return sum;
@@ -71,7 +70,7 @@ static double segment_density(const fl_view *view, const fl_dynamics *model, siz
         error[i] = view->series.y[start + i];
         for (size_t j = 0; j <= i; j++)
             matrix[i][j] = covariance(
-                model, lane, model->white[lane] / view->series.w[start] + view->floor, i, j);
+                model, lane, i, j);
         matrix[i][i] += model->white[lane] / view->series.w[start + i] + view->floor;
     }
     for (size_t k = 0; k < n; k++) {

@@ -92,7 +92,7 @@ const scenario scenarios[] = {
      NAMED(AUTO, CYCLE, FREE)},
     {MIXTURE("states with hum", 3000, STATES(2, 4, 20), .cycle = 2, .period = 83.3), 2, 0.9,
      NAMED(AUTO, CYCLE, 2)},
-    {MIXTURE("states on a slope", 3000, STATES(2, 4, 20), .slope = 0.004), 2, 0.9},
+    {MIXTURE("states on a slope", 3000, STATES(2, 4, 20), .slope = 0.004), 2, 0.9, NAMED(AUTO, DRIFT, 2)},
     {MIXTURE("states on a gentle slope", 3000, STATES(2, 4, 20), .slope = 0.0015), 2, 0.9,
      NAMED(AUTO, DRIFT, 2)},
     {MIXTURE("sharp states in correlated noise", 2000, STATES(3, 5, 20), .rho = 0.6), 1, 0.97,
@@ -165,6 +165,8 @@ const scenario scenarios[] = {
     {MIXTURE("long, in correlated noise", 60000, RARE(5), .rho = 0.7), 5, 0.9,
      NAMED(CORRELATED, FLAT, FREE)},
     {MIXTURE("long states on a swell", 40000, STATES(2, 4, 25), .swell = 12), 2, 0.9},
+    {MIXTURE("long, slow states on a swell", 40000, STATES(3, 10, 50), .swell = 12), 2, 0.98,
+     NAMED(AUTO, DRIFT, 3)},
 
     {EXACT("the paper's signal, sigma 0.25", PAPER, .sigma = 0.25), 0, 0.99},
     {EXACT("the paper's signal, sigma 0.4", PAPER, .sigma = 0.4), 0, 0.91},

@@ -132,10 +132,12 @@ static void scale_noise(const recipe *how, fl_random *random, const trace *drawn
 
 static void draw_baseline(const recipe *how, fl_random *random, size_t n, double *baseline)
 {
-    double walk = 0, phase = between(random, 0, 2 * M_PI);
+    double walk = 0, offset = 0, phase = between(random, 0, 2 * M_PI);
     for (size_t i = 0; i < n; i++) {
         walk += how->walk > 0 ? how->walk * fl_random_normal(random) : 0;
-        baseline[i] = walk + how->slope * (double)i +
+        if (how->offsets > 0 && i * how->groups % n < how->groups)
+            offset = how->offsets * fl_random_normal(random);
+        baseline[i] = walk + offset + how->slope * (double)i +
                       how->swell * sin(phase + 2.5 * M_PI * (double)i / (double)n);
         if (how->cycle > 0) {
             double angle = phase + 2 * M_PI * (double)i / how->period;

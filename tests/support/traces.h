@@ -53,6 +53,7 @@ typedef struct {
     double walk;          /* the size of a random walk's steps */
     double slope;         /* for each sample */
     double swell;         /* the amplitude of one and a quarter turns over the whole signal */
+    double offsets;       /* the standard deviation of what each group has added */
     double cycle, period; /* the amplitude of a cycle, which has a second harmonic too */
 
     double spikes;      /* the share of samples that are 8 to 30 off */

@@ -46,7 +46,8 @@ typedef struct {
     double blocks[SCALES], freedom[SCALES];
     double size_total, sizes, size_blocks; /* the sum and squares of the even blocks' squares */
     double tilt, tilt_variance;            /* of slopes in the direction of the jumps around them */
-    double faintest;                       /* the least that a jump saves in squares */
+    double slopes, sloped;   /* the squares of the slopes in any direction, and their count */
+    double faintest;         /* the least that a jump saves in squares */
     double jumps, log_jumps; /* their count, and the sum of the logarithms of their squares */
 } evidence;
 
@@ -99,7 +100,10 @@ static void add_segment(const fit *f, size_t start, size_t end, double direction
     sums->segments++;
     /* Each segment's slope counts alike, in its standard errors. */
     if (end - start > 1) {
-        sums->tilt += direction * tilt / sqrt(length * (length * length - 1) / 12);
+        double score = tilt / sqrt(length * (length * length - 1) / 12);
+        sums->slopes += score * score;
+        sums->sloped++;
+        sums->tilt += direction * score;
         sums->tilt_variance += direction * direction;
     }
 }
@@ -143,14 +147,22 @@ static double variance_of(const evidence *sums)
     return sums->squares / fmax(sums->count - sums->segments, 1);
 }
 
-/* The largest score among the tests for correlation and slope. */
+/* The larger score of the tests for slopes within the segments: with the jumps, and any way. */
+static double slant(const evidence *sums)
+{
+    double variance = variance_of(sums);
+    return fmax(fabs(sums->tilt) / sqrt(variance * sums->tilt_variance + 1e-300),
+                chi_square_score(sums->slopes / variance, sums->sloped));
+}
+
+/* The largest score among those and the tests for correlation. */
 static double unflatness(const evidence *sums)
 {
     double variance = variance_of(sums);
     /* Taking off a segment's mean lowers the sum over neighbours by about one variance. */
     double correlation = (sums->neighbours / variance + sums->segments) / sqrt(sums->count);
     double worst = fmax(correlation, -correlation - 1);
-    worst = fmax(worst, fabs(sums->tilt) / sqrt(variance * sums->tilt_variance + 1e-300));
+    worst = fmax(worst, slant(sums));
     for (size_t s = 0; s < SCALES; s++) {
         worst = fmax(worst, chi_square_score(sums->blocks[s] / variance, sums->freedom[s]));
     }
@@ -195,6 +207,9 @@ bool fl_plain_suffices(const fl_series *series, const double *x, const fl_segmen
     evidence sums = weigh(&(fit){series, x, plain->sigma, plain->outlier_threshold, NULL});
     if (sums.squares == 0)
         return true;
+    /* A staircase that was fitted to a trend hides most of its slope. */
+    if (sums.jumps > 0 && slant(&sums) > SUSPICIOUS)
+        return false;
     return unflatness(&sums) < SIGNIFICANT && unevenness(&sums) < SIGNIFICANT &&
            sums.faintest >
                (CLEAR + SHORT * sums.segments / sums.count) * fl_plain_penalty(series->n);
@@ -202,10 +217,8 @@ bool fl_plain_suffices(const fl_series *series, const double *x, const fl_segmen
 
 static bool has_few_jumps(const fl_series *series, const fl_account *account)
 {
-    size_t ends = 0;
-    for (size_t i = 0; i < series->n; i++)
-        ends += account->last[i];
-    return ends - series->n_groups <= FEW_JUMPS + series->n / 1000;
+    return fl_account_segments(account, series->n) - series->n_groups <=
+           FEW_JUMPS + series->n / 1000;
 }
 
 static evidence weigh_innovations(const fl_series *series, const fl_account *account)
@@ -332,20 +345,4 @@ bool fl_steps_are_evident(const fl_series *series, const fl_account *account)
            sums.count > INLIERS * (double)series->n && jump > SHARP &&
            unflatness(&sums) < SIGNIFICANT &&
            (jump * dwell > FAR_APART || irregularity(series->n, account->last) < REGULAR);
-}
-
-bool fl_states_come_and_go(const fl_series *series, const fl_account *account)
-{
-    enum { STRETCHES = 4 };
-    double visits[FL_MOST_STATES][STRETCHES] = {0}, all[FL_MOST_STATES] = {0};
-    for (size_t i = 0; i < series->n; i++) {
-        visits[account->state[i]][i * STRETCHES / series->n] += account->last[i];
-        all[account->state[i]] += account->last[i];
-    }
-    for (size_t state = 0; state < FL_MOST_STATES; state++)
-        for (size_t k = 0; k < STRETCHES; k++)
-            /* The root of a Poisson count has a standard error of a half. */
-            if (sqrt(all[state] / STRETCHES) - sqrt(visits[state][k]) > SIGNIFICANT / 2)
-                return true;
-    return false;
 }

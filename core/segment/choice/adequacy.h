@@ -35,8 +35,4 @@ bool fl_sets_aside_too_many(const fl_series *series, const fl_account *account);
 fl_status fl_widen_noise(const fl_context *ctx, const fl_series *series, const fl_account *account,
                          double *variance);
 
-/* Whether some state of a decoded account is all but absent from a part of the signal, though it is
- * entered often enough to be expected there. A drift does that to the states that follow it. */
-bool fl_states_come_and_go(const fl_series *series, const fl_account *account);
-
 #endif

@@ -1,6 +1,9 @@
 #include "core/segment/choice/choose.h"
 
+#include <string.h>
+
 #include "core/segment/choice/adequacy.h"
+#include "core/segment/choice/tracking.h"
 #include "core/segment/model/parts.h"
 #include "core/segment/search/states.h"
 
@@ -10,6 +13,8 @@ static const double SHAPE_MARGIN = 10;
 /* Growing a model has not been seen to gain more nats than this for each sample, so a rival that
  * starts further behind is not grown. */
 static const double SLACK = 0.04;
+/* A model that trails by more nats has under 1% of the posterior. */
+static const double NEAR_TIE = 4.6;
 
 static void constrain(fl_contest *c, fl_model_name fixed)
 {
@@ -37,6 +42,7 @@ static fl_status grow_free_levels(fl_contest *c, double period, bare_fit *bare)
 {
     unsigned needed = c->needed[0] | c->needed[1];
     c->standings[0].evidence = c->standings[1].evidence = c->leader->evidence = -INFINITY;
+    memset(c->wandering, 0, sizeof c->wandering);
     c->trial->model = (fl_model){.insists = needed,
                                  .levels = fl_free_levels_guess(c->data),
                                  .cycles = {{.period = period, .given = period > 0}}};
@@ -78,59 +84,60 @@ static fl_status start_again(fl_contest *c, const bare_fit *bare, fl_part_id par
     return FL_OK;
 }
 
-/* Fits states afresh, beneath those of the free levels' parts that are given. */
-static fl_status start_states(fl_contest *c, const fl_account *free, unsigned parts, size_t wanted,
+/* Fits states afresh, beneath those of another account's parts that are given. A spline starts from
+ * that account's segments if they recur on a baseline, or else from the samples if that account has a drift, or a wave that may hide one. With neither there is no sign of one, and nothing is fitted. */
+static fl_status start_states(fl_contest *c, const fl_account *from, unsigned parts, size_t wanted,
                               double rival)
 {
-    bool seen;
-    fl_account_copy(c->data->series.n, free, c->trial);
-    fl_model *model = &c->trial->model;
+    fl_account *trial = c->trial;
+    fl_model *model = &trial->model;
+    fl_account_copy(c->data->series.n, from, trial);
+    trial->decoded = false;
+    if (parts & FL_SPLINE) {
+        FL_TRY(fl_track_states(c->ctx, c->data, false, trial, &trial->decoded));
+        if (!trial->decoded && !fl_has(&from->model, FL_DRIFTS | FL_WAVE))
+            return FL_OK;
+    }
     model->parts = parts;
     model->recurring = true;
     model->wanted_states = wanted;
+    model->states.count = 0;
     model->states.rho =
         parts & FL_WAVE ? fl_free_levels_correlation(&model->levels, c->data->floor) : 0;
     model->costs[FL_PART_WAVE] = 0;
-    c->trial->decoded = false;
-    FL_TRY(fl_estimate_parts(c->ctx, c->data, FL_SPLINE, FL_SPLINE, c->trial, &seen));
+    bool seen;
+    FL_TRY(fl_estimate_parts(c->ctx, c->data, FL_SPLINE, FL_SPLINE, trial, &seen));
     return fl_contest_challenge(c, rival);
 }
 
-/* States that were counted on a flat baseline split to follow a drift, and stay split once a spline
- * takes it over. So each count of up to half as many is fitted on a spline through the samples. */
-static fl_status try_fewer_states(fl_scratch *scratch, fl_contest *c, const fl_account *free)
+/* States that were counted on a flat baseline may have split to follow a drift. So they are counted
+ * again on a spline, which is backfitted before the two are compared. */
+static fl_status recount_states(fl_contest *c, size_t wanted, fl_account *spare)
 {
-    fl_account *best = c->best, *room = fl_scratch_take(scratch, 1, sizeof *room);
-    FL_TRY(room ? fl_account_init(scratch, c->data->series.n, FL_ALL_PARTS, room) : FL_ENOMEM);
-    unsigned parts = (best->model.parts & free->model.parts & ~(unsigned)FL_UNEVEN) | FL_SPLINE;
-    size_t most = (fl_states_levels(&best->model.states) + 1) / 2;
-    for (size_t count = 2; count <= most; count++) {
-        c->best = room;
-        c->leader->evidence = room->evidence = -INFINITY;
-        FL_TRY(start_states(c, free, parts, count, -INFINITY));
-        if (isfinite(c->leader->evidence))
-            FL_TRY(fl_contest_promote(c));
-        room = c->best;
-        room->model.wanted_states = 0;
-        if (room->evidence > best->evidence)
-            room = best, best = c->best;
-    }
-    c->best = best;
+    fl_account *first = c->best;
+    c->leader->evidence = spare->evidence = -INFINITY;
+    FL_TRY(start_states(c, first, first->model.parts | FL_SPLINE, wanted, -INFINITY));
+    if (!isfinite(c->leader->evidence))
+        return FL_OK;
+    c->best = spare;
+    FL_TRY(fl_contest_promote(c));
+    c->best = c->best->evidence > first->evidence ? c->best : first;
     return FL_OK;
 }
 
 /* States are hard to find beneath a filter or a baseline, so they start both with what the free
  * levels found and without it. Leaves the best account at minus infinity if there are none. */
-static fl_status grow_states(fl_scratch *scratch, fl_contest *c, const fl_account *free,
-                             double bare, size_t wanted)
+static fl_status grow_states(fl_contest *c, const fl_account *free, double bare, size_t wanted, fl_account *spare)
 {
     unsigned found = free->model.parts, needed = c->needed[0] | c->needed[1];
-    unsigned borrowed = (found & (FL_CYCLE | FL_FILTER)) | (found & FL_DRIFTS ? FL_SPLINE : 0);
+    unsigned borrowed = found & (FL_CYCLE | FL_FILTER);
     if (found & FL_WAVE &&
         fl_free_levels_correlation(&free->model.levels, c->data->floor) > FL_NEARLY_WHITE)
         borrowed |= FL_WAVE;
     double rival = wanted ? -INFINITY : free->evidence - SLACK * (double)c->data->series.n;
     c->best->evidence = c->leader->evidence = -INFINITY;
+    if (c->allowed & FL_SPLINE)
+        FL_TRY(start_states(c, free, borrowed | FL_SPLINE, wanted, rival));
     if (borrowed)
         FL_TRY(start_states(c, free, borrowed, wanted, rival));
     /* Bare states that beat bare free levels may gain as much from a filter as those did. */
@@ -140,10 +147,11 @@ static fl_status grow_states(fl_scratch *scratch, fl_contest *c, const fl_accoun
     if (!(c->leader->evidence > rival))
         return FL_OK;
     FL_TRY(fl_contest_promote(c));
+    bool counted_flat = !fl_has(&c->best->model, FL_SPLINE);
     FL_TRY(
         fl_contest_grow(c, FL_VIEW_PARTS & ~(fl_has(&c->best->model, FL_WAVE) ? FL_FILTER : 0U)));
-    if (!wanted && c->allowed & FL_SPLINE && fl_states_come_and_go(&c->data->series, c->best))
-        FL_TRY(try_fewer_states(scratch, c, free));
+    if (counted_flat && c->allowed & FL_SPLINE)
+        FL_TRY(recount_states(c, wanted, spare));
     /* States may not win without a part that the user asked for and free levels have. */
     if (!wanted &&
         __builtin_popcount(c->best->model.parts & needed) < __builtin_popcount(found & needed))
@@ -151,13 +159,27 @@ static fl_status grow_states(fl_scratch *scratch, fl_contest *c, const fl_accoun
     return FL_OK;
 }
 
+static fl_alternative nearest_alternative(const fl_contest *c, const fl_account *winner)
+{
+    fl_alternative best = {.evidence = -NEAR_TIE};
+    for (fl_part_id part = 0; !winner->model.recurring && part < FL_PARTS; part++) {
+        fl_alternative other = c->wandering[part];
+        unsigned differing = other.parts ^ winner->model.parts;
+        other.evidence -= winner->evidence;
+        if (differing & other.parts & FL_WITH(part) && !(differing & FL_VIEW_PARTS) &&
+            other.evidence > best.evidence)
+            best = other;
+    }
+    return best;
+}
+
 fl_status fl_choose(fl_scratch *scratch, const fl_view *data, fl_model_name fixed, double period,
                     fl_choice *choice)
 {
     fl_view view = *data;
-    fl_account accounts[4];
+    fl_account accounts[5];
     bare_fit bare;
-    for (size_t k = 0; k < 4; k++)
+    for (size_t k = 0; k < 5; k++)
         FL_TRY(fl_account_init(scratch, view.series.n, FL_ALL_PARTS, &accounts[k]));
     fl_contest c = {scratch->ctx, &view, .best = &accounts[0], &accounts[1], &accounts[2]};
     constrain(&c, fixed);
@@ -183,8 +205,7 @@ fl_status fl_choose(fl_scratch *scratch, const fl_view *data, fl_model_name fixe
     if (fixed.states > 0)
         c.standings[0].evidence = c.standings[1].evidence = -INFINITY;
     if (fixed.states > 0 || (fixed.states == FL_STATES_AUTO && fl_may_switch(&view.series, winner)))
-        FL_TRY(grow_states(scratch, &c, winner, bare.evidence,
-                           fixed.states > 0 ? (size_t)fixed.states : 0));
+        FL_TRY(grow_states(&c, winner, bare.evidence, fixed.states > 0 ? (size_t)fixed.states : 0, &accounts[4]));
     if (c.best->evidence > (fixed.states > 0 ? -INFINITY : winner->evidence + SHAPE_MARGIN))
         winner = c.best;
     else
@@ -192,6 +213,7 @@ fl_status fl_choose(fl_scratch *scratch, const fl_view *data, fl_model_name fixe
 
     const fl_standing *other =
         &c.standings[fl_same_name(fl_name_of(&winner->model), c.standings[0].name)];
-    *choice = (fl_choice){*winner, other->name, winner->evidence - other->evidence, view.floor};
+    *choice = (fl_choice){*winner, other->name, winner->evidence - other->evidence, view.floor,
+                          nearest_alternative(&c, winner)};
     return FL_OK;
 }

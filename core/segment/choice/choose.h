@@ -11,6 +11,9 @@ typedef struct {
     fl_model_name runner_up;
     double margin; /* not finite if no model of another name was fitted */
     double floor;  /* to use in place of the data's; higher if no model knew the noise's shape */
+    /* The best model that sees the same view and has more that wanders, if it is a near tie. Its
+     * evidence is relative to the winner's. */
+    fl_alternative alternative;
 } fl_choice;
 
 /* `fixed` and a `period` other than 0 narrow the choice. The account lasts as long as the scratch.

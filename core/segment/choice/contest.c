@@ -13,6 +13,9 @@ static const double SMALL_GAIN = 10;
  * plus BEHIND_PER_SAMPLE for each sample. Fitting would not make that up. */
 static const double BEHIND = 10, BEHIND_PER_SAMPLE = 0.03;
 
+/* In nats: about what a fit that has stopped may still fall short of its maximum. */
+static const double NARROW = 3;
+
 fl_model_name fl_name_of(const fl_model *model)
 {
     fl_model_name name = {FL_NOISE_INDEPENDENT, FL_BASELINE_FLAT, FL_STATES_FREE};
@@ -51,6 +54,12 @@ fl_status fl_contest_challenge(fl_contest *c, double rival)
     if ((!c->needed[0] || parts & c->needed[0]) && (!c->needed[1] || parts & c->needed[1]))
         fl_standings_record(c->standings,
                             (fl_standing){fl_name_of(&trial->model), trial->evidence});
+    for (fl_part_id part = 0; !trial->model.recurring && part < FL_PARTS; part++) {
+        fl_alternative *best = &c->wandering[part];
+        if (parts & FL_WANDERING & FL_WITH(part) &&
+            (!best->parts || trial->evidence > best->evidence))
+            *best = (fl_alternative){parts, trial->model.levels, trial->evidence};
+    }
     if (trial->evidence > c->leader->evidence)
         swap(&c->leader, &c->trial);
     return FL_OK;
@@ -142,7 +151,7 @@ static fl_status change_one(fl_contest *c, unsigned candidates, double bar, unsi
 
 fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
 {
-    unsigned changed, newest = 0, needed = c->needed[0] | c->needed[1];
+    unsigned changed, proven = 0, needed = c->needed[0] | c->needed[1];
     for (size_t k = 0; k < 2; k++)
         if (c->needed[k] && !(c->best->model.parts & c->needed[k]))
             FL_TRY(change_one(c, c->needed[k] & candidates, -INFINITY, &changed));
@@ -156,12 +165,14 @@ fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
             needless = FL_FILTER | FL_WALK;
         if (!best->model.recurring && fl_leaves_white(&c->data->series, best))
             untried &= ~needless;
-        FL_TRY(change_one(c, untried, best->evidence, &changed));
+        double before = best->evidence;
+        FL_TRY(change_one(c, untried, before, &changed));
         candidates &= ~changed;
-        newest = changed ? changed : newest;
+        if (changed)
+ proven = c->best->evidence > before + NARROW ? changed : 0;
     } while (changed);
-    /* A part may have stood in for one that came later. */
-    unsigned spare = c->best->model.parts & ~(needed | newest | FL_VIEW_PARTS);
+    /* A part may have stood in for one that came later. The last may have won narrowly only because its fit took the other parameters nearer to their maximum. */
+    unsigned spare = c->best->model.parts & ~(needed | proven | FL_VIEW_PARTS);
     spare = c->best->model.recurring ? 0 : spare;
     return change_one(c, spare, c->best->evidence, &changed);
 }

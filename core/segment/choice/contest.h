@@ -11,6 +11,13 @@ typedef struct {
     double evidence;
 } fl_standing;
 
+/* A model of free levels that was fitted. */
+typedef struct {
+    unsigned parts; /* 0 if there is none */
+    fl_free_levels levels;
+    double evidence;
+} fl_alternative;
+
 typedef struct {
     const fl_context *ctx;
     const fl_view *data;
@@ -20,6 +27,7 @@ typedef struct {
     /* The leader is the best challenger so far, and the trial is the one being fitted. */
     fl_account *best, *leader, *trial;
     fl_standing standings[2]; /* the best of all that were fitted, and the best of another name */
+    fl_alternative wandering[FL_PARTS]; /* the best that has each part of FL_WANDERING */
 } fl_contest;
 
 /* Keeps the best entry so far, and the best of another name. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/select.h"
+#include "core/segment/choice/tracking.h"
 #include "core/segment/model/parts.h"
 
 enum { STRETCHES = 6, EXCERPT = STRETCHES * FL_STRETCH };
@@ -173,7 +174,10 @@ fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const dou
         memcpy(account->drift, slow, whole->series.n * sizeof *slow);
     }
     FL_TRY(fl_account_decode(ctx, whole, account));
-    /* A spline starts from the samples alone, and takes a few rounds to lock on to the states. A
+    /* A spline that starts from the samples alone follows long dwells, and slips by a state. */
+    if (model->recurring && refitted & FL_SPLINE)
+        FL_TRY(fl_track_states(ctx, whole, true, account, &seen));
+    /* A spline takes a few rounds to settle. A
      * cycle needs one more only if it was fitted among many steps, or is slow: differences show
      * that poorly. */
     bool doubtful = model->recurring || model->levels.decoding_rate * FL_STRETCH > 1 ||

@@ -8,6 +8,9 @@
 /* A wave's size and memory are seldom both well determined, so BIC overcharges it by about so
  * many nats. */
 static const double WAVE_REFUND = 3;
+/* A trend bends only a few times, however many samples it has. So the size of its bends is known
+ * only roughly, and costs so many nats in place of BIC's price. */
+static const double BEND_COST = 1;
 
 /* Sets start k, from 0 to FL_LANES - 1. */
 typedef void starter(size_t k, fl_free_levels *levels);
@@ -105,6 +108,7 @@ fl_status fl_estimate_walk(const fl_context *ctx, const fl_view *data, bool fres
 fl_status fl_estimate_slope(const fl_context *ctx, const fl_view *data, bool fresh,
                             fl_account *account)
 {
-    account->model.costs[FL_PART_SLOPE] = drift_margin(data);
+    double bic = 0.5 * log((double)data->series.n);
+    account->model.costs[FL_PART_SLOPE] = drift_margin(data) + BEND_COST - bic;
     return pick_start(ctx, data, fresh, start_slope, account);
 }

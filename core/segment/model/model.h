@@ -35,6 +35,8 @@ enum {
 
     FL_DRIFTS = FL_SPLINE | FL_WALK | FL_SLOPE,
     FL_CORRELATIONS = FL_FILTER | FL_WAVE | FL_LAG,
+    /* These wander beneath the jumps, and so can explain a faint one away. */
+    FL_WANDERING = FL_WAVE | FL_WALK | FL_SLOPE,
     /* These change the view, and so suit either search. The others are for free levels. */
     FL_VIEW_PARTS = FL_CYCLE | FL_SPLINE | FL_UNEVEN | FL_FILTER,
     /* These are estimated from the rest of the fit, and so improve with it. */

@@ -78,6 +78,9 @@ fl_status fl_estimate_spline(const fl_context *ctx, const fl_view *data, bool fr
         return FL_ENOMEM;
     double *weight = target + n, *rows = weight + n;
     problem p = {data, target, weight, rows, rows + knots, rows + 2 * knots};
+    double usual = 0;
+    for (size_t k = 0; k < model->states.count; k++)
+        usual += model->states.share[k] * model->states.mean[k];
     for (size_t i = 0; i < n; i++) {
         target[i] = data->series.y[i] - fl_account_cycle(account, i);
         if (account->decoded) {
@@ -89,6 +92,7 @@ fl_status fl_estimate_spline(const fl_context *ctx, const fl_view *data, bool fr
         } else {
             /* Sentinels lie far beyond the samples' spread. */
             weight[i] = fabs(target[i]) < 10 * data->spread;
+            target[i] -= usual;
         }
     }
     double *cost = &model->costs[FL_PART_SPLINE], best = -INFINITY;

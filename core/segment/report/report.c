@@ -41,6 +41,30 @@ typedef struct {
     fl_scanner scanner;
 } report;
 
+/* Averages each jump's probability with that under a model that nearly won. A staircase that was
+ * fitted to a trend is sure of its jumps only if the baseline is known to be flat. */
+static fl_status allow_for(const fl_context *ctx, const fl_alternative *alternative,
+                           const report *r, const fl_jumps *jumps)
+{
+    FL_SCRATCH(scratch, ctx);
+    fl_account account = *r->draft.account;
+    account.model.parts =
+        (account.model.parts & FL_VIEW_PARTS) | (alternative->parts & ~(unsigned)FL_VIEW_PARTS);
+    account.model.levels = alternative->levels;
+    fl_draft draft = r->draft;
+    draft.account = &account;
+    fl_scanner scanner;
+    FL_TRY(fl_scanner_init(&scratch, &draft, &r->traits, &scanner));
+    fl_jumps other;
+    FL_TRY(fl_jumps_reserve(ctx, jumps->count, 1, &other));
+    fl_status status = fl_assess_jumps(&scanner, &draft, &other);
+    double share = 1 / (1 + exp(-alternative->evidence));
+    for (size_t k = 0; status == FL_OK && k < jumps->count; k++)
+        jumps->probability[k] += share * (other.probability[k] - jumps->probability[k]);
+    fl_free(ctx, other.size);
+    return status;
+}
+
 /* The jumps and the kinetics, as far as they are wanted, in readings and their unit. */
 static fl_status assess(const fl_context *ctx, const report *r, fl_segmentation *result)
 {
@@ -147,6 +171,8 @@ fl_status fl_report(const fl_context *ctx, const fl_series *series, const fl_rea
     if (fl_asks_to_adjust(options))
         FL_TRY(fl_adjust_jumps(&scratch, &r.scanner, readings, options, NAN, &r.draft, &changed));
     FL_TRY(assess(ctx, &r, result));
+    if (choice->alternative.parts && result->jumps.count > 0)
+        FL_TRY(allow_for(ctx, &choice->alternative, &r, &result->jumps));
     if (r.traits.delay > 0)
         fl_delay_jumps(&r.draft, r.traits.delay, &rules);
     result->model = describe(readings, choice, &r.traits, options->model);

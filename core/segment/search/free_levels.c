@@ -102,6 +102,12 @@ static double variance_of(const fl_free_levels *levels, fl_parameter parameter)
     return levels->used[parameter] ? exp(2 * levels->log[parameter]) : 0;
 }
 
+double fl_free_levels_variance(const fl_free_levels *levels)
+{
+    double rho = fl_free_levels_rho(levels);
+    return variance_of(levels, FL_WHITE) + variance_of(levels, FL_WAVE_SIZE) / (1 - rho * rho);
+}
+
 double fl_free_levels_correlation(const fl_free_levels *levels, double floor)
 {
     double rho = fl_free_levels_rho(levels),

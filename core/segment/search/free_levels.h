@@ -47,6 +47,8 @@ fl_free_levels fl_free_levels_guess(const fl_view *view);
 /* The parameter itself; 0 if it is not used. */
 double fl_free_levels_value(const fl_free_levels *levels, fl_parameter parameter);
 double fl_free_levels_rho(const fl_free_levels *levels);
+/* Of the white noise and the wave together. */
+double fl_free_levels_variance(const fl_free_levels *levels);
 /* Of the noise of neighbours, to which every sample adds the variance `floor`. */
 double fl_free_levels_correlation(const fl_free_levels *levels, double floor);
 /* The root mean square of the jumps, over the white noise. */

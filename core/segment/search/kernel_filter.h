@@ -65,7 +65,7 @@ INLINE fl_status filter_group(const fl_context *ctx, const fl_view *view, const 
     vec reach = reach_of(model);
 
     moment now = moment_at(view, model, first, true, wave);
-    beliefs[0] = first_belief(&now, wave, slope);
+    beliefs[0] = first_belief(&now, first_slope_variance(view, model, first, end), wave, slope);
     innovation in = innovate(&beliefs[0], &now, wave);
     vec spread = splat(view->spread * view->spread);
     vec product = take_jump(&beliefs[0], &in, spread, splat(1), wave, slope).density;

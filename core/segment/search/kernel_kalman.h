@@ -157,16 +157,19 @@ INLINE vec reach_of(const fl_dynamics *model)
     return model->lagged ? 1 / (1 - load(model->rho)) : splat(1);
 }
 
-/* A group starts with a jump from 0. Its slope is small beside the differences of neighbours,
- * unless the noise is, as then the slope is what they measure. */
-INLINE vec first_slope_variance(const moment *now)
+/* The slope at the start of samples first to end - 1. It may be that of a line that has the data's
+ * spread as its standard deviation, and as large as the bends would make it by the end. */
+INLINE vec first_slope_variance(const fl_view *view, const fl_dynamics *model, size_t first,
+                                size_t end)
 {
-    return 0.05 + 1 / (1 + 100 * now->white);
+    double span = fl_view_time(view, end - 1) - fl_view_time(view, first) + 1;
+    return 12 * pow(view->spread / span, 2) + span * load(model->bend);
 }
 
-INLINE belief first_belief(const moment *now, bool wave, bool slope)
+/* A group starts with a jump from 0. */
+INLINE belief first_belief(const moment *now, vec slope_variance, bool wave, bool slope)
 {
-    return (belief){.ss = slope ? first_slope_variance(now) : splat(0),
+    return (belief){.ss = slope ? slope_variance : splat(0),
                     .ww = wave ? now->wave / (1 - now->rho * now->rho) : splat(0)};
 }
 

@@ -7,8 +7,7 @@ INLINE fl_status filter_window(const fl_context *ctx, const fl_view *view, const
                                const fl_shocks *out, bool wave, bool slope)
 {
     moment now = moment_at(view, model, out->first, true, wave);
-    belief b = first_belief(&now, wave, slope);
-    b.ss *= DIFFUSE;
+    belief b = first_belief(&now, splat(DIFFUSE), wave, slope);
     /* An earlier jump may still be settling. */
     b.ww *= model->lagged ? DIFFUSE : 1;
     bool jumped = true;

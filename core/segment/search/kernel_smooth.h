@@ -23,7 +23,7 @@ INLINE fl_status follow(const fl_context *ctx, const fl_view *view, const fl_dyn
 {
     vec outlier_rate = load(model->outlier_rate), reach = reach_of(model);
     moment now = moment_at(view, model, first, true, wave);
-    belief b = first_belief(&now, wave, slope);
+    belief b = first_belief(&now, first_slope_variance(view, model, first, end), wave, slope);
     for (size_t i = first; i < end; i++) {
         if (fl_should_stop_every(ctx, i, POLL))
             return FL_ESTOPPED;
@@ -66,7 +66,8 @@ INLINE void integrate_drift(const fl_view *view, const fl_dynamics *model, size_
         level += surprise;
         wave = (wave + surprise) * now.rho[0];
         gain->level = now.walk[0] * level;
-        gain->slope = (i == first ? first_slope_variance(&now)[0] : now.bend[0]) * slope;
+        gain->slope =
+            (i == first ? first_slope_variance(view, model, first, end)[0] : now.bend[0]) * slope;
         gain->innovation = now.elapsed;
         slope += now.elapsed * level;
     }
