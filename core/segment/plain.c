@@ -41,7 +41,7 @@ static bool is_outlier(const fl_series *series, const double *x, double threshol
 
 /* Lists the segments and the outliers, and sums the objective. */
 static fl_status describe(const fl_context *ctx, const fl_series *series, fl_steps steps,
-                          double long_run_sigma, bool counted, fl_segmentation *result)
+                          bool counted, fl_segmentation *result)
 {
     double threshold = result->outlier_threshold;
     for (size_t i = 0; i < series->n; i++) {
@@ -63,7 +63,7 @@ static fl_status describe(const fl_context *ctx, const fl_series *series, fl_ste
         fl_sum_add(&loss, w * distance * distance);
         if (steps.last[i]) {
             result->ends[segment] = (uint32_t)i + 1;
-            result->std_errors[segment++] = long_run_sigma / sqrt(weight);
+            result->std_errors[segment++] = result->long_run_sigma / sqrt(weight);
             weight = 0;
         }
     }
@@ -83,9 +83,8 @@ static fl_setting scale_options(const fl_scaled *scaled, const fl_segment_option
                         .min_length = options->min_length};
 }
 
-/* Fills in the tuning values, and returns the sigma that the standard errors come from. */
-static double report_tuning(const fl_scaled *scaled, const fl_segment_options *options,
-                            const fl_setting *setting, fl_steps steps, fl_segmentation *result)
+static void report_tuning(const fl_scaled *scaled, const fl_segment_options *options,
+                          const fl_setting *setting, fl_steps steps, fl_segmentation *result)
 {
     result->penalty = options->penalty;
     if (isnan(options->penalty) && options->n_segments == 0)
@@ -93,10 +92,11 @@ static double report_tuning(const fl_scaled *scaled, const fl_segment_options *o
     result->outlier_threshold = options->outlier_threshold;
     if (isnan(options->outlier_threshold))
         result->outlier_threshold = ldexp(setting->threshold, scaled->y_exponent);
+    result->long_run_sigma = options->sigma;
     if (!isnan(options->sigma))
-        return options->sigma;
+        return;
     double long_run = fl_long_run_variance(&scaled->series, setting->threshold, steps);
-    return fmax(result->sigma, ldexp(sqrt(long_run), fl_noise_exponent(scaled)));
+    result->long_run_sigma = fmax(result->sigma, ldexp(sqrt(long_run), fl_noise_exponent(scaled)));
 }
 
 static fl_status fit_scaled(const fl_context *ctx, const fl_series *series, fl_scaled *scaled,
@@ -105,9 +105,9 @@ static fl_status fit_scaled(const fl_context *ctx, const fl_series *series, fl_s
 {
     fl_setting setting = scale_options(scaled, options);
     FL_TRY(fl_fit_tuned(ctx, scaled, ldexp(noise, -fl_noise_exponent(scaled)), &setting, steps));
-    double long_run_sigma = report_tuning(scaled, options, &setting, steps, result);
+    report_tuning(scaled, options, &setting, steps, result);
     restore_levels(series, &scaled->series, setting.threshold, steps);
-    return describe(ctx, series, steps, long_run_sigma, options->n_segments > 0, result);
+    return describe(ctx, series, steps, options->n_segments > 0, result);
 }
 
 fl_status fl_segment_plain(const fl_context *ctx, const fl_series *series,

@@ -69,8 +69,7 @@ static double segment_density(const fl_view *view, const fl_dynamics *model, siz
     for (size_t i = 0; i < n; i++) {
         error[i] = view->series.y[start + i];
         for (size_t j = 0; j <= i; j++)
-            matrix[i][j] = covariance(
-                model, lane, i, j);
+            matrix[i][j] = covariance(model, lane, i, j);
         matrix[i][i] += model->white[lane] / view->series.w[start + i] + view->floor;
     }
     for (size_t k = 0; k < n; k++) {
@@ -185,8 +184,7 @@ static void solve_window(const fl_view *view, const fl_dynamics *model, double *
     double matrix[TINY][TINY], rho = model->rho[0];
     for (size_t i = 0; i < TINY; i++) {
         for (size_t j = 0; j <= i; j++)
-            matrix[i][j] = covariance(model, 0, 1, i, j) +
-                           (model->has_slope ? WIDE * WIDE * (double)(i * j) : 0) +
+            matrix[i][j] = covariance(model, 0, i, j) +
                            (model->lagged ? WIDE * WIDE * pow(rho, (double)(i + j)) : 0);
         matrix[i][i] += model->white[0] / view->series.w[i] + view->floor;
     }

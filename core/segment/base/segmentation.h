@@ -89,6 +89,7 @@ typedef struct {
 
     fl_description model;
     double sigma;
+    double long_run_sigma; /* of a plain fit: what its errors come from, allowing for correlation */
     /* NAN unless the plain objective gives this fit. Then, as options, they give it again, but for
      * heavy wild samples (see exact/tuning.h). The penalty and the objective are in the square of
      * the data's unit, and NAN too if that is beyond doubles. So is the penalty with n_segments. */

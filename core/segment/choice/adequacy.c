@@ -217,8 +217,7 @@ bool fl_plain_suffices(const fl_series *series, const double *x, const fl_segmen
 
 static bool has_few_jumps(const fl_series *series, const fl_account *account)
 {
-    return fl_account_segments(account, series->n) - series->n_groups <=
-           FEW_JUMPS + series->n / 1000;
+    return fl_count_jumps(series, account->last) <= FEW_JUMPS + series->n / 1000;
 }
 
 static evidence weigh_innovations(const fl_series *series, const fl_account *account)

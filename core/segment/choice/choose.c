@@ -85,7 +85,9 @@ static fl_status start_again(fl_contest *c, const bare_fit *bare, fl_part_id par
 }
 
 /* Fits states afresh, beneath those of another account's parts that are given. A spline starts from
- * that account's segments if they recur on a baseline, or else from the samples if that account has a drift, or a wave that may hide one. With neither there is no sign of one, and nothing is fitted. */
+ * that account's segments if they recur on a baseline, or else from the samples if that account has
+ * a drift, or a wave that may hide one. With neither there is no sign of one, and nothing is
+ * fitted. */
 static fl_status start_states(fl_contest *c, const fl_account *from, unsigned parts, size_t wanted,
                               double rival)
 {
@@ -127,7 +129,8 @@ static fl_status recount_states(fl_contest *c, size_t wanted, fl_account *spare)
 
 /* States are hard to find beneath a filter or a baseline, so they start both with what the free
  * levels found and without it. Leaves the best account at minus infinity if there are none. */
-static fl_status grow_states(fl_contest *c, const fl_account *free, double bare, size_t wanted, fl_account *spare)
+static fl_status grow_states(fl_contest *c, const fl_account *free, double bare, size_t wanted,
+                             fl_account *spare)
 {
     unsigned found = free->model.parts, needed = c->needed[0] | c->needed[1];
     unsigned borrowed = found & (FL_CYCLE | FL_FILTER);
@@ -205,7 +208,8 @@ fl_status fl_choose(fl_scratch *scratch, const fl_view *data, fl_model_name fixe
     if (fixed.states > 0)
         c.standings[0].evidence = c.standings[1].evidence = -INFINITY;
     if (fixed.states > 0 || (fixed.states == FL_STATES_AUTO && fl_may_switch(&view.series, winner)))
-        FL_TRY(grow_states(&c, winner, bare.evidence, fixed.states > 0 ? (size_t)fixed.states : 0, &accounts[4]));
+        FL_TRY(grow_states(&c, winner, bare.evidence, fixed.states > 0 ? (size_t)fixed.states : 0,
+                           &accounts[4]));
     if (c.best->evidence > (fixed.states > 0 ? -INFINITY : winner->evidence + SHAPE_MARGIN))
         winner = c.best;
     else

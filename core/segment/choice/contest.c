@@ -169,9 +169,10 @@ fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
         FL_TRY(change_one(c, untried, before, &changed));
         candidates &= ~changed;
         if (changed)
- proven = c->best->evidence > before + NARROW ? changed : 0;
+            proven = c->best->evidence > before + NARROW ? changed : 0;
     } while (changed);
-    /* A part may have stood in for one that came later. The last may have won narrowly only because its fit took the other parameters nearer to their maximum. */
+    /* A part may have stood in for one that came later. The last may have won narrowly only because
+     * its fit took the other parameters nearer to their maximum. */
     unsigned spare = c->best->model.parts & ~(needed | proven | FL_VIEW_PARTS);
     spare = c->best->model.recurring ? 0 : spare;
     return change_one(c, spare, c->best->evidence, &changed);

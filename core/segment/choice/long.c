@@ -131,9 +131,7 @@ void fl_spread_blocks(const fl_view *whole, const fl_view *blocks, const double 
 static double expected_jumps(const fl_view *whole, const fl_view *excerpt,
                              const fl_account *account)
 {
-    double jumps = -(double)excerpt->series.n_groups - STRETCHES / 2.0;
-    for (size_t i = 0; i < excerpt->series.n; i++)
-        jumps += account->last[i];
+    double jumps = (double)fl_count_jumps(&excerpt->series, account->last) - STRETCHES / 2.0;
     return fmax(jumps, 0) * (double)whole->series.n / (double)excerpt->series.n;
 }
 

@@ -176,7 +176,7 @@ fl_status fl_track_states(const fl_context *ctx, const fl_view *data, bool known
                           fl_account *account, bool *found)
 {
     FL_SCRATCH(scratch, ctx);
-    size_t count = fl_account_segments(account, data->series.n);
+    size_t count = fl_count_jumps(&data->series, account->last) + data->series.n_groups;
     dwell *dwells = fl_scratch_take(&scratch, count, sizeof *dwells);
     if (!dwells)
         return FL_ENOMEM;

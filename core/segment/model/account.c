@@ -43,14 +43,6 @@ void fl_account_copy(size_t n, const fl_account *from, fl_account *to)
     memcpy(to->level, from->level, n * (5 * sizeof(double) + 3));
 }
 
-size_t fl_account_segments(const fl_account *account, size_t n)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < n; i++)
-        count += account->last[i];
-    return count;
-}
-
 fl_status fl_account_view(fl_scratch *scratch, const fl_view *data, const fl_account *account,
                           fl_view *view)
 {

@@ -49,9 +49,6 @@ fl_status fl_account_init(fl_scratch *scratch, size_t n, unsigned parts, fl_acco
 /* Both have room for all parts. */
 void fl_account_copy(size_t n, const fl_account *from, fl_account *to);
 
-/* Of a decoded account of n samples. */
-size_t fl_account_segments(const fl_account *account, size_t n);
-
 /* The data as the account's search sees them. */
 fl_status fl_account_view(fl_scratch *scratch, const fl_view *data, const fl_account *account,
                           fl_view *view);

@@ -40,10 +40,8 @@ bool fl_next_segment(const fl_draft *draft, fl_cursor *at)
 
 size_t fl_count_segments(const fl_draft *draft)
 {
-    size_t count = 0;
-    for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
-        count++;
-    return count;
+    const fl_series *series = &draft->data->series;
+    return fl_count_jumps(series, draft->account->last) + series->n_groups;
 }
 
 double fl_draft_wild(const fl_draft *draft, double squared)

@@ -183,19 +183,6 @@ fl_status fl_report(const fl_context *ctx, const fl_series *series, const fl_rea
     return FL_OK;
 }
 
-/* The sigma that a plain fit's errors come from, which allows for any correlation. */
-static double long_run_sigma(const fl_series *series, const fl_segmentation *plain)
-{
-    double weight = 0;
-    for (size_t i = 0, k = 0; i < plain->ends[0]; i++)
-        if (k < plain->n_outliers && plain->outliers[k] == i)
-            k++;
-        else
-            weight += fl_series_weight(series, i);
-    double sigma = plain->std_errors[0] * sqrt(weight);
-    return isfinite(sigma) ? sigma : plain->sigma;
-}
-
 fl_status fl_report_plain(const fl_context *ctx, const fl_series *series,
                           const fl_segment_options *options, double *x, fl_segmentation *result)
 {
@@ -205,7 +192,7 @@ fl_status fl_report_plain(const fl_context *ctx, const fl_series *series,
     FL_SCRATCH(scratch, ctx);
     fl_readings readings;
     fl_account account;
-    double sigma = long_run_sigma(series, result);
+    double sigma = result->long_run_sigma;
     FL_TRY(fl_readings_of_samples(&scratch, series, sigma, NULL, &readings));
     FL_TRY(fl_account_init(&scratch, series->n, 0, &account));
     for (size_t k = 0; k < result->n_segments; k++)

@@ -339,14 +339,6 @@ static double cautious_rate(const fl_free_levels *levels)
     return exp(levels->log[FL_JUMP_RATE] - FL_CAUTION);
 }
 
-static double count_jumps(const fl_view *view, const bool *last)
-{
-    size_t ends = 0;
-    for (size_t i = 0; i < view->series.n; i++)
-        ends += last[i];
-    return (double)(ends - view->series.n_groups);
-}
-
 fl_status fl_free_levels_calibrate(const fl_context *ctx, const fl_view *view,
                                    fl_free_levels *levels, const bool *last, bool *lowered)
 {
@@ -355,12 +347,12 @@ fl_status fl_free_levels_calibrate(const fl_context *ctx, const fl_view *view,
     if (!clear)
         return FL_ENOMEM;
     double n = (double)view->series.n, fitted = cautious_rate(levels), rate = FL_UNEXPECTED / n;
-    double found = count_jumps(view, last), jumps = 0;
+    double found = (double)fl_count_jumps(&view->series, last), jumps = 0;
     /* The clear jumps make fainter ones likelier, and those count in turn. */
     for (int round = 0; round < 2 && rate < fitted && jumps < found; round++) {
         fl_dynamics dynamics = for_decoding(levels, rate);
         FL_TRY(place_jumps(ctx, view, &dynamics, clear));
-        jumps = count_jumps(view, clear);
+        jumps = (double)fl_count_jumps(&view->series, clear);
         if (jumps == 0)
             break;
         rate = jumps / n;

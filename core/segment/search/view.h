@@ -39,4 +39,13 @@ static inline double fl_view_variance(const fl_view *view, size_t i)
     return view->series.w ? fl_view_scale(view, i) / view->series.w[i] : fl_view_scale(view, i);
 }
 
+/* `last` marks the last sample of each segment. */
+static inline size_t fl_count_jumps(const fl_series *series, const bool *last)
+{
+    size_t ends = 0;
+    for (size_t i = 0; i < series->n; i++)
+        ends += last[i];
+    return ends - series->n_groups;
+}
+
 #endif
