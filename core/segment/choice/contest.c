@@ -13,9 +13,6 @@ static const double SMALL_GAIN = 10;
  * plus BEHIND_PER_SAMPLE for each sample. Fitting would not make that up. */
 static const double BEHIND = 10, BEHIND_PER_SAMPLE = 0.03;
 
-/* In nats: about what a fit that has stopped may still fall short of its maximum. */
-static const double NARROW = 3;
-
 fl_model_name fl_name_of(const fl_model *model)
 {
     fl_model_name name = {FL_NOISE_INDEPENDENT, FL_BASELINE_FLAT, FL_STATES_FREE};
@@ -151,7 +148,7 @@ static fl_status change_one(fl_contest *c, unsigned candidates, double bar, unsi
 
 fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
 {
-    unsigned changed, proven = 0, needed = c->needed[0] | c->needed[1];
+    unsigned changed, newest = 0, needed = c->needed[0] | c->needed[1];
     for (size_t k = 0; k < 2; k++)
         if (c->needed[k] && !(c->best->model.parts & c->needed[k]))
             FL_TRY(change_one(c, c->needed[k] & candidates, -INFINITY, &changed));
@@ -165,15 +162,12 @@ fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
             needless = FL_FILTER | FL_WALK;
         if (!best->model.recurring && fl_leaves_white(&c->data->series, best))
             untried &= ~needless;
-        double before = best->evidence;
-        FL_TRY(change_one(c, untried, before, &changed));
+        FL_TRY(change_one(c, untried, best->evidence, &changed));
         candidates &= ~changed;
-        if (changed)
-            proven = c->best->evidence > before + NARROW ? changed : 0;
+        newest = changed ? changed : newest;
     } while (changed);
-    /* A part may have stood in for one that came later. The last may have won narrowly only because
-     * its fit took the other parameters nearer to their maximum. */
-    unsigned spare = c->best->model.parts & ~(needed | proven | FL_VIEW_PARTS);
+    /* A part may have stood in for one that came later. */
+    unsigned spare = c->best->model.parts & ~(needed | newest | FL_VIEW_PARTS);
     spare = c->best->model.recurring ? 0 : spare;
     return change_one(c, spare, c->best->evidence, &changed);
 }

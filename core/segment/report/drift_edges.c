@@ -71,13 +71,15 @@ static void lift_at_width(fl_draft *draft, size_t first, size_t limit, size_t ha
         shift_levels(draft, done, high + 1, carried);
         done = high + 1;
         double rise = fabs(drift[to] - drift[from]), bound = rise / STANDS_OUT;
+        if (bound * bound < fl_draft_variance(draft, middle))
+            continue;
         double span = fl_view_time(draft->data, to) - fl_view_time(draft->data, from);
         double flanks = fl_view_time(draft->data, high) - fl_view_time(draft->data, low) - span;
         double wander = walk * fl_account_scale(account, middle) * span;
         /* Across a gap in time, a steady trend moves far between two samples. */
         if (span * FLANK > 1.5 * flanks)
             continue;
-        if (bound * bound < fl_draft_variance(draft, middle) || rise * rise < chance * wander ||
+        if (rise * rise < chance * wander ||
             fabs(drift[to + stride] - drift[from + stride]) > rise ||
             !is_calm(drift, low, from, bound) || !is_calm(drift, to, high, bound) ||
             fabs(account->level[to] - account->level[from]) > rise)
