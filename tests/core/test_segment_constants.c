@@ -362,7 +362,7 @@ static const row rows[] = {
      .how = {1000, STAIRS(10, 12), .heavy_tails = true}},
     {"CONVERGED", "a climb ends at its maximum", AT_MOST(polls, 50),
      .how = {600, STEPS(FREE, 8, 100, 20), .rho = 0.5}},
-    {"HOPE", "a hopeless climb is given up", AT_MOST(polls, 100),
+    {"UNDERESTIMATE", "a hopeless climb is given up", AT_MOST(polls, 100),
      .how = {1000, STEPS(CLIMB, 30, 6, 2), .cycle = 5, .period = 7}},
     {"RIDGE", "a climb on few samples stays on course", AT_LEAST(f1, 0.8),
      .how = {34, STEPS(FREE, 8, 4, 2), .weights = true, .rho = 0.6, .unevenness = 2}},
@@ -382,13 +382,14 @@ static const row rows[] = {
      .how = {400, STEPS(CLIMB, 8, 6, 1), .lag = 0.5}},
     {"ranges", "a short curve is not all outliers", AT_LEAST(f1, 0.8),
      .how = {48, .spikes = 0.09, .cycle = 15, .period = 69}},
-    {"LUCK", "a climb that trails by a little goes on", AT_LEAST(f1, 0.95),
+    {"SHORTFALL", "a climb that trails by a little goes on", AT_LEAST(f1, 0.95),
      .how = {600, STAIRS(5, 4)}, blur, 0.4},
 
     /* search/states.c */
     {"CONVERGED", "EM ends sooner on more samples", AT_MOST(polls, 150),
      .how = {6000, STATES(2, 4.2, 5, 1)}},
-    {"HOPE", "hopeless EM is given up", AT_MOST(polls, 10), .how = {1500, STEPS(FREE, 8, 25, 3)}},
+    {"UNDERESTIMATE", "hopeless EM is given up", AT_MOST(polls, 10),
+     .how = {1500, STEPS(FREE, 8, 25, 3)}},
     {"STRAYS", "brief states with no strays are no spikes", AT_LEAST(f1, 0.6),
      .how = {140, STATES(2, 14, 3, 1)}},
     {"TWINS", "bursts are resolved between long pauses", AT_LEAST(f1, 0.4),
@@ -414,7 +415,7 @@ static const row rows[] = {
     {"POLL", "a long pass asks whether to stop", AT_LEAST(polls, 50), .how = {60000, .rho = 0.5}},
 
     /* search/kernel_kalman.h */
-    {"EDGE_DOUBT", "edges need not all have one shape", AT_LEAST(f1, 0.5),
+    {"EDGE_SPREAD", "edges need not all have one shape", AT_LEAST(f1, 0.5),
      .how = {1500, STEPS(CLIMB, 8, 15, 5), .rho = 0.97, .filter = 0.3}},
 
     /* report/assess.c */

@@ -49,16 +49,16 @@ typedef struct {
     double slopes, sloped;   /* the squares of the slopes in any direction, and their count */
     double faintest;         /* the least that a jump saves in squares */
     double jumps, log_jumps; /* their count, and the sum of the logarithms of their squares */
-} evidence;
+} residual_sums;
 
 typedef struct {
     const fl_series *series;
     const double *x; /* NULL means 0 */
     double unit, threshold;
     const bool *outlier; /* or NULL, for those beyond the threshold */
-} fit;
+} residuals;
 
-static inline double residual_at(const fit *f, size_t i, double *root)
+static inline double residual_at(const residuals *f, size_t i, double *root)
 {
     double distance = f->series->y[i] - (f->x ? f->x[i] : 0);
     bool outlier = f->outlier ? f->outlier[i] : fabs(distance) > f->threshold;
@@ -66,7 +66,8 @@ static inline double residual_at(const fit *f, size_t i, double *root)
     return outlier ? 0 : distance * *root / f->unit;
 }
 
-static void add_segment(const fit *f, size_t start, size_t end, double direction, evidence *sums)
+static void add_segment(const residuals *f, size_t start, size_t end, double direction,
+                        residual_sums *sums)
 {
     double block[SCALES] = {0}, filled[SCALES] = {0}, size = 0, before = 0, tilt = 0, root;
     double middle = (double)(start + end - 1) / 2, length = (double)(end - start);
@@ -108,9 +109,9 @@ static void add_segment(const fit *f, size_t start, size_t end, double direction
     }
 }
 
-static evidence weigh(const fit *f)
+static residual_sums sum_residuals(const residuals *f)
 {
-    evidence sums = {.faintest = INFINITY};
+    residual_sums sums = {.faintest = INFINITY};
     for (size_t g = 0; g < f->series->n_groups; g++) {
         size_t first = fl_group_start(f->series, g), limit = fl_group_start(f->series, g + 1);
         double before = 0;
@@ -142,13 +143,13 @@ static double chi_square_score(double value, double freedom)
     return freedom >= 1 ? (cbrt(value / freedom) - 1 + variance) / sqrt(variance) : 0;
 }
 
-static double variance_of(const evidence *sums)
+static double variance_of(const residual_sums *sums)
 {
     return sums->squares / fmax(sums->count - sums->segments, 1);
 }
 
 /* The larger score of the tests for slopes within the segments: with the jumps, and any way. */
-static double slant(const evidence *sums)
+static double slope_score(const residual_sums *sums)
 {
     double variance = variance_of(sums);
     return fmax(fabs(sums->tilt) / sqrt(variance * sums->tilt_variance + 1e-300),
@@ -156,13 +157,13 @@ static double slant(const evidence *sums)
 }
 
 /* The largest score among those and the tests for correlation. */
-static double unflatness(const evidence *sums)
+static double dependence_score(const residual_sums *sums)
 {
     double variance = variance_of(sums);
     /* Taking off a segment's mean lowers the sum over neighbours by about one variance. */
     double correlation = (sums->neighbours / variance + sums->segments) / sqrt(sums->count);
     double worst = fmax(correlation, -correlation - 1);
-    worst = fmax(worst, slant(sums));
+    worst = fmax(worst, slope_score(sums));
     for (size_t s = 0; s < SCALES; s++) {
         worst = fmax(worst, chi_square_score(sums->blocks[s] / variance, sums->freedom[s]));
     }
@@ -170,7 +171,7 @@ static double unflatness(const evidence *sums)
 }
 
 /* The larger score of the tests for heavy tails and for a changing variance. */
-static double unevenness(const evidence *sums)
+static double unevenness_score(const residual_sums *sums)
 {
     double kurtosis = sums->fourths * sums->count / (sums->squares * sums->squares);
     double mean = sums->size_total / sums->size_blocks;
@@ -204,13 +205,14 @@ bool fl_plain_suffices(const fl_series *series, const double *x, const fl_segmen
         return false;
     if (plain->sigma == 0)
         return true;
-    evidence sums = weigh(&(fit){series, x, plain->sigma, plain->outlier_threshold, NULL});
+    residual_sums sums =
+        sum_residuals(&(residuals){series, x, plain->sigma, plain->outlier_threshold, NULL});
     if (sums.squares == 0)
         return true;
     /* A staircase that was fitted to a trend hides most of its slope. */
-    if (sums.jumps > 0 && slant(&sums) > SUSPICIOUS)
+    if (sums.jumps > 0 && slope_score(&sums) > SUSPICIOUS)
         return false;
-    return unflatness(&sums) < SIGNIFICANT && unevenness(&sums) < SIGNIFICANT &&
+    return dependence_score(&sums) < SIGNIFICANT && unevenness_score(&sums) < SIGNIFICANT &&
            sums.faintest >
                (CLEAR + SHORT * sums.segments / sums.count) * fl_plain_penalty(series->n);
 }
@@ -220,11 +222,11 @@ static bool has_few_jumps(const fl_series *series, const fl_account *account)
     return fl_count_jumps(series, account->last) <= FEW_JUMPS + series->n / 1000;
 }
 
-static evidence weigh_innovations(const fl_series *series, const fl_account *account)
+static residual_sums sum_innovations(const fl_series *series, const fl_account *account)
 {
     fl_series errors = {series->n, account->innovation, NULL, series->n_groups,
                         series->group_start};
-    return weigh(&(fit){&errors, NULL, 1, 0, account->outlier});
+    return sum_residuals(&(residuals){&errors, NULL, 1, 0, account->outlier});
 }
 
 bool fl_leaves_white(const fl_series *series, const fl_account *account)
@@ -234,14 +236,14 @@ bool fl_leaves_white(const fl_series *series, const fl_account *account)
     bool far_apart = size * size > FAR_APART * fl_free_levels_value(levels, FL_JUMP_RATE);
     if (!has_few_jumps(series, account) && (!far_apart || fl_has(&account->model, FL_WAVE)))
         return false;
-    evidence sums = weigh_innovations(series, account);
-    return unflatness(&sums) < SUSPICIOUS;
+    residual_sums sums = sum_innovations(series, account);
+    return dependence_score(&sums) < SUSPICIOUS;
 }
 
 bool fl_leaves_normal(const fl_series *series, const fl_account *account)
 {
-    evidence sums = weigh_innovations(series, account);
-    return !(unevenness(&sums) > SUSPICIOUS);
+    residual_sums sums = sum_innovations(series, account);
+    return !(unevenness_score(&sums) > SUSPICIOUS);
 }
 
 bool fl_may_switch(const fl_series *series, const fl_account *account)
@@ -336,12 +338,13 @@ static double irregularity(size_t n, const bool *last)
 
 bool fl_steps_are_evident(const fl_series *series, const fl_account *account)
 {
-    evidence sums = weigh(&(fit){series, account->level, 1, 0, account->outlier});
+    residual_sums sums =
+        sum_residuals(&(residuals){series, account->level, 1, 0, account->outlier});
     double jump = exp(sums.log_jumps / sums.jumps) / variance_of(&sums),
            dwell = sums.count / sums.segments;
     double fewest = dwell > 2 * LEAST_DWELL ? EVIDENT_JUMPS : 3 * EVIDENT_JUMPS;
     return sums.jumps >= fewest && dwell > LEAST_DWELL &&
            sums.count > INLIERS * (double)series->n && jump > SHARP &&
-           unflatness(&sums) < SIGNIFICANT &&
+           dependence_score(&sums) < SIGNIFICANT &&
            (jump * dwell > FAR_APART || irregularity(series->n, account->last) < REGULAR);
 }

@@ -60,8 +60,8 @@ static fl_status grow_free_levels(fl_contest *c, double period, bare_fit *bare)
 /* Growing one part at a time can miss an account whose first part looks poor, or spoil one with a
  * first part that looks good. So this starts again from the bare steps with `part`, grows that by
  * the `others` if it comes near the winner, and makes it the winner if it leads by `margin`. */
-static fl_status start_again(fl_contest *c, const bare_fit *bare, fl_part_id part, unsigned others,
-                             double margin, fl_account **winner)
+static fl_status restart_with(fl_contest *c, const bare_fit *bare, fl_part_id part, unsigned others,
+                              double margin, fl_account **winner)
 {
     /* A filter that is not fresh is estimated from the steps at hand. */
     unsigned fresh = FL_WITH(part) & ~(unsigned)FL_FILTER;
@@ -198,12 +198,12 @@ fl_status fl_choose(fl_scratch *scratch, const fl_view *data, fl_model_name fixe
      * noise. If that seems to have happened, it is estimated again from all the steps. */
     if (fl_has(&winner->model, FL_FILTER) &&
         (fl_has(&winner->model, FL_DRIFTS) || !fl_leaves_normal(&view.series, winner)))
-        FL_TRY(start_again(&c, &bare, FL_PART_FILTER,
-                           FL_ALL_PARTS & ~(FL_SPLINE | FL_CORRELATIONS | FL_DIRECTED), 0,
-                           &winner));
+        FL_TRY(restart_with(&c, &bare, FL_PART_FILTER,
+                            FL_ALL_PARTS & ~(FL_SPLINE | FL_CORRELATIONS | FL_DIRECTED), 0,
+                            &winner));
     if (bare.one_way && fixed.states <= 0 && !(c.needed[1] & FL_DRIFTS))
-        FL_TRY(start_again(&c, &bare, FL_PART_DIRECTED, FL_ALL_PARTS & ~(FL_DRIFTS | FL_FILTER),
-                           fl_has(&winner->model, FL_DRIFTS) ? SHAPE_MARGIN : 0, &winner));
+        FL_TRY(restart_with(&c, &bare, FL_PART_DIRECTED, FL_ALL_PARTS & ~(FL_DRIFTS | FL_FILTER),
+                            fl_has(&winner->model, FL_DRIFTS) ? SHAPE_MARGIN : 0, &winner));
     c.best->evidence = -INFINITY;
     if (fixed.states > 0)
         c.standings[0].evidence = c.standings[1].evidence = -INFINITY;

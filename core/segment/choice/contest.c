@@ -89,7 +89,7 @@ static fl_status propose(fl_contest *c, fl_part_id part, bool *seen)
     fl_account_copy(c->data->series.n, c->best, trial);
     unsigned fresh = FL_WITH(part) & ~trial->model.parts;
     fl_model_toggle(&trial->model, part);
-    trial->promise = INFINITY;
+    trial->start_likelihood = INFINITY;
     /* A new view of the data moves the maxima of the search's own parts. */
     unsigned which = fresh & FL_VIEW_PARTS ? fresh | ~(unsigned)FL_BACKFITTED : fresh;
     FL_TRY(fl_estimate_parts(c->ctx, c->data, which, fresh, trial, seen));
@@ -100,26 +100,27 @@ static fl_status propose(fl_contest *c, fl_part_id part, bool *seen)
     return FL_OK;
 }
 
-/* Fits the proposed models in order of promise, their log-likelihood at the start, so that the
+/* Fits the proposed models in order of their log-likelihood at the start, so that the
  * later ones can give up early. Their new parts leave the view alone, so the model is all that
  * differs. */
-static fl_status challenge_in_order(fl_contest *c, const fl_model *models, double *promises)
+static fl_status challenge_in_order(fl_contest *c, const fl_model *models,
+                                    double *start_likelihoods)
 {
     double least = -INFINITY, slack = BEHIND + BEHIND_PER_SAMPLE * (double)c->data->series.n;
     for (;;) {
         fl_part_id next = 0;
         for (fl_part_id part = 0; part < FL_PARTS; part++)
-            next = promises[part] > promises[next] ? part : next;
-        if (!(promises[next] > least))
+            next = start_likelihoods[part] > start_likelihoods[next] ? part : next;
+        if (!(start_likelihoods[next] > least))
             return FL_OK;
-        double promise = promises[next], lead = c->leader->evidence;
-        promises[next] = -INFINITY;
+        double start_likelihood = start_likelihoods[next], lead = c->leader->evidence;
+        start_likelihoods[next] = -INFINITY;
         fl_account_copy(c->data->series.n, c->best, c->trial);
         c->trial->model = models[next];
         FL_TRY(fl_contest_challenge(c, -INFINITY));
         /* Only a start that went on to lead sets the bar for the others. */
-        if (isfinite(promise) && c->leader->evidence > lead)
-            least = fmax(least, promise - slack);
+        if (isfinite(start_likelihood) && c->leader->evidence > lead)
+            least = fmax(least, start_likelihood - slack);
     }
 }
 
@@ -127,21 +128,21 @@ static fl_status challenge_in_order(fl_contest *c, const fl_model *models, doubl
 static fl_status change_one(fl_contest *c, unsigned candidates, double bar, unsigned *changed)
 {
     fl_model models[FL_PARTS];
-    double promises[FL_PARTS];
+    double start_likelihoods[FL_PARTS];
     c->leader->evidence = bar;
     for (fl_part_id part = 0; part < FL_PARTS; part++) {
         bool seen = false;
-        promises[part] = -INFINITY;
+        start_likelihoods[part] = -INFINITY;
         if (candidates & FL_WITH(part))
             FL_TRY(propose(c, part, &seen));
         if (seen && FL_WITH(part) & FL_VIEW_PARTS) {
             FL_TRY(fl_contest_challenge(c, -INFINITY));
         } else if (seen) {
             models[part] = c->trial->model;
-            promises[part] = c->trial->promise;
+            start_likelihoods[part] = c->trial->start_likelihood;
         }
     }
-    FL_TRY(challenge_in_order(c, models, promises));
+    FL_TRY(challenge_in_order(c, models, start_likelihoods));
     *changed = c->leader->evidence > bar ? c->best->model.parts ^ c->leader->model.parts : 0;
     return *changed ? fl_contest_promote(c) : FL_OK;
 }

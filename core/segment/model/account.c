@@ -66,7 +66,7 @@ fl_status fl_account_view(fl_scratch *scratch, const fl_view *data, const fl_acc
     for (size_t i = 0; w && i < data->series.n; i++)
         w[i] = fl_series_weight(&data->series, i);
     view->series.w = w ? w : data->series.w;
-    view->stretch = fl_filter_invert(model, data, y, w);
+    view->log_jacobian = fl_filter_invert(model, data, y, w);
     view->floor *= pow(fl_filter_gain(&model->filter), 2);
     return FL_OK;
 }
@@ -101,7 +101,7 @@ fl_status fl_account_fit(const fl_context *ctx, const fl_view *data, double riva
     fl_model *model = &account->model;
     fl_view view;
     FL_TRY(fl_account_view(&scratch, data, account, &view));
-    double cost = -view.stretch;
+    double cost = -view.log_jacobian;
     for (fl_part_id part = 0; part < FL_PARTS; part++)
         cost += fl_has(model, FL_WITH(part)) ? model->costs[part] : 0;
     if (model->recurring)

@@ -13,9 +13,9 @@
 /* Each array has an item for each sample, and means something only if the model has its part. */
 typedef struct {
     fl_model model;
-    double evidence; /* the log-likelihood, less what the parameters cost */
-    double promise;  /* the log-likelihood at the start that a part picked, or infinite */
-    bool decoded;    /* whether the levels, ends, outliers and states below hold a fit */
+    double evidence;         /* the log-likelihood, less what the parameters cost */
+    double start_likelihood; /* the log-likelihood at the start that a part picked, or infinite */
+    bool decoded;            /* whether the levels, ends, outliers and states below hold a fit */
     double *level;
     bool *last; /* whether the sample ends its segment */
     bool *outlier;

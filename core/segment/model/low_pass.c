@@ -60,7 +60,7 @@ void fl_history_add(fl_history *past, const fl_view *data, size_t i, double y, d
 double fl_filter_invert(const fl_model *model, const fl_view *data, double *y, double *w)
 {
     fl_filter full = fl_model_response(model), none = {0};
-    double full_gain = fl_filter_gain(&full), stretch = 0;
+    double full_gain = fl_filter_gain(&full), log_jacobian = 0;
     size_t whole = 0;
     for (size_t g = 0; g < data->series.n_groups; g++) {
         size_t first = fl_group_start(&data->series, g), end = fl_group_start(&data->series, g + 1);
@@ -72,7 +72,7 @@ double fl_filter_invert(const fl_model *model, const fl_view *data, double *y, d
                 whole++;
             } else {
                 filter = w ? &model->shorter[past.count] : &none;
-                stretch += log(gain = fl_filter_gain(filter));
+                log_jacobian += log(gain = fl_filter_gain(filter));
                 if (w)
                     w[i] *= model->shorter_weights[past.count];
             }
@@ -83,5 +83,5 @@ double fl_filter_invert(const fl_model *model, const fl_view *data, double *y, d
                 fl_history_add(&past, data, i, sample, y[i + 1]);
         }
     }
-    return stretch + (double)whole * log(full_gain);
+    return log_jacobian + (double)whole * log(full_gain);
 }

@@ -47,5 +47,5 @@ fl_status fl_estimate_modes(const fl_context *ctx, const fl_view *data, bool fre
         starts[k].log[FL_MODE] = log(fmax(distance - noise, noise));
         starts[k].mode_below = k & 1;
     }
-    return fl_free_levels_pick(ctx, &view, starts, levels, &account->promise);
+    return fl_free_levels_pick(ctx, &view, starts, levels, &account->start_likelihood);
 }

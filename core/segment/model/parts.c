@@ -24,7 +24,8 @@ fl_status fl_pick_start(const fl_context *ctx, const fl_view *data, const fl_fre
     FL_SCRATCH(scratch, ctx);
     fl_view view;
     FL_TRY(fl_account_view(&scratch, data, account, &view));
-    return fl_free_levels_pick(ctx, &view, starts, &account->model.levels, &account->promise);
+    return fl_free_levels_pick(ctx, &view, starts, &account->model.levels,
+                               &account->start_likelihood);
 }
 
 void fl_model_toggle(fl_model *model, fl_part_id part)

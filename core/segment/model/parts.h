@@ -14,7 +14,8 @@ fl_estimator fl_estimate_cycle, fl_estimate_spline, fl_estimate_uneven, fl_estim
     fl_estimate_modes, fl_estimate_wave, fl_estimate_lag, fl_estimate_walk, fl_estimate_slope,
     fl_estimate_directed;
 
-/* Gives the account the likeliest of FL_LANES starts for its free levels, and sets its promise. */
+/* Gives the account the likeliest of FL_LANES starts for its free levels, and sets its
+ * start_likelihood. */
 fl_status fl_pick_start(const fl_context *ctx, const fl_view *data, const fl_free_levels *starts,
                         fl_account *account);
 

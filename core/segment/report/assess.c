@@ -21,7 +21,7 @@ enum { PROBES = 255 };
  * only so common, as a share of what that would have. */
 typedef struct {
     double rate, width, small;
-} prior;
+} jump_prior;
 
 /* The odds of a jump at places `low` to `high`, against none, are exp(top) mass[place]. */
 typedef struct {
@@ -32,16 +32,16 @@ typedef struct {
 
 /* The odds of a jump at a scanned place, over exp(top). By Laplace's method, which levels off where
  * the data say less than the prior does. */
-static double odds_at(const fl_scanner *scanner, const prior *belief, size_t place, double top)
+static double odds_at(const fl_scanner *scanner, const jump_prior *prior, size_t place, double top)
 {
-    double size = scanner->size[place] / belief->width;
-    double occam = 1 / sqrt(1 + M_PI_2 * scanner->precision[place] * belief->width * belief->width);
-    double rate = fabs(size) < 0.5 ? belief->rate * belief->small : belief->rate;
+    double size = scanner->size[place] / prior->width;
+    double occam = 1 / sqrt(1 + M_PI_2 * scanner->precision[place] * prior->width * prior->width);
+    double rate = fabs(size) < 0.5 ? prior->rate * prior->small : prior->rate;
     return rate * exp(fl_scan_gain(scanner, place) - top) * occam / (1 + size * size);
 }
 
-static void weigh_places(const fl_scanner *scanner, const prior *belief, const fl_cursor *window,
-                         size_t place, posterior *out)
+static void weigh_places(const fl_scanner *scanner, const jump_prior *prior,
+                         const fl_cursor *window, size_t place, posterior *out)
 {
     double top = 0;
     for (size_t i = window->start + 1; i < window->end; i++)
@@ -54,7 +54,7 @@ static void weigh_places(const fl_scanner *scanner, const prior *belief, const f
     *out = (posterior){out->mass, low, high, top};
     for (size_t i = low; i <= high; i++)
         out->mass[i] =
-            fl_scan_gain(scanner, i) < top - NEGLIGIBLE ? 0 : odds_at(scanner, belief, i, top);
+            fl_scan_gain(scanner, i) < top - NEGLIGIBLE ? 0 : odds_at(scanner, prior, i, top);
 }
 
 static double log_odds_of(const posterior *p, size_t from, size_t to)
@@ -81,12 +81,12 @@ static double variance_about(const fl_scanner *scanner, const posterior *p, doub
  * hides a jump that is too faint to report. */
 typedef struct {
     double start, end;
-} hidden;
+} hidden_error;
 
-static fl_status weigh_hidden(const fl_scanner *scanner, const prior *belief, const fl_cursor *at,
-                              hidden *out)
+static fl_status weigh_hidden(const fl_scanner *scanner, const jump_prior *prior,
+                              const fl_cursor *at, hidden_error *out)
 {
-    *out = (hidden){0};
+    *out = (hidden_error){0};
     size_t length = at->end - at->start, stride = length / HIDING_PLACES + 1;
     /* Under a drift, a jump's size rests on the samples near it. */
     if (length < 2 || fl_has(&scanner->account->model, FL_WALK | FL_SLOPE))
@@ -97,14 +97,14 @@ static fl_status weigh_hidden(const fl_scanner *scanner, const prior *belief, co
         top = fmax(top, fl_scan_gain(scanner, i));
     double total = exp(-top), far = FAR_OFF / (4 * scanner->precision[at->start + length / 2]);
     for (size_t i = at->start + 1 + stride / 2; i < at->end; i += stride) {
-        double odds = (double)stride * odds_at(scanner, belief, i, top);
+        double odds = (double)stride * odds_at(scanner, prior, i, top);
         double early = (double)(i - at->start) / (double)length, size = scanner->size[i];
-        double squared = size * size + 1 / (scanner->precision[i] + pow(belief->width, -2));
+        double squared = size * size + 1 / (scanner->precision[i] + pow(prior->width, -2));
         total += odds;
         out->start += odds * fmin(squared * (1 - early) * (1 - early), far);
         out->end += odds * fmin(squared * early * early, far);
     }
-    *out = (hidden){out->start / total, out->end / total};
+    *out = (hidden_error){out->start / total, out->end / total};
     return FL_OK;
 }
 
@@ -132,23 +132,23 @@ typedef struct {
     size_t start, place; /* of the segment before it, and of its own */
     double log_odds;     /* of a jump anywhere between its neighbours */
     double gain;         /* at its own place */
-} judged;
+} scanned_jump;
 
 /* Lowers the probabilities of two neighbours by the odds of one jump or none in their stead. One
  * jump stands for the nearer of them. */
-static fl_status weigh_pair(const fl_scanner *scanner, const prior *belief, const judged *first,
-                            const judged *second, const fl_cursor *at, posterior *p,
-                            double *probability)
+static fl_status weigh_pair(const fl_scanner *scanner, const jump_prior *prior,
+                            const scanned_jump *first, const scanned_jump *second,
+                            const fl_cursor *at, posterior *p, double *probability)
 {
     fl_cursor window = {at->first, at->limit, first->start, at->end};
     if (fl_should_stop(scanner->ctx))
         return FL_ESTOPPED;
     FL_TRY(fl_scan(scanner, &window));
-    weigh_places(scanner, belief, &window, first->place, p);
+    weigh_places(scanner, prior, &window, first->place, p);
     size_t middle = (first->place + second->place - 1) / 2;
     double early = log_odds_of(p, 0, middle), late = log_odds_of(p, middle + 1, at->end);
     /* Each scan has its own noise, so the taller jump's gain is taken from this one. */
-    const judged *taller = first->gain > second->gain ? first : second;
+    const scanned_jump *taller = first->gain > second->gain ? first : second;
     double both =
         fl_scan_gain(scanner, taller->place) - taller->gain + first->log_odds + second->log_odds;
     double most = fmax(fmax(early, late), fmax(both, 0));
@@ -159,7 +159,7 @@ static fl_status weigh_pair(const fl_scanner *scanner, const prior *belief, cons
     return FL_OK;
 }
 
-static prior prior_of(const fl_draft *draft, size_t count)
+static jump_prior prior_of(const fl_draft *draft, size_t count)
 {
     const double *level = draft->account->level;
     /* As if one jump of three sigmas had been seen too. */
@@ -175,8 +175,8 @@ static prior prior_of(const fl_draft *draft, size_t count)
      * the likeliest to be missed, so their share is taken half way to the Cauchy's, in logarithms.
      */
     small = fmax(small - 0.5, 0.5) / (M_2_PI * atan(0.5) * (double)probed);
-    return (prior){((double)count - 0.5) / (double)draft->data->series.n, width,
-                   sqrt(fmin(small, 1))};
+    return (jump_prior){((double)count - 0.5) / (double)draft->data->series.n, width,
+                        sqrt(fmin(small, 1))};
 }
 
 fl_status fl_assess_jumps(const fl_scanner *scanner, const fl_draft *draft, const fl_jumps *jumps)
@@ -186,42 +186,42 @@ fl_status fl_assess_jumps(const fl_scanner *scanner, const fl_draft *draft, cons
     posterior p = {.mass = fl_scratch_take(&scratch, draft->data->series.n, sizeof *p.mass)};
     if (!p.mass)
         return FL_ENOMEM;
-    prior belief = prior_of(draft, jumps->count);
-    judged before = {0};
-    hidden within = {0};
+    jump_prior prior = prior_of(draft, jumps->count);
+    scanned_jump before = {0};
+    hidden_error within = {0};
     size_t k = 0, start = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at); start = at.start) {
         size_t place = at.start, row = k;
         k += place > at.first;
         double unseen = within.end;
-        within = (hidden){0};
+        within = (hidden_error){0};
         if (!draft->account->model.recurring && at.end - at.start < at.limit - at.first)
-            FL_TRY(weigh_hidden(scanner, &belief, &at, &within));
+            FL_TRY(weigh_hidden(scanner, &prior, &at, &within));
         if (place == at.first || fl_is_switch(draft->account, place))
             continue;
         if (fl_should_stop_across(scanner->ctx, start, place, FL_SCANNED_PER_POLL))
             return FL_ESTOPPED;
         fl_cursor window = {at.first, at.limit, start, at.end};
         FL_TRY(fl_scan(scanner, &window));
-        weigh_places(scanner, &belief, &window, place, &p);
-        judged own = {start, place, log_odds_of(&p, 0, at.end), fl_scan_gain(scanner, place)};
+        weigh_places(scanner, &prior, &window, place, &p);
+        scanned_jump own = {start, place, log_odds_of(&p, 0, at.end), fl_scan_gain(scanner, place)};
         double size = level[place] - level[start];
         double waves =
             fl_draft_wave_error(draft, place - start) + fl_draft_wave_error(draft, at.end - place);
         jumps->std_error[row] =
             sqrt(variance_about(scanner, &p, size) + unseen + within.start + waves);
         /* Waves could make a part of the gain. */
-        double doubt = own.gain * (1 - 1 / (1 + waves * scanner->precision[place]));
-        double wild = fl_draft_wild(draft, size * size / fl_draft_variance(draft, place));
+        double from_waves = own.gain * (1 - 1 / (1 + waves * scanner->precision[place]));
+        double wild = fl_draft_outlier_odds(draft, size * size / fl_draft_variance(draft, place));
         fl_interval found = interval_of(scanner, &p, place, wild);
         jumps->index[row] = (uint32_t)place;
         jumps->low[row] = (uint32_t)found.low;
         jumps->high[row] = (uint32_t)found.high;
-        jumps->probability[row] = 1 / (1 + exp(doubt - own.log_odds));
+        jumps->probability[row] = 1 / (1 + exp(from_waves - own.log_odds));
         if (before.place == start && start > at.first &&
             fmin(before.log_odds, own.log_odds) < CERTAIN)
             FL_TRY(
-                weigh_pair(scanner, &belief, &before, &own, &at, &p, jumps->probability + row - 1));
+                weigh_pair(scanner, &prior, &before, &own, &at, &p, jumps->probability + row - 1));
         before = own;
     }
     return FL_OK;

@@ -44,7 +44,7 @@ size_t fl_count_segments(const fl_draft *draft)
     return fl_count_jumps(series, draft->account->last) + series->n_groups;
 }
 
-double fl_draft_wild(const fl_draft *draft, double squared)
+double fl_draft_outlier_odds(const fl_draft *draft, double squared)
 {
     double width = FL_USUAL_OUTLIER_WIDTH;
     return draft->outlier_rate * sqrt(2 / M_PI) * width / (width * width + squared);

@@ -1,6 +1,6 @@
 /* A decoded account on its way to being reported. The likelihood uses jumps and outliers for
- * whatever the model lacks, and drift for a slow edge. The steps here make them what a person would
- * call so. */
+ * whatever the model lacks, and drift for a slow edge. The functions here relabel each as a person
+ * would. */
 #ifndef FL_DRAFT_H
 #define FL_DRAFT_H
 
@@ -32,7 +32,7 @@ static inline double fl_draft_variance(const fl_draft *draft, size_t i)
 }
 
 /* The density of an outlier at this squared distance in sigmas, over an inlier's at the level. */
-double fl_draft_wild(const fl_draft *draft, double squared);
+double fl_draft_outlier_odds(const fl_draft *draft, double squared);
 
 /* Gives samples start to end - 1 the weighted mean of their inliers. If they have none, all are. */
 void fl_draft_level(fl_draft *draft, size_t start, size_t end);
@@ -53,9 +53,9 @@ void fl_draft_merge(fl_draft *draft, fl_cursor *at);
 /* events.c */
 
 /* Makes outliers of the segments that are too short to be more. */
-void fl_draft_dissolve_short(fl_draft *draft);
+void fl_draft_short_to_outliers(fl_draft *draft);
 /* Makes segments of the runs of far outliers. */
-void fl_draft_raise_events(fl_draft *draft);
+void fl_draft_outliers_to_events(fl_draft *draft);
 
 /* prominence.c */
 
@@ -67,7 +67,7 @@ fl_status fl_draft_compare_jumps(const fl_context *ctx, fl_draft *draft, bool mi
 /* stairs.c */
 
 /* Makes steps of a cycle that, with any trend, is flat between sharp jumps. */
-void fl_draft_read_stairs(fl_draft *draft);
+void fl_draft_cycle_to_steps(fl_draft *draft);
 
 /* edges.c */
 
@@ -80,7 +80,7 @@ void fl_draft_join_clusters(fl_draft *draft, const fl_traits *traits);
 /* drift_edges.c */
 
 /* Makes a jump wherever the drift moves far more than on both sides. */
-void fl_draft_lift_edges(fl_draft *draft);
+void fl_draft_drift_to_jumps(fl_draft *draft);
 
 /* faint_waves.c */
 

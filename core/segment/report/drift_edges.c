@@ -27,7 +27,7 @@ static bool is_calm(const double *drift, size_t start, size_t end, double limit)
 
 /* Makes one jump of all that the fit does from sample `from` to `to`. The drift keeps the edge's
  * shape, so the fit stays the same. Returns how much of the rise was the drift's. */
-static double lift_edge(fl_draft *draft, size_t from, size_t to)
+static double make_jump(fl_draft *draft, size_t from, size_t to)
 {
     fl_account *account = draft->account;
     double before = fit_at(account, from), after = fit_at(account, to), base = account->level[from];
@@ -56,7 +56,7 @@ static void shift_levels(fl_draft *draft, size_t start, size_t end, double amoun
     }
 }
 
-static void lift_at_width(fl_draft *draft, size_t first, size_t limit, size_t half)
+static void find_edges_of_width(fl_draft *draft, size_t first, size_t limit, size_t half)
 {
     fl_account *account = draft->account;
     double *drift = account->drift, carried = 0;
@@ -84,7 +84,7 @@ static void lift_at_width(fl_draft *draft, size_t first, size_t limit, size_t ha
             !is_calm(drift, low, from, bound) || !is_calm(drift, to, high, bound) ||
             fabs(account->level[to] - account->level[from]) > rise)
             continue;
-        double shift = lift_edge(draft, from, to);
+        double shift = make_jump(draft, from, to);
         shift_levels(draft, to + 1, done, shift);
         carried += shift;
         middle += reach;
@@ -92,13 +92,13 @@ static void lift_at_width(fl_draft *draft, size_t first, size_t limit, size_t ha
     shift_levels(draft, done, limit, carried);
 }
 
-void fl_draft_lift_edges(fl_draft *draft)
+void fl_draft_drift_to_jumps(fl_draft *draft)
 {
     const fl_series *series = &draft->data->series;
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g), limit = fl_group_start(series, g + 1);
         /* Widest first, so that an edge is taken whole. */
         for (size_t half = (limit - first) / (2 * FLANK + 2); half > 0; half = half * 3 / 4)
-            lift_at_width(draft, first, limit, half);
+            find_edges_of_width(draft, first, limit, half);
     }
 }

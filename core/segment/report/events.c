@@ -21,7 +21,7 @@ static const double QUIET = 4;
 /* Outliers are counted by the binary exponent of their distance. */
 enum { OCTAVES = 64 };
 
-void fl_draft_dissolve_short(fl_draft *draft)
+void fl_draft_short_to_outliers(fl_draft *draft)
 {
     size_t n = draft->data->series.n, jumps = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
@@ -64,7 +64,7 @@ static double flank(const fl_draft *draft, size_t i)
 /* An uneven event passes for a burst of noise. But its samples all lie far to one side, by the
  * noise on its flanks, so they are made outliers, for the rule below to judge. Goes through the
  * segment in one direction, as an event at an end has only one flank. */
-static void unmask_bursts(fl_draft *draft, const fl_cursor *at, bool backwards)
+static void mark_bursts(fl_draft *draft, const fl_cursor *at, bool backwards)
 {
     size_t length = at->end - at->start, origin = backwards ? at->end - 1 : at->start;
     size_t step = backwards ? SIZE_MAX : 1;
@@ -127,13 +127,13 @@ static size_t octave_of(double size)
     return size < 1 ? 0 : (size_t)fmin(ilogb(size), OCTAVES - 1);
 }
 
-void fl_draft_raise_events(fl_draft *draft)
+void fl_draft_outliers_to_events(fl_draft *draft)
 {
     const fl_series *series = &draft->data->series;
     fl_account *account = draft->account;
     for (fl_cursor at = {0}; fl_has(&account->model, FL_UNEVEN) && fl_next_segment(draft, &at);) {
-        unmask_bursts(draft, &at, false);
-        unmask_bursts(draft, &at, true);
+        mark_bursts(draft, &at, false);
+        mark_bursts(draft, &at, true);
     }
     double lone[OCTAVES + 1] = {0}, all[OCTAVES + 1] = {0}, n = (double)series->n;
     for (size_t g = 0; g < series->n_groups; g++) {

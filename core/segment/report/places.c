@@ -12,7 +12,7 @@ enum { FURTHEST = 256, HOPELESS = 16 };
 static double density(const fl_draft *draft, size_t i, double level)
 {
     double squared = pow(draft->y[i] - level, 2) / fl_draft_variance(draft, i);
-    return exp(-squared / 2) + fl_draft_wild(draft, squared);
+    return exp(-squared / 2) + fl_draft_outlier_odds(draft, squared);
 }
 
 /* The median of the shortest run of items from `low` to `high` - 1 that holds over half their mass.

@@ -41,7 +41,7 @@ static bool stairs_lean(const fl_draft *draft)
 
 /* Moves the jumps below the bound from the levels to the drift, as a running mean over `half`
  * samples on each side. `sums` is scratch for n + 1 values. */
-static void demote(fl_draft *draft, double bound, size_t half, double *sums)
+static void move_to_drift(fl_draft *draft, double bound, size_t half, double *sums)
 {
     const fl_series *series = &draft->data->series;
     fl_account *account = draft->account;
@@ -112,7 +112,7 @@ fl_status fl_draft_compare_jumps(const fl_context *ctx, fl_draft *draft, bool mi
     double low = fl_select(count, sizes, count / 4), high = fl_select(count, sizes, 3 * count / 4);
     double median = fl_low_median(count, sizes), largest = fl_select(count, sizes, count - 1);
     if (may_drift && largest > TOWERING * median && (misfit || stairs_lean(draft)))
-        demote(draft, PROMINENT * median, n / (4 * count) + 1, sizes);
+        move_to_drift(draft, PROMINENT * median, n / (4 * count) + 1, sizes);
     else if (low > ONE_SIZE * high)
         drop_faint(draft, low / 2);
     return FL_OK;

@@ -137,9 +137,9 @@ static fl_status revise_free_levels(const fl_context *ctx, const fl_traits *trai
 {
     const fl_model *model = &draft->account->model;
     if (fl_has(model, FL_CYCLE) && !(model->insists & FL_CYCLE))
-        fl_draft_read_stairs(draft);
-    fl_draft_dissolve_short(draft);
-    fl_draft_raise_events(draft);
+        fl_draft_cycle_to_steps(draft);
+    fl_draft_short_to_outliers(draft);
+    fl_draft_outliers_to_events(draft);
     if (traits->rise_time > 0)
         fl_draft_join_clusters(draft, traits);
     fl_draft_join_edges(draft);
@@ -149,7 +149,7 @@ static fl_status revise_free_levels(const fl_context *ctx, const fl_traits *trai
     if (fl_should_stop(ctx))
         return FL_ESTOPPED;
     if (fl_has(model, FL_WALK | FL_SLOPE))
-        fl_draft_lift_edges(draft);
+        fl_draft_drift_to_jumps(draft);
     return FL_OK;
 }
 
@@ -162,7 +162,7 @@ fl_status fl_revise(fl_scratch *scratch, const fl_traits *traits, const fl_rules
             measure_settled_states(traits, draft);
         fl_settle_levels(draft);
         if (!draft->account->model.wanted_states)
-            fl_draft_raise_events(draft);
+            fl_draft_outliers_to_events(draft);
     } else {
         FL_TRY(revise_free_levels(scratch->ctx, traits, rules, draft));
     }

@@ -30,7 +30,7 @@ static double stair_at(const fl_draft *draft, size_t i)
     return sharp && own > before && own >= after ? size : 0;
 }
 
-void fl_draft_read_stairs(fl_draft *draft)
+void fl_draft_cycle_to_steps(fl_draft *draft)
 {
     fl_account *account = draft->account;
     size_t n = draft->data->series.n, count = 0, crowded = 0, before = 0;

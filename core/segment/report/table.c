@@ -24,8 +24,9 @@ static void write_baseline(const fl_series *series, const fl_readings *readings,
     }
 }
 
-/* A segment's level in the user's unit. It starts from the mean of the samples themselves, which no
- * offset or sentinel blurs, and adds what the model knows beyond that mean. x is scratch. */
+/* A segment's level in the user's unit. It starts from the mean of the samples themselves, which
+ * keeps its digits under any offset or sentinel, and adds the difference of the fitted level from
+ * that mean. x is scratch. */
 static double level_of(const fl_series *series, const fl_readings *readings, const fl_draft *draft,
                        const double *baseline, const fl_cursor *at, double *x)
 {
@@ -76,7 +77,7 @@ static double std_error_of(const fl_readings *readings, const fl_draft *draft,
 }
 
 /* Samples on an edge take no part in either level, but are no outliers. */
-static void spare_edges(fl_draft *draft)
+static void unmark_edges(fl_draft *draft)
 {
     fl_account *account = draft->account;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
@@ -158,7 +159,7 @@ fl_status fl_tabulate(const fl_context *ctx, const fl_series *series, const fl_r
         for (size_t i = fl_first_sample(readings, at.start); i < result->ends[k]; i++)
             x[i] = level;
     }
-    spare_edges(draft);
+    unmark_edges(draft);
     mark_dropouts(readings, draft->account);
     result->n_outliers = 0;
     for (size_t r = 0; r < n; r++)

@@ -16,12 +16,12 @@ static const double SHORT_DWELLS = 0.001;
 enum { MOST_PASSES = 14 };
 
 /* The step of the finite differences, and the longest step of the climb, both in logarithms. */
-static const double NUDGE = 0.02, LONGEST_STEP = 1.5;
+static const double DIFFERENCE = 0.02, LONGEST_STEP = 1.5;
 /* The climb ends when it expects to gain fewer nats than this. */
 static const double CONVERGED = 0.3;
 /* Far from the maximum, a step's expected gain is less than what remains. So the climb gives up
- * only if HOPE times that gain, and LUCK nats more, would not reach the rival. */
-static const double HOPE = 8, LUCK = 5;
+ * only if UNDERESTIMATE times that gain, and SHORTFALL nats more, would not reach the rival. */
+static const double UNDERESTIMATE = 8, SHORTFALL = 5;
 /* Added to the curvature, as the priors would. It steadies a climb on few samples. */
 static const double RIDGE = 0.3;
 
@@ -116,7 +116,7 @@ double fl_free_levels_correlation(const fl_free_levels *levels, double floor)
 }
 
 /* The variance of a jump's estimate in white noise on a random walk with this step variance. */
-static double blur(double white, double walk)
+static double error_on_walk(double white, double walk)
 {
     return sqrt(walk * (walk + 4 * white));
 }
@@ -130,8 +130,8 @@ static double jump_error(const fl_free_levels *levels)
     double error = 2 * rate * (white + wave * memory * memory);
     /* A sharp jump shows against a slow wave as it would against a walk. */
     if (wave > 0 && !levels->lagged)
-        error = 1 / (1 / error + 1 / (2 * rate * white + blur(white, wave)));
-    return error + blur(white + wave * memory, variance_of(levels, FL_WALK_SIZE)) +
+        error = 1 / (1 / error + 1 / (2 * rate * white + error_on_walk(white, wave)));
+    return error + error_on_walk(white + wave * memory, variance_of(levels, FL_WALK_SIZE)) +
            2 * pow(variance_of(levels, FL_BEND), 0.25) * pow(white + wave * memory, 0.75);
 }
 
@@ -197,22 +197,22 @@ fl_status fl_free_levels_pick(const fl_context *ctx, const fl_view *view,
     for (size_t lane = 1; lane < FL_LANES; lane++)
         chosen = sums.total[lane] > sums.total[chosen] ? lane : chosen;
     *best = starts[chosen];
-    *likelihood = sums.total[chosen] + view->stretch;
+    *likelihood = sums.total[chosen] + view->log_jacobian;
     return FL_OK;
 }
 
 /* A point of the climb, with the gradient and curvature in the parameters that vary. */
 typedef struct {
     fl_free_levels levels;
-    double height;
+    double log_posterior;
     size_t count;
     fl_parameter varied[FL_LANES - 1];
     double gradient[FL_LANES - 1], curvature[FL_LANES - 1][FL_LANES - 1];
 } point;
 
-/* One pass: lane 0 is the point, and each other lane nudges one parameter. The curvature is the
- * covariance of the blocks' scores (Berndt, Hall, Hall and Hausman 1974). */
-static fl_status survey(const fl_context *ctx, const fl_view *view, point *at)
+/* One pass: lane 0 is the point, and each other lane shifts one parameter a little. The curvature
+ * is the covariance of the blocks' scores (Berndt, Hall, Hall and Hausman 1974). */
+static fl_status evaluate(const fl_context *ctx, const fl_view *view, point *at)
 {
     if (fl_should_stop(ctx))
         return FL_ESTOPPED;
@@ -223,41 +223,42 @@ static fl_status survey(const fl_context *ctx, const fl_view *view, point *at)
         if (!at->levels.used[p])
             continue;
         fl_free_levels nudged = at->levels;
-        nudged.log[p] += NUDGE;
+        nudged.log[p] += DIFFERENCE;
         at->varied[at->count++] = p;
         set_lane(&dynamics, at->count, &nudged);
         prior[at->count] = log_prior(&nudged, view->series.n);
     }
     fl_likelihood sums;
     FL_TRY(fl_search_kernel_best()->filter(ctx, view, &dynamics, FIT_CANDIDATES, &sums, NULL));
-    at->height = sums.total[0] + prior[0];
+    at->log_posterior = sums.total[0] + prior[0];
     for (size_t j = 1; j <= at->count; j++) {
         double rise = sums.total[j] - sums.total[0];
         for (size_t k = 1; k <= at->count; k++) {
             double common = rise * (sums.total[k] - sums.total[0]) / (double)sums.blocks;
-            at->curvature[j - 1][k - 1] = (sums.products[j][k] - common) / (NUDGE * NUDGE);
+            at->curvature[j - 1][k - 1] =
+                (sums.products[j][k] - common) / (DIFFERENCE * DIFFERENCE);
         }
-        at->gradient[j - 1] = (rise + prior[j] - prior[0]) / NUDGE;
+        at->gradient[j - 1] = (rise + prior[j] - prior[0]) / DIFFERENCE;
     }
     return FL_OK;
 }
 
-static double most_of(fl_parameter p, size_t n)
+static double upper_bound(fl_parameter p, size_t n)
 {
     return p == FL_MEMORY ? fmax(2, fmin(ranges[p].most, (double)n / FEWEST_DECAYS))
                           : ranges[p].most;
 }
 
-/* A damped Newton step, and the gain that it promises. Damping each parameter by its own gradient
+/* A damped Newton step, and the gain that it expects. Damping each parameter by its own gradient
  * bounds its step without shortening the others'. */
-static double step_from(size_t n, const point *at, double reach, fl_free_levels *to)
+static double step_from(size_t n, const point *at, double longest, fl_free_levels *to)
 {
     double matrix[FL_LANES - 1][FL_LANES - 1], step[FL_LANES - 1], gain = 0;
     memcpy(matrix, at->curvature, sizeof matrix);
     for (size_t j = 0; j < at->count; j++) {
         fl_parameter p = at->varied[j];
-        double end = log(at->gradient[j] > 0 ? most_of(p, n) : ranges[p].least);
-        double room = fmin(reach, fabs(end - at->levels.log[p]) + 1e-6);
+        double end = log(at->gradient[j] > 0 ? upper_bound(p, n) : ranges[p].least);
+        double room = fmin(longest, fabs(end - at->levels.log[p]) + 1e-6);
         step[j] = at->gradient[j];
         matrix[j][j] = hypot(matrix[j][j], at->gradient[j] / room) + RIDGE;
     }
@@ -266,15 +267,15 @@ static double step_from(size_t n, const point *at, double reach, fl_free_levels 
         return 0;
     for (size_t j = 0; j < at->count; j++) {
         fl_parameter p = at->varied[j];
-        double moved = to->log[p] + fmax(-reach, fmin(step[j], reach));
-        to->log[p] = fmax(log(ranges[p].least), fmin(moved, log(most_of(p, n))));
+        double moved = to->log[p] + fmax(-longest, fmin(step[j], longest));
+        to->log[p] = fmax(log(ranges[p].least), fmin(moved, log(upper_bound(p, n))));
         gain += (to->log[p] - at->levels.log[p]) * at->gradient[j] / 2;
     }
     return gain;
 }
 
 /* The nats that a lag, a walk or a wave pays where a simpler account would look the same. */
-static double handicap(const fl_free_levels *levels, size_t n)
+static double cost_of_ambiguity(const fl_free_levels *levels, size_t n)
 {
     double jumps = fl_free_levels_value(levels, FL_JUMP_RATE) * (double)n;
     if (levels->lagged)
@@ -283,7 +284,7 @@ static double handicap(const fl_free_levels *levels, size_t n)
         return JUMP_COST * fmax(jumps - CROWD, 0);
     double memory = fl_free_levels_value(levels, FL_MEMORY);
     bool tall = variance_of(levels, FL_WAVE_SIZE) * memory / 2 > variance_of(levels, FL_WHITE);
-    return tall && memory > fmax(most_of(FL_MEMORY, n) / 2, SLOW) ? WANDERING_COST : 0;
+    return tall && memory > fmax(upper_bound(FL_MEMORY, n) / 2, SLOW) ? WANDERING_COST : 0;
 }
 
 fl_status fl_free_levels_fit(const fl_context *ctx, const fl_view *view, double rival,
@@ -291,22 +292,23 @@ fl_status fl_free_levels_fit(const fl_context *ctx, const fl_view *view, double 
 {
     point best = {.levels = *levels}, next;
     for (fl_parameter p = 0; p < FL_PARAMETERS; p++)
-        best.levels.log[p] =
-            fmax(log(ranges[p].least), fmin(best.levels.log[p], log(most_of(p, view->series.n))));
-    FL_TRY(survey(ctx, view, &best));
-    double cost = 0.5 * (double)best.count * log((double)view->series.n), reach = LONGEST_STEP;
+        best.levels.log[p] = fmax(log(ranges[p].least),
+                                  fmin(best.levels.log[p], log(upper_bound(p, view->series.n))));
+    FL_TRY(evaluate(ctx, view, &best));
+    double cost = 0.5 * (double)best.count * log((double)view->series.n), longest = LONGEST_STEP;
     for (int pass = 1; pass < MOST_PASSES; pass++) {
-        double gain = step_from(view->series.n, &best, reach, &next.levels);
-        if (!(gain > CONVERGED) || best.height - cost + HOPE * gain + LUCK < rival)
+        double gain = step_from(view->series.n, &best, longest, &next.levels);
+        if (!(gain > CONVERGED) ||
+            best.log_posterior - cost + UNDERESTIMATE * gain + SHORTFALL < rival)
             break;
-        FL_TRY(survey(ctx, view, &next));
-        if (next.height > best.height)
+        FL_TRY(evaluate(ctx, view, &next));
+        if (next.log_posterior > best.log_posterior)
             best = next;
-        else if ((reach /= 4) < 0.05)
+        else if ((longest /= 4) < 0.05)
             break;
     }
     *levels = best.levels;
-    *evidence = best.height - cost - handicap(levels, view->series.n);
+    *evidence = best.log_posterior - cost - cost_of_ambiguity(levels, view->series.n);
     return FL_OK;
 }
 

@@ -64,7 +64,7 @@ INLINE fl_status filter_group(const fl_context *ctx, const fl_view *view, const 
     vec rate = load(model->jump_rate), outlier_rate = load(model->outlier_rate);
     vec reach = reach_of(model);
 
-    moment now = moment_at(view, model, first, true, wave);
+    sample_terms now = terms_at(view, model, first, true, wave);
     beliefs[0] = first_belief(&now, first_slope_variance(view, model, first, end), wave, slope);
     innovation in = innovate(&beliefs[0], &now, wave);
     vec spread = splat(view->spread * view->spread);
@@ -76,7 +76,7 @@ INLINE fl_status filter_group(const fl_context *ctx, const fl_view *view, const 
     for (size_t i = first + 1; i < end; i++) {
         if (fl_should_stop_every(ctx, i, POLL))
             return FL_ESTOPPED;
-        now = moment_at(view, model, i, false, wave);
+        now = terms_at(view, model, i, false, wave);
         vec stay = (1 - rate) / total;
 
         uint32_t born = alive.slot[alive.count];

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     double y, elapsed;
     vec white, walk, bend, rho, wave;
-} moment;
+} sample_terms;
 
 /* This share of jumps is Cauchy, so that one tall jump does not set the size of the others. */
 static const double TALL_SHARE = 0.1;
@@ -23,21 +23,22 @@ static const double TALL_SHARE = 0.1;
 /* Of jumps that have a direction, this share goes against it, as a motor slips back. */
 static const double BACKWARDS = 0.1;
 
-/* The part of a lagged jump that is still to come has a standard deviation of this share of it. */
-static const double EDGE_DOUBT = 0.3;
+/* Edges differ in shape. So the part of a lagged jump that is still to come is uncertain, with this
+ * coefficient of variation. */
+static const double EDGE_SPREAD = 0.3;
 
-INLINE moment moment_at(const fl_view *view, const fl_dynamics *model, size_t i, bool first,
-                        bool wave)
+INLINE sample_terms terms_at(const fl_view *view, const fl_dynamics *model, size_t i, bool first,
+                             bool wave)
 {
     double elapsed = first ? 0 : view->time ? view->time[i] - view->time[i - 1] : 1;
     double scale = fl_view_scale(view, i);
-    moment now = {.y = view->series.y[i],
-                  .elapsed = elapsed,
-                  .white = load(model->white) * fl_view_variance(view, i) + view->floor,
-                  .walk = load(model->walk) * (scale * elapsed),
-                  .bend = load(model->bend) * (scale * elapsed),
-                  .rho = load(model->rho),
-                  .wave = load(model->wave) * scale};
+    sample_terms now = {.y = view->series.y[i],
+                        .elapsed = elapsed,
+                        .white = load(model->white) * fl_view_variance(view, i) + view->floor,
+                        .walk = load(model->walk) * (scale * elapsed),
+                        .bend = load(model->bend) * (scale * elapsed),
+                        .rho = load(model->rho),
+                        .wave = load(model->wave) * scale};
     /* Across a gap the wave decays for the nearest power of two of samples. */
     for (double left = elapsed; wave && left > M_SQRT2 && now.rho[0] > 0.01; left /= 2) {
         now.wave *= 1 + now.rho * now.rho;
@@ -46,7 +47,7 @@ INLINE moment moment_at(const fl_view *view, const fl_dynamics *model, size_t i,
     return now;
 }
 
-INLINE void predict(belief *b, const moment *now, bool wave, bool slope)
+INLINE void predict(belief *b, const sample_terms *now, bool wave, bool slope)
 {
     b->ll += now->walk;
     if (slope) {
@@ -67,7 +68,7 @@ INLINE void predict(belief *b, const moment *now, bool wave, bool slope)
     }
 }
 
-INLINE innovation innovate(const belief *b, const moment *now, bool wave)
+INLINE innovation innovate(const belief *b, const sample_terms *now, bool wave)
 {
     if (!wave)
         return (innovation){now->y - b->level, b->ll + now->white, b->ll, b->ls, splat(0)};
@@ -141,11 +142,10 @@ INLINE jump take_jump(belief *b, const innovation *in, vec variance, vec reach, 
         b->wave += own * in->error;
         b->lw += own * (reach * in->variance - in->level) - level * in->wave;
         b->ww += own * ((1 - reach) * in->variance - 2 * in->wave);
-        /* Edges differ in how much of them is still to come, and some are sharp. */
-        vec doubt = EDGE_DOUBT * own * in->error;
-        b->ll += doubt * doubt;
-        b->lw -= doubt * doubt;
-        b->ww += doubt * doubt;
+        vec spread = EDGE_SPREAD * own * in->error;
+        b->ll += spread * spread;
+        b->lw -= spread * spread;
+        b->ww += spread * spread;
     }
     if (wave && slope)
         b->sw -= own * in->slope;
@@ -167,7 +167,7 @@ INLINE vec first_slope_variance(const fl_view *view, const fl_dynamics *model, s
 }
 
 /* A group starts with a jump from 0. */
-INLINE belief first_belief(const moment *now, vec slope_variance, bool wave, bool slope)
+INLINE belief first_belief(const sample_terms *now, vec slope_variance, bool wave, bool slope)
 {
     return (belief){.ss = slope ? slope_variance : splat(0),
                     .ww = wave ? now->wave / (1 - now->rho * now->rho) : splat(0)};

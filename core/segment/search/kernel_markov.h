@@ -10,16 +10,16 @@ typedef struct {
 /* The precision of a sample in each state, its square root, and the width of an outlier. */
 typedef struct {
     vec precision, peak, width;
-} sharpness;
+} noise_terms;
 
-INLINE sharpness sharpness_at(const fl_view *view, const fl_markov *model, size_t i)
+INLINE noise_terms noise_at(const fl_view *view, const fl_markov *model, size_t i)
 {
     vec precision = 1 / (load(model->variance) * fl_view_variance(view, i) + view->floor);
     vec peak = root_of(precision);
-    return (sharpness){precision, peak, FL_USUAL_OUTLIER_WIDTH / peak};
+    return (noise_terms){precision, peak, FL_USUAL_OUTLIER_WIDTH / peak};
 }
 
-INLINE emission emission_of(const fl_markov *model, double y, sharpness noise)
+INLINE emission emission_of(const fl_markov *model, double y, noise_terms noise)
 {
     vec error = y - load(model->mean);
     vec inlier = (1 - model->outlier_rate) * noise.peak * normal(error * error * noise.precision);
@@ -27,10 +27,10 @@ INLINE emission emission_of(const fl_markov *model, double y, sharpness noise)
     return (emission){error, inlier + wild, inlier};
 }
 
-INLINE emission emit(const fl_view *view, const fl_markov *model, size_t i, sharpness usual)
+INLINE emission emit(const fl_view *view, const fl_markov *model, size_t i, noise_terms usual)
 {
     return emission_of(model, view->series.y[i],
-                       view->scale || view->series.w ? sharpness_at(view, model, i) : usual);
+                       view->scale || view->series.w ? noise_at(view, model, i) : usual);
 }
 
 /* A running product of densities moves into the logarithm before it leaves the range of doubles. */
@@ -97,7 +97,7 @@ TARGET static fl_status expect(const fl_context *ctx, const fl_view *view, const
     for (int i = 0; i < LANES; i++)
         for (int j = 0; j < LANES; j++)
             from[i][j] = to[j][i] = model->transition[i][j];
-    sharpness noise = sharpness_at(view, model, 0);
+    noise_terms noise = noise_at(view, model, 0);
     vec samples = {0}, inliers = {0}, weight = {0}, deviation = {0}, squares = {0};
     double log_likelihood = 0, product = 1;
     row *stored = (row *)forward;

@@ -6,7 +6,7 @@
 INLINE fl_status filter_window(const fl_context *ctx, const fl_view *view, const fl_dynamics *model,
                                const fl_shocks *out, bool wave, bool slope)
 {
-    moment now = moment_at(view, model, out->first, true, wave);
+    sample_terms now = terms_at(view, model, out->first, true, wave);
     belief b = first_belief(&now, splat(DIFFUSE), wave, slope);
     /* An earlier jump may still be settling. */
     b.ww *= model->lagged ? DIFFUSE : 1;
@@ -14,7 +14,7 @@ INLINE fl_status filter_window(const fl_context *ctx, const fl_view *view, const
     for (size_t i = out->first; i < out->limit; i++) {
         if (fl_should_stop_every(ctx, i, POLL))
             return FL_ESTOPPED;
-        now = moment_at(view, model, i, i == out->first, wave);
+        now = terms_at(view, model, i, i == out->first, wave);
         predict(&b, &now, wave, slope);
         innovation in = innovate(&b, &now, wave);
         jumped = jumped || ((i <= out->start || i >= out->end) && out->last[i - 1]);
@@ -42,17 +42,17 @@ INLINE void smooth_window(const fl_view *view, const fl_dynamics *model, const f
         double nl = ll * k.level + ls * k.slope + lw * k.wave;
         double ns = ls * k.level + ss * k.slope + sw * k.wave;
         double nw = lw * k.level + sw * k.slope + ww * k.wave;
-        double surprise = k.innovation - k.level * l - k.slope * s - k.wave * w;
+        double smoothing_error = k.innovation - k.level * l - k.slope * s - k.wave * w;
         double curvature = out->precision[i] + k.level * nl + k.slope * ns + k.wave * nw;
-        l += surprise, ll += curvature - 2 * nl, ls -= ns;
+        l += smoothing_error, ll += curvature - 2 * nl, ls -= ns;
         if (wave)
-            w += surprise, lw += curvature - nl - nw, sw -= ns, ww += curvature - 2 * nw;
+            w += smoothing_error, lw += curvature - nl - nw, sw -= ns, ww += curvature - 2 * nw;
 
         double precision = ll - settling * (2 * lw - settling * ww);
         out->precision[i] = precision > 0 ? precision : 0;
         out->size[i] = precision > 0 ? (l - settling * w) / precision : 0;
 
-        moment now = moment_at(view, model, i, false, wave);
+        sample_terms now = terms_at(view, model, i, false, wave);
         double rho = now.rho[0], elapsed = now.elapsed;
         if (slope) {
             s += elapsed * l;

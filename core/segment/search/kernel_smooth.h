@@ -17,17 +17,18 @@ INLINE fl_gain gain_of(const innovation *in, const jump *taken)
 }
 
 /* One Kalman filter through a group. */
-INLINE fl_status follow(const fl_context *ctx, const fl_view *view, const fl_dynamics *model,
-                        size_t first, size_t end, const bool *last, fl_gain *gains,
-                        const fl_track *track, bool wave, bool slope)
+INLINE fl_status filter_known_jumps(const fl_context *ctx, const fl_view *view,
+                                    const fl_dynamics *model, size_t first, size_t end,
+                                    const bool *last, fl_gain *gains, const fl_track *track,
+                                    bool wave, bool slope)
 {
     vec outlier_rate = load(model->outlier_rate), reach = reach_of(model);
-    moment now = moment_at(view, model, first, true, wave);
+    sample_terms now = terms_at(view, model, first, true, wave);
     belief b = first_belief(&now, first_slope_variance(view, model, first, end), wave, slope);
     for (size_t i = first; i < end; i++) {
         if (fl_should_stop_every(ctx, i, POLL))
             return FL_ESTOPPED;
-        now = moment_at(view, model, i, i == first, wave);
+        now = terms_at(view, model, i, i == first, wave);
         if (i > first)
             predict(&b, &now, wave, slope);
         innovation in = innovate(&b, &now, wave);
@@ -59,12 +60,12 @@ INLINE void integrate_drift(const fl_view *view, const fl_dynamics *model, size_
 {
     double level = 0, slope = 0, wave = 0;
     for (size_t i = end; i-- > first;) {
-        moment now = moment_at(view, model, i, i == first, model->has_wave);
+        sample_terms now = terms_at(view, model, i, i == first, model->has_wave);
         fl_gain *gain = &gains[i];
-        double surprise =
+        double smoothing_error =
             gain->innovation - gain->level * level - gain->slope * slope - gain->wave * wave;
-        level += surprise;
-        wave = (wave + surprise) * now.rho[0];
+        level += smoothing_error;
+        wave = (wave + smoothing_error) * now.rho[0];
         gain->level = now.walk[0] * level;
         gain->slope =
             (i == first ? first_slope_variance(view, model, first, end)[0] : now.bend[0]) * slope;
@@ -84,10 +85,11 @@ TARGET static fl_status smooth(const fl_context *ctx, const fl_view *view, const
     for (size_t g = 0; g < view->series.n_groups; g++) {
         size_t first = fl_group_start(&view->series, g), end = fl_group_start(&view->series, g + 1);
         if (model->has_wave || model->has_slope)
-            FL_TRY(follow(ctx, view, model, first, end, last, gains, track, model->has_wave,
-                          model->has_slope));
+            FL_TRY(filter_known_jumps(ctx, view, model, first, end, last, gains, track,
+                                      model->has_wave, model->has_slope));
         else
-            FL_TRY(follow(ctx, view, model, first, end, last, gains, track, false, false));
+            FL_TRY(
+                filter_known_jumps(ctx, view, model, first, end, last, gains, track, false, false));
         if (track->drift)
             integrate_drift(view, model, first, end, gains, track->drift);
     }

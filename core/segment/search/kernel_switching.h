@@ -11,12 +11,12 @@ INLINE double rho_at(const fl_view *view, const fl_markov *model, size_t i, size
 
 /* `noise` is that of an innovation. Where rho is 0, the sample has the noise's whole variance. */
 INLINE emission emit_after(const fl_view *view, const fl_markov *model, size_t i, size_t from,
-                           double rho, sharpness noise)
+                           double rho, noise_terms noise)
 {
     double root = rho > 0 ? 1 : sqrt(1 - model->rho * model->rho);
     if (view->scale || view->series.w)
-        noise = sharpness_at(view, model, i);
-    noise = (sharpness){noise.precision * (root * root), noise.peak * root, noise.width / root};
+        noise = noise_at(view, model, i);
+    noise = (noise_terms){noise.precision * (root * root), noise.peak * root, noise.width / root};
     double carried = rho > 0 ? rho * (view->series.y[i - 1] - model->mean[from]) : 0;
     return emission_of(model, view->series.y[i] - carried, noise);
 }
@@ -25,7 +25,7 @@ TARGET static fl_status expect_correlated(const fl_context *ctx, const fl_view *
                                           const fl_markov *model, float (*forward)[FL_LANES],
                                           fl_expectation *sums, const fl_posterior *out)
 {
-    sharpness noise = sharpness_at(view, model, 0);
+    noise_terms noise = noise_at(view, model, 0);
     vec pairs[LANES] = {0}, samples = {0}, inliers = {0}, weight = {0}, deviation = {0},
         squares = {0};
     row *stored = (row *)forward;

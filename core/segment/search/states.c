@@ -9,9 +9,9 @@
  * spare state would shrink on to a few close samples. */
 static const double VARIANCE_PRIOR = 4;
 
-/* EM ends when a round gains less than this for each sample, or when HOPE times its gain would not
- * reach the rival. */
-static const double CONVERGED = 0.0005, HOPE = 15;
+/* EM ends when a round gains less than this for each sample, or when UNDERESTIMATE times its gain
+ * would not reach the rival. */
+static const double CONVERGED = 0.0005, UNDERESTIMATE = 15;
 
 /* Two states are distinct if their squared distance in sigmas, times the shorter of their mean
  * dwells, exceeds RESOLVED; and if a sample's chance of being in one is higher by LEAST_MEMORY
@@ -192,8 +192,8 @@ static fl_status evaluate(const fl_context *ctx, const fl_view *view, chain *fit
 }
 
 /* Rounds of EM until one gains less than `enough`, or less than a share of the way to `rival`. */
-static fl_status climb(const fl_context *ctx, const fl_view *view, double enough, double rival,
-                       chain *fit)
+static fl_status run_em(const fl_context *ctx, const fl_view *view, double enough, double rival,
+                        chain *fit)
 {
     for (;;) {
         double before = fit->sums.log_likelihood;
@@ -202,7 +202,7 @@ static fl_status climb(const fl_context *ctx, const fl_view *view, double enough
             pair_twins(view, fit);
         FL_TRY(evaluate(ctx, view, fit));
         double gain = fit->sums.log_likelihood - before;
-        if (!(gain >= enough) || fit->evidence + HOPE * gain < rival)
+        if (!(gain >= enough) || fit->evidence + UNDERESTIMATE * gain < rival)
             return FL_OK;
     }
 }
@@ -287,7 +287,7 @@ fl_status fl_states_fit(const fl_context *ctx, const fl_view *view, size_t wante
     *evidence = -INFINITY;
     for (;;) {
         double bar = wanted ? -INFINITY : fmax(rival, best.evidence);
-        FL_TRY(climb(ctx, view, enough, bar - cost_of(view, &fit), &fit));
+        FL_TRY(run_em(ctx, view, enough, bar - cost_of(view, &fit), &fit));
         size_t a, b;
         bool distinct = nearest_pair(view, &fit, &a, &b);
         if (wanted ? fit.markov.count == wanted
@@ -309,7 +309,7 @@ fl_status fl_states_fit(const fl_context *ctx, const fl_view *view, size_t wante
     fit.markov.alike = false;
     size_t a, b;
     if (best.markov.alike) {
-        FL_TRY(climb(ctx, view, enough, wanted ? -INFINITY : fmax(rival, best.evidence), &fit));
+        FL_TRY(run_em(ctx, view, enough, wanted ? -INFINITY : fmax(rival, best.evidence), &fit));
         if (fit.evidence > best.evidence &&
             (wanted || (nearest_pair(view, &fit, &a, &b) && !are_spikes(&fit))))
             best = fit;

@@ -14,7 +14,7 @@ typedef struct {
     const double *scale; /* multiplies every variance at each sample; NULL means 1 */
     double floor;        /* a positive variance that every sample has, such as from rounding */
     double spread;       /* how far from 0 the samples typically lie */
-    double stretch;      /* the log of the Jacobian, from the data to these samples */
+    double log_jacobian; /* the log of the Jacobian, from the data to these samples */
 } fl_view;
 
 static inline double fl_view_time(const fl_view *view, size_t i)
