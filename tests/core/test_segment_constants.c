@@ -266,6 +266,10 @@ static const row rows[] = {
     {"BEHIND_PER_SAMPLE", "a long record lets a start make up more", AT_LEAST(f1, 0.6),
      .how = {1500, STAIRS(3, 4), .rho = 0.8}},
 
+    /* tracking.c */
+    {"WORTH_A_FIT", "flat states are not fitted on a baseline too", AT_MOST(polls, 65),
+     .how = {1500, STATES(3, 5, 15, 1)}},
+
     /* dropouts.c */
     {"RARE", "an event at a rare ceiling is kept", AT_LEAST(f1, 0.5),
      .how = {1000, .levels = {0, 600, 0}, .lengths = {450, 5, 545}}, saturate, 6},
@@ -398,8 +402,6 @@ static const row rows[] = {
      .how = {40000, STEPS(BLEACH, 4, 10, 4), .states = 4}, reverse_a_stretch},
     {"VARIANCE_PRIOR", "a spare state does not claim a tiny error", AT_LEAST(least_error, 0.09),
      .how = {200, STATES(2, 6, 10, 1)}, give_states, 8},
-    {"LEAST_RHO", "a start with correlated noise stays correlated", AT_LEAST(f1, 0.5),
-     .how = {1200, STATES(2, 3, 7, 3), .walk = 0.17}},
     {"LARGEST_RHO", "states on a random walk are found", AT_LEAST(f1, 0.98),
      .how = {1200, STATES(2, 8, 20, 1), .walk = 1, .sigma = 0.1}},
 

@@ -109,6 +109,9 @@ fl_status fl_account_fit(const fl_context *ctx, const fl_view *data, double riva
                              &account->evidence));
     else
         FL_TRY(fl_free_levels_fit(ctx, &view, rival + cost, &model->levels, &account->evidence));
+    /* Once the states are known, the noise may prove to have no correlation. */
+    if (model->recurring && model->states.rho == 0)
+        model->parts &= ~(unsigned)FL_WAVE | model->insists;
     account->decoded = false;
     account->evidence -= is_coherent(model, data->series.n) ? cost : INFINITY;
     return FL_OK;

@@ -23,8 +23,8 @@ static const double RESOLVED = 20, LEAST_MEMORY = 0.25;
  * outliers for each of their samples. */
 static const double BRIEF = 3, STRAYS = 0.2;
 
-/* Correlated noise stays so, and stays stationary. */
-static const double LEAST_RHO = 0.01, LARGEST_RHO = 0.98;
+/* Correlated noise stays stationary. */
+static const double LARGEST_RHO = 0.98;
 
 typedef struct {
     fl_markov markov;
@@ -137,9 +137,9 @@ static void maximise(const fl_view *view, chain *fit)
             markov->transition[k][to] /= leaving;
     }
     if (markov->rho > 0)
-        markov->rho = fmax(
-            LEAST_RHO,
-            fmin(markov->rho + sums->lagged_products / (sums->lagged_squares + 1e-9), LARGEST_RHO));
+        markov->rho =
+            fmax(0, fmin(markov->rho + sums->lagged_products / (sums->lagged_squares + 1e-9),
+                         LARGEST_RHO));
     markov->outlier_rate = fmin((sums->outliers + 0.5) / n, 0.33);
 }
 
