@@ -213,6 +213,18 @@ START_TEST(states_are_counted_and_their_rates_are_right)
 }
 END_TEST
 
+START_TEST(one_step_into_louder_noise_is_not_two_states)
+{
+    recipe how = {360,        .levels = {0, 2}, .lengths = {240, 120}, .last_third = 2.2,
+                  .cycle = 1, .period = 30};
+    trace drawn = draw_trace(&how, (uint64_t)_i);
+    fl_segmentation fit = fit_trace(NULL, &drawn, wanting_all());
+    ck_assert(!fit.kinetics || fit.n_segments > 2);
+    fl_segmentation_free(NULL, &fit);
+    free_trace(&drawn);
+}
+END_TEST
+
 START_TEST(kinetics_are_in_the_unit_of_the_positions)
 {
     enum { N = 2000 };
@@ -365,6 +377,7 @@ void add_tests(TCase *tests)
                         (int)scenario_count);
     tcase_add_loop_test(tests, each_segment_has_its_own_sigma, 0, 2);
     tcase_add_loop_test(tests, states_are_counted_and_their_rates_are_right, 0, COUNT(switching));
+    tcase_add_loop_test(tests, one_step_into_louder_noise_is_not_two_states, 0, 12);
     tcase_add_loop_test(tests, kinetics_are_in_the_unit_of_the_positions, 0, 2);
     tcase_add_loop_test(tests, a_filter_does_not_draw_the_states_together, 0, 2);
     tcase_add_loop_test(tests, raising_strictness_or_min_jump_never_adds_a_jump, 0,

@@ -275,6 +275,14 @@ static bool nearest_pair(const fl_view *view, const chain *fit, size_t *first, s
     return all_distinct;
 }
 
+/* Whether the states are levels that come back, and no mere shape of the noise. */
+static bool recur(const fl_view *view, const chain *fit)
+{
+    size_t a, b;
+    return nearest_pair(view, fit, &a, &b) && !are_spikes(fit) &&
+           switches_of(fit) > FL_FEWEST_VISITS * (double)fit->markov.count;
+}
+
 fl_status fl_states_fit(const fl_context *ctx, const fl_view *view, size_t wanted, double rival,
                         fl_markov *markov, double *evidence)
 {
@@ -288,16 +296,13 @@ fl_status fl_states_fit(const fl_context *ctx, const fl_view *view, size_t wante
     for (;;) {
         double bar = wanted ? -INFINITY : fmax(rival, best.evidence);
         FL_TRY(run_em(ctx, view, enough, bar - cost_of(view, &fit), &fit));
-        size_t a, b;
-        bool distinct = nearest_pair(view, &fit, &a, &b);
-        if (wanted ? fit.markov.count == wanted
-                   : distinct && !are_spikes(&fit) &&
-                         switches_of(&fit) > FL_FEWEST_VISITS * (double)fit.markov.count &&
-                         fit.evidence > best.evidence)
+        if (wanted ? fit.markov.count == wanted : fit.evidence > best.evidence && recur(view, &fit))
             best = fit;
         /* Fewer states are cheaper, but hardly ever likelier. */
         if (fit.markov.count <= (wanted ? wanted : 2) || fit.sums.log_likelihood < bar)
             break;
+        size_t a, b;
+        nearest_pair(view, &fit, &a, &b);
         merge_states(&fit, a, b);
         fit.sums.log_likelihood = -INFINITY;
     }
@@ -307,11 +312,9 @@ fl_status fl_states_fit(const fl_context *ctx, const fl_view *view, size_t wante
      */
     fit = best;
     fit.markov.alike = false;
-    size_t a, b;
     if (best.markov.alike) {
         FL_TRY(run_em(ctx, view, enough, wanted ? -INFINITY : fmax(rival, best.evidence), &fit));
-        if (fit.evidence > best.evidence &&
-            (wanted || (nearest_pair(view, &fit, &a, &b) && !are_spikes(&fit))))
+        if (fit.evidence > best.evidence && (wanted || recur(view, &fit)))
             best = fit;
     }
     *markov = best.markov;
