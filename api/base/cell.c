@@ -26,7 +26,8 @@ static bool parse_number(api_text cell, double *value)
     return api_parse_double(copy, out, value) == out;
 }
 
-bool api_starts_as_date(api_text cell)
+/* As 2024-01, 1/2 and 10:30 do. */
+static bool starts_as_date(api_text cell)
 {
     size_t digits = 0;
     while (digits < cell.size && api_is_digit(cell.bytes[digits]))
@@ -41,8 +42,7 @@ bool api_starts_as_date(api_text cell)
 static bool is_plainly_text(api_text cell)
 {
     char lower = (char)(cell.bytes[0] | ' ');
-    return (lower >= 'a' && lower <= 'z' && lower != 'n' && lower != 'i') ||
-           api_starts_as_date(cell);
+    return (lower >= 'a' && lower <= 'z' && lower != 'n' && lower != 'i') || starts_as_date(cell);
 }
 
 /* 31.12.2024 or 31.12.24, where 1.234.567 would end in three digits. */
@@ -53,9 +53,9 @@ static bool is_dotted_date(const char *begin, const char *end)
     return first != last && first && end - last > 2 && end - last != 4;
 }
 
-/* One stretch of digits and marks, with no letter before it: $5, (1.5), 1 234,5 or 12%. A date or a
- * time has several stretches. */
-static bool is_dressed_number(api_text cell)
+/* One run of digits and marks, with no letter before it: $5, (1.5), 1 234,5 or 12%. A date or a
+ * time has several runs. */
+static bool is_formatted_number(api_text cell)
 {
     const char *begin = cell.bytes, *end = begin + cell.size;
     for (; begin < end && !api_is_digit(*begin); begin++)
@@ -96,8 +96,8 @@ api_cell_kind api_read_cell(api_text cell, double *value)
     }
     if (api_is_one_of(cell, missing))
         return API_CELL_MISSING;
-    return api_is_spreadsheet_error(cell) || is_dressed_number(cell) ? API_CELL_GARBLED
-                                                                     : API_CELL_TEXT;
+    return api_is_spreadsheet_error(cell) || is_formatted_number(cell) ? API_CELL_GARBLED
+                                                                       : API_CELL_TEXT;
 }
 
 api_cell_kind api_kind_of_cell(api_text cell)

@@ -16,9 +16,6 @@ typedef enum {
 api_cell_kind api_read_cell(api_text cell, double *value);
 api_cell_kind api_kind_of_cell(api_text cell);
 
-/* Whether it starts as a date or a time does: 2024-01, 1/2 or 10:30. */
-bool api_starts_as_date(api_text cell);
-
 /* As in #DIV/0! or #NAME?. The cell is not empty. */
 bool api_is_spreadsheet_error(api_text cell);
 

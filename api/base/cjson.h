@@ -1,5 +1,4 @@
-/* cJSON, allocating from a context. Its hooks are process-wide, so the context is set per thread.
- */
+/* cJSON, allocating from a context. Its hooks are global, so the context is set per thread. */
 #ifndef API_CJSON_H
 #define API_CJSON_H
 

@@ -20,9 +20,14 @@ fl_status api_text_copy(const fl_context *ctx, api_text text, api_text *copy)
     return FL_OK;
 }
 
+bool api_text_same(api_text a, api_text b)
+{
+    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
 bool api_text_is(api_text text, const char *string)
 {
-    return text.size == strlen(string) && memcmp(text.bytes, string, text.size) == 0;
+    return api_text_same(text, api_text_of(string));
 }
 
 bool api_text_is_any_case(api_text text, const char *string)

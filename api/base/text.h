@@ -14,6 +14,7 @@ typedef struct {
 
 api_text api_text_of(const char *string);
 fl_status api_text_copy(const fl_context *ctx, api_text text, api_text *copy);
+bool api_text_same(api_text a, api_text b);
 bool api_text_is(api_text text, const char *string);
 bool api_text_is_any_case(api_text text, const char *string);
 bool api_text_same_any_case(api_text a, api_text b);

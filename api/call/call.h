@@ -1,5 +1,4 @@
-/* One request as an endpoint sees it: arguments already decoded and checked, and a reply to fill.
- */
+/* One request as an endpoint sees it: decoded and checked arguments, and a reply to fill. */
 #ifndef API_CALL_H
 #define API_CALL_H
 
@@ -25,15 +24,14 @@ typedef struct {
     bool describes_table; /* it needs the tallies of every column of a table */
     /* Its reply depends on the distances between positions, and not only on their order. */
     bool measures_positions;
-    /* The lasso of a pair is useful as a proximal map, but there are no steps to find in one. */
+    /* A batch of signals of two samples is surely [time, value] rows, and is refused. */
     bool refuses_pairs;
-    /* Fills call->results. Any status but FL_OK becomes a problem; api_refuse words a better one.
-     */
+    /* Fills call->results. Any status but FL_OK becomes a problem, best worded by api_refuse. */
     fl_status (*solve)(api_call *call);
 } api_endpoint;
 
-/* The first of a list that ends with NULL, or is NULL, to have a parameter of this name. Or NULL.
- */
+/* The first endpoint with a parameter of this name, or NULL. The list ends with NULL, and may be
+ * NULL. */
 const api_endpoint *api_endpoint_taking(const api_endpoint *const *endpoints, api_text name);
 
 enum { API_MAX_PARAMS = 40 };

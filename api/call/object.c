@@ -118,7 +118,8 @@ api_object *api_put_table(const fl_context *ctx, api_object *object, const api_m
     if (!table)
         return NULL;
     *table = (api_object){member->members, (api_value *)(table + 1), .wanted = UINT32_MAX};
-    *room = table->values + width;
+    if (room)
+        *room = table->values + width;
     api_put_items(object, member, table, rows);
     return table;
 }
@@ -140,7 +141,7 @@ fl_status api_copy_object(const fl_context *ctx, const api_object *from, api_obj
         api_value value = from->values[place];
         put(to, member, value);
         if (member->type == API_OUT_TABLE) {
-            api_object *table = api_put_table(ctx, to, member, value.count, 0, &(void *){NULL});
+            api_object *table = api_put_table(ctx, to, member, value.count, 0, NULL);
             FL_TRY(table ? api_copy_object(ctx, value.items, table) : FL_ENOMEM);
         }
     }

@@ -47,8 +47,7 @@ typedef struct {
     const double *values; /* row by row */
 } api_matrix;
 
-/* Positions as they were sent. Item k is that of sample samples[k], or of sample k if that is NULL.
- */
+/* Positions as sent. Item k is that of sample samples[k], or of sample k if that is NULL. */
 typedef struct {
     const double *values;
     api_written written;
@@ -108,7 +107,8 @@ api_object *api_put_objects(const fl_context *ctx, api_object *object, const api
                             size_t count);
 
 /* Puts a table with no columns yet and returns it, or NULL if refused. Its block also has
- * `row_bytes` a row at *room, which spares a batch an allocation for each signal. */
+ * `row_bytes` a row at *room, unless that is NULL, which spares a batch an allocation for each
+ * signal. */
 api_object *api_put_table(const fl_context *ctx, api_object *object, const api_member *member,
                           size_t rows, size_t row_bytes, void **room);
 /* Adds a column, with an item for each row, to a table of the object, if that was put. */

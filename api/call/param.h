@@ -141,8 +141,8 @@ typedef enum { API_NOT_GIVEN, API_IN_QUERY, API_IN_BODY } api_source;
 typedef struct api_arg {
     const api_param *param;
     api_source given;
-    double
-        number; /* number, integer, flag or choice; NaN if its word, or omitted with no default */
+    /* Of a number, integer, flag or choice. NaN for its word, or if omitted with no default. */
+    double number;
     api_array array;   /* vector, matrix, number list, or the indices of a choice list */
     api_labels labels; /* labels, or a vector that was read as labels */
     api_text *words;   /* text, or word list, with array.count items */

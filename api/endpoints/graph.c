@@ -255,7 +255,8 @@ const api_endpoint api_graph = {
     .description =
         "Minimises 1/2 sum w (y - x)^2 + lambda1 sum w |x| + lambda2 sum e |x[u] - x[v]| "
         "over the edges exactly, and chooses lambda2 if it is omitted. A missing sample "
-        "joins a neighbouring region. The estimate of an image is flat, row by row.",
+        "joins a neighbouring region. The estimate of an image is flat, row by row. A graph goes "
+        "in JSON, with its edges.",
     .params = (const api_param *const[]){&y_param, &weights_param, &shape_param, &edges_param,
                                          &edge_weights_param, &lambda1_param, &lambda2_param,
                                          &api_param_sigma, NULL},

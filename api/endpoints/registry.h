@@ -4,14 +4,9 @@
 
 #include "api/call/call.h"
 
-extern const api_endpoint api_graph;
-extern const api_endpoint api_flsa, api_flsa_path, api_preconditioned, api_preconditioned_path;
-extern const api_endpoint api_puffer;
-extern const api_endpoint api_segment, api_segment_path;
-extern const api_endpoint api_regression, api_regression_path;
-extern const api_endpoint api_diagnose, api_simulate;
-extern const api_endpoint api_table_endpoint;
-extern const api_endpoint api_trend;
+extern const api_endpoint api_flsa, api_flsa_path, api_graph, api_preconditioned,
+    api_preconditioned_path, api_puffer, api_segment, api_segment_path, api_regression,
+    api_regression_path, api_trend, api_diagnose, api_simulate, api_table_endpoint;
 
 const api_endpoint *api_endpoint_at(size_t index);
 

@@ -91,8 +91,7 @@ const api_endpoint api_trend = {
     .description =
         "Trend filtering: minimises 1/2 sum w (y - x)^2 + lambda sum |D x|, where D takes "
         "differences order + 1 times, spaced by the positions as in glmgen. Samples at one "
-        "position "
-        "share a value, and a missing sample takes that of the trend where it lies.",
+        "position share a value, and a missing sample takes that of the trend where it lies.",
     .params = (const api_param *const[]){API_SIGNAL_PARAMS, &order_param, &lambda_param,
                                          &noise_param, NULL},
     .reply =

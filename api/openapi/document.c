@@ -84,7 +84,8 @@ static void add_param(cJSON *body_schema, cJSON *query, const api_param *param)
     api_json_add(at(body_schema, "properties"), param->name, api_param_schema(param));
     if (api_is_data(param) && param->required)
         cJSON_AddItemToArray(at(body_schema, "required"), cJSON_CreateString(param->name));
-    add_option(query, param);
+    if (!param->per_edge)
+        add_option(query, param);
 }
 
 static void add_format_param(cJSON *body_schema, cJSON *query, const api_endpoint *endpoint)
@@ -141,7 +142,7 @@ static void add_request(cJSON *operation, const api_endpoint *endpoint)
     api_rows_param rows;
     if (api_describe_rows(endpoint, &rows))
         add_param(schema, query, &rows.param);
-    if (api_takes_id(endpoint))
+    if (api_has_rows(endpoint))
         add_param(schema, query, &api_param_id);
     add_table_request(content, query, endpoint);
     if (required_arrays == 1)
@@ -161,7 +162,7 @@ static cJSON *named_schema(const api_schemas *schemas, const api_endpoint *endpo
 static cJSON *reply_schema(cJSON *named, const api_endpoint *endpoint)
 {
     const api_schemas whole = {named, endpoint->per_channel}, of_batch = {named, NULL};
-    cJSON *schema = api_takes_id(endpoint) ? named_schema(&whole, endpoint)
+    cJSON *schema = api_has_rows(endpoint) ? named_schema(&whole, endpoint)
                                            : api_object_schema(&whole, endpoint->reply);
     api_json_add(at(schema, "properties"), "columns",
                  api_json_literal("{'type': 'object', 'description': 'For a table: the column that "

@@ -19,7 +19,7 @@ static void select_named(api_call *call, const char *const *names)
 
 static bool has_estimate(const api_endpoint *endpoint)
 {
-    return api_member_place(endpoint->reply, &api_member_estimate) < API_MAX_MEMBERS;
+    return api_member_is_in(endpoint->reply, &api_member_estimate);
 }
 
 static void select_binary(api_call *call)
@@ -33,7 +33,7 @@ static void write_binary(api_writer *writer)
     api_write_in_place(writer, estimate->items, estimate->count * sizeof(double));
 }
 
-static bool has_rows(const api_endpoint *endpoint)
+bool api_has_rows(const api_endpoint *endpoint)
 {
     api_rows_param room;
     return api_describe_rows(endpoint, &room);
@@ -90,7 +90,7 @@ const api_format api_formats[] = {
         {.media_type = "text/csv; charset=utf-8",
          .doc =
              "The table that rows chooses. Samples are in the order sent, each with its estimate.",
-         .suits = has_rows,
+         .suits = api_has_rows,
          .select = select_csv,
          .takes_batch = true,
          .write = write_csv},
@@ -113,11 +113,6 @@ const api_param api_param_id = {
     .type = API_TEXT,
     .doc = "A name for the signal: the ID in SEG, `signal` in CSV and `name` in JSON. The signals "
            "of a batch are ID:SIGNAL."};
-
-bool api_takes_id(const api_endpoint *endpoint)
-{
-    return has_rows(endpoint);
-}
 
 fl_status api_read_id(api_call *call)
 {
@@ -155,48 +150,48 @@ static double quality_in(api_text parameters)
     return quality;
 }
 
-/* How well Accept likes a type: by the most specific range that covers it (RFC 9110, 12.5.1). */
+/* How much Accept wants a type, by the most specific range that covers it (RFC 9110, 12.5.1). */
 typedef struct {
     double quality;
     enum { UNCOVERED, BY_ANY_TYPE, BY_ANY_SUBTYPE, BY_NAME } coverage;
     size_t place; /* of that range in the header */
-} liking;
+} preference;
 
-static liking liking_for(const api_format *format, api_text accept)
+static preference preference_for(const api_format *format, api_text accept)
 {
     api_short_text type = api_format_type(format), family = type;
     memcpy(strchr(family.text, '/'), "/*", sizeof "/*");
     const char *const ranges[] = {
         [BY_ANY_TYPE] = "*/*", [BY_ANY_SUBTYPE] = family.text, [BY_NAME] = type.text};
-    liking found = {0};
+    preference found = {0};
     for (size_t place = 0; accept.bytes; place++) {
         api_text entry = api_text_split(&accept, ',');
         api_text range = api_text_trim(api_text_split(&entry, ';'));
         for (unsigned coverage = BY_NAME; coverage > found.coverage; coverage--)
             if (api_text_is_any_case(range, ranges[coverage]))
-                found = (liking){quality_in(entry), coverage, place};
+                found = (preference){quality_in(entry), coverage, place};
     }
     return found;
 }
 
-static bool is_preferred(liking one, liking other)
+static bool is_preferred(preference one, preference other)
 {
     if (one.quality != other.quality)
         return one.quality > other.quality;
     return one.coverage != other.coverage ? one.coverage > other.coverage : one.place < other.place;
 }
 
-/* The best liked format that the endpoint can give, or JSON if none is liked. */
+/* The most wanted format that the endpoint can give, or JSON if none is wanted. */
 static size_t accepted_format(const api_endpoint *endpoint, api_text accept)
 {
     size_t best = 0;
-    liking best_liking = {0};
+    preference best_preference = {0};
     for (size_t i = 0; i < sizeof api_formats / sizeof *api_formats; i++) {
-        liking own = liking_for(&api_formats[i], accept);
-        if (own.quality > 0 && is_preferred(own, best_liking) &&
+        preference own = preference_for(&api_formats[i], accept);
+        if (own.quality > 0 && is_preferred(own, best_preference) &&
             api_format_suits(&api_formats[i], endpoint)) {
             best = i;
-            best_liking = own;
+            best_preference = own;
         }
     }
     return best;
@@ -214,7 +209,7 @@ fl_status api_choose_format(api_call *call, const char *accept, const api_format
     if (!api_format_suits(*format, call->endpoint))
         return api_refuse(call, api_param_format.name,
                           "The %s format cannot hold what %s returns. Use json%s.", name,
-                          call->endpoint->path, has_rows(call->endpoint) ? " or csv" : "");
+                          call->endpoint->path, api_has_rows(call->endpoint) ? " or csv" : "");
     if (has_rows_given && choice != CSV)
         return api_refuse(
             call, call->rows.param.name,

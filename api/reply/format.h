@@ -19,8 +19,8 @@ enum { API_FORMAT_COUNT = 4 };
 extern const api_format api_formats[API_FORMAT_COUNT];
 extern const api_param api_param_format, api_param_id;
 
-/* Whether the endpoint can answer with CSV, whose signal `id` names. */
-bool api_takes_id(const api_endpoint *endpoint);
+/* Whether the endpoint can answer with CSV, and so takes `rows` and `id`. */
+bool api_has_rows(const api_endpoint *endpoint);
 /* Makes `id`, if given, the request's name. */
 fl_status api_read_id(api_call *call);
 

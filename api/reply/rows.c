@@ -7,7 +7,7 @@ bool api_lists_samples(const api_endpoint *endpoint)
     const api_param *const *param = endpoint->params;
     while (*param && *param != &api_param_y)
         param++;
-    return *param && api_member_place(endpoint->reply, &api_member_estimate) < API_MAX_MEMBERS;
+    return *param && api_member_is_in(endpoint->reply, &api_member_estimate);
 }
 
 const api_param *api_describe_rows(const api_endpoint *endpoint, api_rows_param *room)

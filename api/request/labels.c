@@ -1,7 +1,5 @@
 #include "api/request/labels.h"
 
-#include <string.h>
-
 #include "api/base/arena.h"
 #include "api/base/utf8.h"
 #include "core/base/clock.h"
@@ -13,10 +11,7 @@ static uint32_t *bucket_for(const api_label_index *index, api_text text)
     fl_random hash = {api_text_hash(text, index->seed)};
     for (size_t at = fl_random_bits(&hash);; at++) {
         uint32_t *bucket = &index->buckets[at & (index->bucket_count - 1)];
-        if (*bucket == 0)
-            return bucket;
-        api_text held = index->arg->labels.distinct[*bucket - 1].text;
-        if (held.size == text.size && memcmp(held.bytes, text.bytes, text.size) == 0)
+        if (*bucket == 0 || api_text_same(index->arg->labels.distinct[*bucket - 1].text, text))
             return bucket;
     }
 }

@@ -130,8 +130,9 @@ static fl_status compare(const fl_context *ctx, const reading *pair[2], bool *so
     return FL_OK;
 }
 
-/* Of two readings that sort alike, the wrong one leaps a month at midnight or a year in December.
- * That leaves the twelve first days of a month, which could be the twelve months. */
+/* With day and month swapped, consecutive days lie a month apart, so the reading with the shorter
+ * longest step is the likelier. But the first 12 days of a month could also be the 12 months of a
+ * year, which is refused where spacing matters. */
 static fl_status choose_reading(api_call *call, reading *best, const reading *other)
 {
     bool sort_alike;
@@ -152,7 +153,7 @@ static fl_status choose_reading(api_call *call, reading *best, const reading *ot
     return FL_OK;
 }
 
-/* Leaves the reading that got furthest, if none is whole. */
+/* If no order reads every date, `best` is the one that got furthest. */
 static fl_status find_reading(api_call *call, const api_arg *arg, reading *best)
 {
     unsigned orders = likely_orders(call, arg);
@@ -173,25 +174,26 @@ static fl_status find_reading(api_call *call, const api_arg *arg, reading *best)
 
 /* A clock with no date goes back a day at midnight, and one with no offset goes back an hour in
  * autumn. If nothing else is out of order, time went on. `sign` is -1 for the newest first. */
-static void unwind_clock(const reading *job, double sign)
+static void unwrap_clock(const reading *job, double sign)
 {
-    double *values = job->values, turn = job->first.has_date ? HOUR : DAY, last_step = 0;
-    size_t turns = 0;
+    double *values = job->values, setback = job->first.has_date ? HOUR : DAY, last_step = 0;
+    size_t wraps = 0;
     for (size_t i = 1; i < job->good; i++) {
         double step = sign * (values[i] - values[i - 1]);
-        bool is_turn = step + turn > 0 && step + turn <= (turn == DAY ? DAY / 2.0 : 2 * last_step);
-        if (step < 0 && !is_turn)
+        bool is_wrap =
+            step + setback > 0 && step + setback <= (setback == DAY ? DAY / 2.0 : 2 * last_step);
+        if (step < 0 && !is_wrap)
             return;
-        turns += step < 0;
+        wraps += step < 0;
         last_step = step;
     }
-    /* Rows that are simply in the other order turn at every step. */
-    if (turn == HOUR ? turns * 4 > job->good : turns * 2 > job->good)
+    /* Rows that are simply in the other order wrap at every step. */
+    if (setback == HOUR ? wraps * 4 > job->good : wraps * 2 > job->good)
         return;
-    for (size_t i = job->good - 1; turns > 0; i--) {
-        bool turned = sign * (values[i] - values[i - 1]) < 0;
-        values[i] += sign * turn * (double)turns;
-        turns -= turned;
+    for (size_t i = job->good - 1; wraps > 0; i--) {
+        bool wrapped = sign * (values[i] - values[i - 1]) < 0;
+        values[i] += sign * setback * (double)wraps;
+        wraps -= wrapped;
     }
 }
 
@@ -247,8 +249,8 @@ fl_status api_read_times(api_call *call)
     if (ends->given)
         return read_ends(call, ends, best);
     if (starts->table && best.first.has_clock && !best.first.has_offset) {
-        unwind_clock(&best, 1);
-        unwind_clock(&best, -1);
+        unwrap_clock(&best, 1);
+        unwrap_clock(&best, -1);
     }
     return FL_OK;
 }

@@ -85,7 +85,7 @@ static fl_status check_is_not_a_name(api_call *call, api_text body)
                                (api_text){body.bytes + at_sign, body.size - at_sign});
 }
 
-static const char *first_sign(api_text body)
+static const char *first_character(api_text body)
 {
     return api_skip_json_space(api_skip_bom(body.bytes));
 }
@@ -99,7 +99,7 @@ fl_status api_check_table_body(api_call *call, api_text body, bool may_be_one_li
 {
     FL_TRY(check_is_text(call, body));
     FL_TRY(check_is_not_a_name(call, body));
-    const char *start = first_sign(body);
+    const char *start = first_character(body);
     if (start == body.bytes + body.size)
         return refuse_with_command(call, 400, "The table is empty.", api_text_of("FILE"));
     if (*start == '{' && *api_skip_json_space(start + 1) == '"')
@@ -115,7 +115,7 @@ fl_status api_check_table_body(api_call *call, api_text body, bool may_be_one_li
 
 fl_status api_check_untyped_body(api_call *call, api_text body)
 {
-    const char *start = first_sign(body);
+    const char *start = first_character(body);
     if (*start == '{' || *start == '[' || start == body.bytes + body.size)
         return FL_OK;
     FL_TRY(check_is_text(call, body));
@@ -156,7 +156,7 @@ fl_status api_check_binary_body(api_call *call, api_text body)
     if (!is_text_not_doubles(body))
         return FL_OK;
     return refuse_with_command(call, 400, "The body is text, but its type says float64.",
-                               api_text_of(*first_sign(body) == '{' ? "FILE.json" : "FILE"));
+                               api_text_of(*first_character(body) == '{' ? "FILE.json" : "FILE"));
 }
 
 fl_status api_refuse_type(api_call *call, api_text type)

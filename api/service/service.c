@@ -65,7 +65,7 @@ static void declare_own(api_call *call)
     api_declare(call, &api_param_format);
     if (api_describe_rows(call->endpoint, &call->rows))
         api_declare(call, &call->rows.param);
-    if (api_takes_id(call->endpoint))
+    if (api_has_rows(call->endpoint))
         api_declare(call, &api_param_id);
 }
 

@@ -13,8 +13,7 @@ extern const api_member api_member_estimate, api_member_baseline, api_member_jum
 typedef struct {
     /* An estimate of the series, with room for every sample, that lasts as long as the call. */
     double *x;
-    /* Optional: the observed index at which each segment ends, if they are not just the runs of x.
-     */
+    /* Optional: the observed index at which each segment ends, if they are not the runs of x. */
     size_t segment_count;
     const uint32_t *segment_ends;
     /* Optional, with the ends: x is straight in each segment, with this rise for each unit of the

@@ -27,7 +27,7 @@ static bool is_sorted(const api_array *y, size_t column)
     return rises != falls;
 }
 
-/* Neighbouring samples of a signal would be alike in size. */
+/* Large numbers beside far smaller or larger ones, as neighbouring samples would not be. */
 static bool holds_unix_times(const api_array *y, size_t column)
 {
     size_t width = y->row_start[1];
@@ -59,8 +59,7 @@ fl_status api_check_not_records(api_call *call)
     size_t width = y->rows > 0 ? y->row_start[1] : 0;
     if (width < 2 || is_declared_batch(call, width) || !is_rectangular(y))
         return FL_OK;
-    bool is_pointless = width == 2 && call->endpoint->refuses_pairs;
-    if (!is_pointless && !is_time(y, 0) && !is_time(y, width - 1))
+    if (!(width == 2 && call->endpoint->refuses_pairs) && !is_time(y, 0) && !is_time(y, width - 1))
         return FL_OK;
     return api_refuse(
         call, "y",

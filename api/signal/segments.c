@@ -86,7 +86,7 @@ fl_status api_put_spans(const fl_context *ctx, const api_signal *signal, const f
     const api_member *member = api_member_of(result, api_member_segments.name);
     if (!api_wants(result, member))
         return FL_OK;
-    api_object *table = api_put_table(ctx, result, member, spans->count, 0, &(void *){NULL});
+    api_object *table = api_put_table(ctx, result, member, spans->count, 0, NULL);
     return table ? fill_table(ctx, signal, spans, table) : FL_ENOMEM;
 }
 

@@ -69,8 +69,7 @@ fl_status api_check_signals(api_call *call);
 
 fl_status api_sort_samples(const api_call *call, const api_sent_signal *sent, fl_layout *layout);
 
-/* Makes those checks, puts `n` and `order` in each result, and calls
- * the method on each signal. */
+/* Checks the signals, puts `n` and `order` in each result, and calls the method on each. */
 fl_status api_solve_signals(api_call *call, api_signal_method *method);
 
 /* `sigma` as given, or else estimated from the signal. */

@@ -80,16 +80,16 @@ typedef struct {
     size_t count, numbers, whole, odd_labels, repeats_of_first;
     bool any_long;
     double low, high;
-} row_summary;
+} rest_summary;
 
 static bool has_odd_label(const row_ends *row)
 {
     return row->is_named && !api_is_serial_label(row->label.text);
 }
 
-static row_summary summarise(const table_top *top, size_t from)
+static rest_summary summarise(const table_top *top, size_t from)
 {
-    row_summary rest = {.count = top->count - from, .low = INFINITY, .high = -INFINITY};
+    rest_summary rest = {.count = top->count - from, .low = INFINITY, .high = -INFINITY};
     for (const row_ends *row = top->rows + from; row < top->rows + top->count; row++) {
         rest.numbers += isnan(row->value) ? 0 : 1;
         rest.whole += row->is_whole;
@@ -102,7 +102,7 @@ static row_summary summarise(const table_top *top, size_t from)
     return rest;
 }
 
-static bool is_far_from(const row_summary *rest, double value)
+static bool is_far_from(const rest_summary *rest, double value)
 {
     double margin = LONGER * (rest->high - rest->low);
     return rest->numbers >= LONGER && margin > 0 &&
@@ -127,7 +127,7 @@ static bool could_be_settings(const api_table *table, const table_top *top, size
     api_timestamp time;
     if (api_is_timestamp(api_text_of(next->label.text), &time))
         return true;
-    row_summary rest = summarise(top, count);
+    rest_summary rest = summarise(top, count);
     /* Below a header, labelled samples often come in blocks. */
     bool is_block = table->has_header && table->columns->content == API_HOLDS_TEXT;
     if (rest.count < LONGER * count || is_block)
@@ -147,7 +147,7 @@ static bool could_be_settings(const api_table *table, const table_top *top, size
 static const char *why_no_sample(const api_table *table, const table_top *top)
 {
     const row_ends *first = top->rows;
-    row_summary rest = summarise(top, 1);
+    rest_summary rest = summarise(top, 1);
     bool is_far = is_far_from(&rest, first->value), are_many = rest.numbers >= FEWEST_ALIKE;
     bool is_lone_whole = first->is_whole && rest.whole == 0 && rest.numbers > 0;
     bool is_unrepeated = rest.whole == rest.numbers && rest.repeats_of_first == 0;

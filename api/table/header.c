@@ -51,11 +51,13 @@ typedef struct {
     api_top_row below;   /* the first below the header that is not between it and the data */
     api_top_row data[2];
     size_t data_rows, full_rows; /* in `data`, and all so far of the table's width */
-    size_t rival_line;
-    bool has_units, is_broken; /* the data so far has a gap, or a row of another width */
+    size_t rival_line;           /* of an earlier row whose numbers the query may mean as names */
+    bool has_units, is_broken;   /* the data so far has a gap, or a row of another width */
 } top_rows;
 
-/* Of two rows with text, whether the lower is the header and the upper only a title. */
+/* Of two rows with text, whether the lower is the header and the upper only a title. Names that the
+ * query uses decide first. Otherwise the upper is the header, unless it is prose, has values or
+ * blanks, fits the columns worse, or has a gap below it. A row of units is never the header. */
 static bool is_title_of(const api_top_row *upper, const api_top_row *lower)
 {
     if (upper->known != lower->known)
@@ -73,6 +75,7 @@ static bool is_title_of(const api_top_row *upper, const api_top_row *lower)
            upper->values + upper->blanks > 0;
 }
 
+/* Takes a row with text, above any data, as the header, as units, or as a bad sample. */
 static void place_text(const api_table *table, top_rows *top, const api_top_row *row)
 {
     const api_top_row *names = &top->names;
@@ -121,6 +124,7 @@ static void place_row(const api_table *table, top_rows *top, const api_top_row *
     top->below = top->below.start ? top->below : *row;
 }
 
+/* A comment may be the header. One with the query's names makes all above it a title. */
 static void place_comment(top_rows *top, const api_top_row *row)
 {
     if (row->follows_gap && row->fit == API_EXACT &&
@@ -172,7 +176,7 @@ static fl_status read_top(api_call *call, const api_table *table, top_rows *top)
 
 /* Whether a header that is one name short can be R's, which has none for the row names. Those are
  * distinct, and text or whole numbers. A title above two columns looks much the same, and so do
- * decimal commas between commas, so those take more. */
+ * decimal commas between commas, so those cases need more evidence. */
 static bool is_above_row_names(const api_table *table, const top_rows *top)
 {
     const char *first = top->data[0].first_cell.text, *second = top->data[1].first_cell.text;
@@ -206,11 +210,12 @@ static fl_status choose_header(api_call *call, const api_table *table, const top
 {
     const api_top_row *names = &top->names, *data = top->data;
     const api_top_row *comment = &top->comment;
-    bool yields = comment->line > names->line && comment->known >= names->known &&
-                  (comment->known > names->known || names->fit != API_EXACT || names->blanks > 0);
-    bool has_names =
-        names->start && !yields && (names->fit != API_ONE_SHORT || is_above_row_names(table, top));
-    if (names->start && !has_names && !yields && (table->needed_width > 2 || names->known))
+    bool prefers_comment =
+        comment->line > names->line && comment->known >= names->known &&
+        (comment->known > names->known || names->fit != API_EXACT || names->blanks > 0);
+    bool has_names = names->start && !prefers_comment &&
+                     (names->fit != API_ONE_SHORT || is_above_row_names(table, top));
+    if (names->start && !has_names && !prefers_comment && (table->needed_width > 2 || names->known))
         return api_refuse(call, NULL,
                           "The header, at line %zu, is one name short of the %zu columns below it. "
                           "Name every column, and use semicolons with decimal commas. If it is a "

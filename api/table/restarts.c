@@ -8,8 +8,8 @@
 /* The positions of one group so far, made to rise. */
 typedef struct {
     size_t rows, last_row;
-    double last, before_last, overlap_from,
-        start; /* the starts of the run before, and of this one */
+    double last, before_last;
+    double overlap_from, start; /* the starts of the run before, and of this one */
 } group_run;
 
 /* For each row that starts its group again, sets since[row] to the number, from 1, of the group's
@@ -26,7 +26,7 @@ static fl_status find_restarts(const api_call *call, const api_table *table,
         falls += positions[i] < positions[i - 1];
     }
     group_run *runs = fl_alloc_zeroed(call->ctx, groups->distinct_count + 1, sizeof *runs);
-    for (size_t i = 0; runs && (rises && falls) + (groups->ids != NULL) && i < table->rows; i++) {
+    for (size_t i = 0; runs && ((rises && falls) || groups->ids) && i < table->rows; i++) {
         group_run *run = &runs[groups->ids ? groups->ids[i] : 0];
         double at = falls > rises ? -positions[i] : positions[i];
         if (run->rows == 0 || (signals && signals[i] != signals[run->last_row]))
@@ -50,24 +50,25 @@ static fl_status find_restarts(const api_call *call, const api_table *table,
 typedef struct {
     size_t column, changes, last_change;
     uint64_t hash; /* of its last cell */
-} marker;
+} candidate;
 
-/* Keeps those that change at every restart, and in fewer than half of the rows. */
-static fl_status sift_markers(const fl_context *ctx, const api_table *table, const uint32_t *since,
-                              marker *markers, size_t *count)
+/* Keeps those that change at every restart, and in fewer than half of the rows. Until the last row,
+ * a candidate may be GRACE changes ahead of that. */
+static fl_status filter_candidates(const fl_context *ctx, const api_table *table,
+                                   const uint32_t *since, candidate *candidates, size_t *count)
 {
     enum { GRACE = 16, POLL_ROWS = 1 << 14 };
     api_rows rows = api_table_rows(ctx, table);
     for (size_t row = 0; *count > 0 && row < table->rows && api_next_sample(table, &rows); row++) {
         size_t kept = 0;
-        for (marker *at = markers; at < markers + *count; at++) {
+        for (candidate *at = candidates; at < candidates + *count; at++) {
             uint64_t hash = api_text_hash(api_cell_at(&rows.row, at->column), 0);
             if (row > 0 && hash != at->hash)
-                *at = (marker){at->column, at->changes + 1, row, hash};
+                *at = (candidate){at->column, at->changes + 1, row, hash};
             at->hash = hash;
             if (at->last_change >= since[row] &&
                 2 * at->changes <= row + (row + 1 < table->rows ? GRACE : 0))
-                markers[kept++] = *at;
+                candidates[kept++] = *at;
         }
         *count = kept;
         if (row % POLL_ROWS == POLL_ROWS - 1 && fl_should_stop(ctx))
@@ -89,18 +90,18 @@ fl_status api_check_restarts(api_call *call, const api_table *table)
     if (first == 0)
         return FL_OK;
     const bool *in_use = api_columns_in_use(call, table);
-    marker *markers = fl_alloc(call->ctx, table->width, sizeof *markers);
-    if (!in_use || !markers)
+    candidate *candidates = fl_alloc(call->ctx, table->width, sizeof *candidates);
+    if (!in_use || !candidates)
         return FL_ENOMEM;
     for (size_t i = 0; i < table->width; i++)
         if (!in_use[i])
-            markers[count++] = (marker){.column = i};
-    FL_TRY(sift_markers(call->ctx, table, since, markers, &count));
+            candidates[count++] = (candidate){.column = i};
+    FL_TRY(filter_candidates(call->ctx, table, since, candidates, &count));
     fl_free(call->ctx, since);
     if (count == 0)
         return FL_OK;
-    const marker *best = markers;
-    for (const marker *at = markers; at < markers + count; at++)
+    const candidate *best = candidates;
+    for (const candidate *at = candidates; at < candidates + count; at++)
         best = at->changes < best->changes ? at : best;
     api_short_text name = api_show_text(table->columns[best->column].name);
     return api_refuse(call, groups->given ? api_param_batch.name : "groups",

@@ -230,7 +230,7 @@ static bool starts_with_any(const char *line, const char *const *starts)
     return *starts;
 }
 
-/* The sign needs a space or a line end after it, as #N/A and #12 are cells. */
+/* Past the # of a comment. It needs a space or a line end after it, as #N/A and #12 are cells. */
 static const char *skip_comment_sign(const api_rows *rows, const char *line)
 {
     const char *after = line + strspn(line, "#");

@@ -13,33 +13,33 @@ enum { FEWEST_ROWS = 6, SAMPLE_BYTES = 1 << 17 };
 typedef struct {
     size_t count, filled;
     bool is_data, is_pure, has_words, has_comma;
-} row_look;
+} row_summary;
 
-static row_look look_at(const api_table *table, const api_row *row, char separator)
+static row_summary summarise_row(const api_table *table, const api_row *row, char separator)
 {
-    row_look look = {.count = row->count, .filled = row->filled, .is_pure = true};
+    row_summary summary = {.count = row->count, .filled = row->filled, .is_pure = true};
     if (row->count == 1 && separator != API_NO_SEPARATOR)
-        return look;
+        return summary;
     for (size_t i = 0; i < row->filled; i++) {
         api_text cell = row->cells[i];
         api_cell_kind kind = api_kind_in_table(table, cell);
         /* The space in "1, 2" is not what separates. */
         if (separator == ' ' && kind == API_CELL_GARBLED &&
             (cell.bytes[cell.size - 1] == ',' || cell.bytes[cell.size - 1] == ';'))
-            return (row_look){.count = row->count};
-        look.is_data |= kind == API_CELL_NUMBER || kind == API_CELL_MISSING;
-        look.has_comma |= kind == API_CELL_NUMBER && memchr(cell.bytes, ',', cell.size);
-        look.has_words |= kind == API_CELL_TEXT;
-        look.is_pure &= kind < API_CELL_GARBLED;
+            return (row_summary){.count = row->count};
+        summary.is_data |= kind == API_CELL_NUMBER || kind == API_CELL_MISSING;
+        summary.has_comma |= kind == API_CELL_NUMBER && memchr(cell.bytes, ',', cell.size);
+        summary.has_words |= kind == API_CELL_TEXT;
+        summary.is_pure &= kind < API_CELL_GARBLED;
     }
-    return look;
+    return summary;
 }
 
 typedef struct {
     api_rows rows;
     const api_table *table;
     size_t taken, passed, bytes;
-    row_look look; /* of the last row taken */
+    row_summary summary; /* of the last row taken */
 } sampler;
 
 static sampler start_sampling(const fl_context *ctx, const api_table *table, char separator)
@@ -69,8 +69,8 @@ static const api_row *next_sample(sampler *sample)
         const api_row *row = &rows->row;
         if (row->is_comment || row->filled == 0 || (row->fault && row->fault != API_ROW_TOO_WIDE))
             continue;
-        sample->look = look_at(table, row, rows->separator);
-        if (table->is_sparse && !sample->look.is_data)
+        sample->summary = summarise_row(table, row, rows->separator);
+        if (table->is_sparse && !sample->summary.is_data)
             continue;
         sample->taken++;
         sample->bytes += (size_t)(rows->at - row->start);
@@ -79,20 +79,20 @@ static const api_row *next_sample(sampler *sample)
     return NULL;
 }
 
-static api_shape shape_at_width(const row_look *looks, size_t count, size_t width)
+static api_shape shape_at_width(const row_summary *summaries, size_t count, size_t width)
 {
     api_shape shape = {.width = width};
     for (size_t i = 0; i < count; i++) {
-        shape.data_rows += looks[i].is_data;
-        if (!looks[i].is_data || looks[i].count != width)
+        shape.data_rows += summaries[i].is_data;
+        if (!summaries[i].is_data || summaries[i].count != width)
             continue;
         if (shape.fitting_rows++ == 0 && i > 0)
-            shape.header_fits =
-                looks[i - 1].has_words && !looks[i - 1].is_data && looks[i - 1].count == width;
-        shape.comma_rows += looks[i].has_comma;
-        shape.pure_rows += looks[i].is_pure;
-        if (looks[i].filled > shape.filled_width)
-            shape.filled_width = looks[i].filled;
+            shape.header_fits = summaries[i - 1].has_words && !summaries[i - 1].is_data &&
+                                summaries[i - 1].count == width;
+        shape.comma_rows += summaries[i].has_comma;
+        shape.pure_rows += summaries[i].is_pure;
+        if (summaries[i].filled > shape.filled_width)
+            shape.filled_width = summaries[i].filled;
     }
     return shape;
 }
@@ -100,17 +100,17 @@ static api_shape shape_at_width(const row_look *looks, size_t count, size_t widt
 fl_status api_sample_shape(const fl_context *ctx, const api_table *table, char separator,
                            api_shape *shape)
 {
-    row_look looks[SAMPLE_ROWS];
+    row_summary summaries[SAMPLE_ROWS];
     size_t count = 0;
     sampler sample = start_sampling(ctx, table, separator);
     while (next_sample(&sample))
-        looks[count++] = sample.look;
+        summaries[count++] = sample.summary;
 
     *shape = (api_shape){0};
     for (size_t i = 0; i < count; i++) {
-        if (!looks[i].is_data || looks[i].count == shape->width)
+        if (!summaries[i].is_data || summaries[i].count == shape->width)
             continue;
-        api_shape other = shape_at_width(looks, count, looks[i].count);
+        api_shape other = shape_at_width(summaries, count, summaries[i].count);
         if (other.fitting_rows + other.header_fits > shape->fitting_rows + shape->header_fits)
             *shape = other;
     }
@@ -187,7 +187,7 @@ fl_status api_sample_columns(const fl_context *ctx, api_table *table, const api_
     interval_tally intervals = {0};
     sampler sample = start_sampling(ctx, table, table->separator);
     for (const api_row *row; (row = next_sample(&sample));) {
-        if (row->count != shape->width || !sample.look.is_data)
+        if (row->count != shape->width || !sample.summary.is_data)
             continue;
         for (size_t i = 0; i < row->filled; i++) {
             api_text cell = row->cells[i];

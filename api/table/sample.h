@@ -1,5 +1,5 @@
 /* A few dozen rows from all over a table, which tell its shape at a cost that does not grow with
- * it. All rows of a sound table share that shape, so it does not matter which are drawn. */
+ * it. All rows of a valid table share that shape, so it does not matter which are drawn. */
 #ifndef API_SAMPLE_H
 #define API_SAMPLE_H
 

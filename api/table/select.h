@@ -9,8 +9,7 @@
  * a:b or 3:, with commas between. A name wins over any other reading. */
 fl_status api_select_columns(api_call *call, const api_table *table, api_arg *arg);
 
-/* Refuses with the cause and then the table's columns, which the problem also lists as `columns`.
- */
+/* Refuses with the cause, and lists the table's columns in the text and as `columns`. */
 fl_status api_refuse_columns(api_call *call, const api_table *table, const char *field,
                              const char *cause_format, ...) __attribute__((format(printf, 4, 5)));
 

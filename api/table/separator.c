@@ -6,8 +6,8 @@
 
 #include "api/table/options.h"
 
-/* In the order of api_param_separator's choices. The earlier is rarer inside cells, and wins ties.
- */
+/* In the order of api_param_separator's choices. A tie goes to the earlier, which is rarer inside
+ * cells. */
 static const char separators[] = {'\t', ';', ',', ' ', API_NO_SEPARATOR};
 enum { TABS, COMMAS = 2, SPACES, ONE_COLUMN };
 enum { FEW_SETTINGS = 4 };
@@ -73,7 +73,7 @@ static const char *comma_between_digits(api_text cell)
     return comma;
 }
 
-static void weigh_number(comma_evidence *seen, const api_row *row, const char *comma)
+static void note_number(comma_evidence *seen, const api_row *row, const char *comma)
 {
     api_text cell = row->cells[0];
     if (!comma) {
@@ -93,7 +93,7 @@ static void weigh_number(comma_evidence *seen, const api_row *row, const char *c
     }
 }
 
-static void weigh_row(const api_table *table, comma_evidence *seen, const api_row *row)
+static void note_row(const api_table *table, comma_evidence *seen, const api_row *row)
 {
     api_text cell = row->cells[0];
     const char *comma = comma_between_digits(cell);
@@ -101,7 +101,7 @@ static void weigh_row(const api_table *table, comma_evidence *seen, const api_ro
     if (!comma && !row->has_quotes)
         comma = memchr(cell.bytes, ',', cell.size);
     if (kind == API_CELL_NUMBER || kind == API_CELL_MISSING) {
-        weigh_number(seen, row, row->has_quotes ? NULL : comma);
+        note_number(seen, row, row->has_quotes ? NULL : comma);
     } else if (kind == API_CELL_TEXT && seen->with_comma + seen->without_comma == 0) {
         seen->has_name = true;
         seen->has_two_names = comma;
@@ -110,18 +110,19 @@ static void weigh_row(const api_table *table, comma_evidence *seen, const api_ro
     }
 }
 
-static fl_status weigh_commas(const fl_context *ctx, const api_table *table, comma_evidence *seen)
+static fl_status gather_evidence(const fl_context *ctx, const api_table *table,
+                                 comma_evidence *seen)
 {
     enum { POLL_LINES = 1 << 16, PLENTY = 1000 };
     *seen = (comma_evidence){0};
     api_rows rows = api_rows_from(ctx, API_NO_SEPARATOR, table->at, table->end, table->line);
-    /* After a fraction among so many, a line that is not one number is a fault, not a reason. */
+    /* So many numbers with a fraction among them settle it, and any other line is then a fault. */
     while (!seen->has_other_line && !(seen->has_fraction && seen->with_comma > PLENTY) &&
            api_next_row(&rows)) {
         if (rows.row.fault)
             seen->has_other_line = true;
         else if (rows.row.filled > 0 && !rows.row.is_comment)
-            weigh_row(table, seen, &rows.row);
+            note_row(table, seen, &rows.row);
         if (rows.line % POLL_LINES == 0 && fl_should_stop(ctx))
             return FL_ESTOPPED;
     }
@@ -142,7 +143,7 @@ static bool asks_for_second_column(const api_call *call)
 static fl_status settle_commas(api_call *call, const api_table *table, char *separator)
 {
     comma_evidence seen;
-    FL_TRY(weigh_commas(call->ctx, table, &seen));
+    FL_TRY(gather_evidence(call->ctx, table, &seen));
     if (seen.has_other_line && seen.has_two_names)
         *separator = ',';
     if (seen.has_other_line || seen.with_comma == 0)

@@ -47,19 +47,19 @@ static bool numbers_wells(const api_call *call, const api_table *table, const ap
            api_counts_from(row, row->filled, 1);
 }
 
-/* What stands in for a number that was not measured must not pass for a name, and sodium and
- * nanoamperes must not pass for NA. */
+/* A placeholder such as n.d. is a bad value and not a name. Na (sodium) and nA (nanoamperes) are
+ * names and not missing values. */
 static api_cell_kind kind_in_top_row(const api_table *table, size_t column, api_text cell)
 {
-    static const char *const stand_ins[] = {"-",    "--",   "---",  ".",       "?",    "n.d.",
-                                            "n.a.", "<NA>", "None", "missing", "<LOD", NULL};
+    static const char *const placeholders[] = {"-",    "--",   "---",  ".",       "?",    "n.d.",
+                                               "n.a.", "<NA>", "None", "missing", "<LOD", NULL};
     api_timestamp time;
     if (api_text_is(cell, "Na") || api_text_is(cell, "nA"))
         return API_CELL_TEXT;
     if (table->columns[column].content > API_HOLDS_TEXT && api_is_timestamp(cell, &time))
         return API_CELL_NUMBER;
     api_cell_kind kind = api_kind_in_table(table, cell);
-    return kind == API_CELL_TEXT && api_is_one_of(cell, stand_ins) ? API_CELL_GARBLED : kind;
+    return kind == API_CELL_TEXT && api_is_one_of(cell, placeholders) ? API_CELL_GARBLED : kind;
 }
 
 /* A name with a separator and a space in it has been cut in two, and so may any name between

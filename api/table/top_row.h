@@ -14,16 +14,19 @@ typedef struct {
     const char *start; /* NULL for no row */
     size_t line;
     api_row_fit fit;
-    size_t values, missing, words, garbled, blanks;
-    size_t units, ones; /* 1 is the unit of a ratio */
-    size_t known;       /* names that the query or a format uses */
-    bool starts_with_word, lacks_time, follows_gap, is_prose, has_quotes;
-    bool has_usual_word; /* in a column whose numbers have others among them */
-    bool is_lone;        /* has only a first cell, and that is above text */
-    bool counts; /* 0, 1, 2 and so on, perhaps after a name, as pandas heads unnamed columns */
-    bool numbers_wells; /* 1, 2, 3 and so on after a corner, as on a plate that is sent as an image
-                         */
-    bool renumbers;     /* as a header, it would give a number in the query to another column */
+    size_t values, missing, words, garbled, blanks; /* its cells of each kind */
+    size_t units;                                   /* cells such as mV */
+    size_t ones;                                    /* cells of 1, which is the unit of a ratio */
+    size_t known;                                   /* names that the query or a format uses */
+    bool starts_with_word, has_quotes;
+    bool lacks_time;     /* it has text above a column of times */
+    bool follows_gap;    /* the row before is empty, or has the wrong width */
+    bool is_prose;       /* a comment, or one cell with a space in it */
+    bool has_usual_word; /* it has a word in a column that has words among its numbers */
+    bool is_lone;        /* it has only a first cell, and that is above text */
+    bool counts;         /* 0, 1, 2 and so on, as pandas heads unnamed columns */
+    bool numbers_wells;  /* 1, 2, 3 and so on after a corner cell, as above a microplate */
+    bool renumbers;      /* as a header, it would give a number in the query to another column */
     int axis; /* like wavelengths: 2 if evenly spaced, 1 if many and in order, otherwise 0 */
     size_t odd_column; /* the first that holds no value */
     api_short_text first_cell, odd_cell;

@@ -1,58 +1,59 @@
-/* The rows are cut into stretches at line ends. Each writes from the row at which it would start if
+/* The rows are cut into chunks at line ends. Each writes from the row at which it would start if
  * every line before it were a row, and the gaps are closed afterwards. */
 #include "api/table/values.h"
 
 #include <string.h>
 
 #include "api/request/labels.h"
+#include "api/table/chunk.h"
+#include "api/table/decimal_mark.h"
 #include "api/table/roles.h"
-#include "api/table/stretch.h"
 
-enum { STRETCH_BYTES = 1 << 18 };
+enum { CHUNK_BYTES = 1 << 18 };
 
 typedef struct {
-    api_plan plan;
+    api_read_plan plan;
     api_table *table;
-    api_stretch *stretches;
-    size_t stretch_count;
+    api_chunk *chunks;
+    size_t chunk_count;
     size_t room;        /* rows */
     api_tally *tallies; /* of the watched columns, for each worker */
     size_t tally_stride, workers;
-} reading;
+} table_job;
 
-static fl_status cut_stretches(reading *job)
+static fl_status cut_chunks(table_job *job)
 {
     const api_table *table = job->table;
-    size_t most = (size_t)(table->end - table->at) / STRETCH_BYTES + 1;
-    job->stretches = fl_alloc(job->plan.call->ctx, most, sizeof *job->stretches);
-    if (!job->stretches)
+    size_t most = (size_t)(table->end - table->at) / CHUNK_BYTES + 1;
+    job->chunks = fl_alloc(job->plan.call->ctx, most, sizeof *job->chunks);
+    if (!job->chunks)
         return FL_ENOMEM;
     for (const char *at = table->at, *end; at < table->end; at = end) {
-        end = table->end - at > STRETCH_BYTES ? api_next_line(at + STRETCH_BYTES) : table->end;
-        job->stretches[job->stretch_count++] = (api_stretch){.begin = at, .end = end};
+        end = table->end - at > CHUNK_BYTES ? api_next_line(at + CHUNK_BYTES) : table->end;
+        job->chunks[job->chunk_count++] = (api_chunk){.begin = at, .end = end};
     }
     return FL_OK;
 }
 
-/* Also bounded by the bytes, so that blank lines in a wide table cannot claim much memory. */
+/* Leaves in first_row the most rows that the chunk can have. Its bytes bound that too, so that
+ * blank lines in a wide table cannot claim much memory. */
 static fl_status bound_rows(void *shared, size_t index, size_t worker)
 {
     (void)worker;
-    const reading *job = shared;
-    api_stretch *stretch = &job->stretches[index];
-    size_t by_lines = api_count_lines(stretch->begin, stretch->end);
-    size_t by_bytes = (size_t)(stretch->end - stretch->begin) / job->table->needed_width + 1;
-    stretch->first_row = by_lines < by_bytes ? by_lines : by_bytes;
+    const table_job *job = shared;
+    api_chunk *chunk = &job->chunks[index];
+    size_t by_lines = api_count_lines(chunk->begin, chunk->end);
+    size_t by_bytes = (size_t)(chunk->end - chunk->begin) / job->table->needed_width + 1;
+    chunk->first_row = by_lines < by_bytes ? by_lines : by_bytes;
     return FL_OK;
 }
 
-static fl_status place_stretches(reading *job)
+static fl_status place_chunks(table_job *job)
 {
-    FL_TRY(fl_parallel_for(job->plan.call->ctx, job->stretch_count, bound_rows, job));
-    for (api_stretch *stretch = job->stretches; stretch < job->stretches + job->stretch_count;
-         stretch++) {
-        size_t bound = stretch->first_row;
-        stretch->first_row = job->room;
+    FL_TRY(fl_parallel_for(job->plan.call->ctx, job->chunk_count, bound_rows, job));
+    for (api_chunk *chunk = job->chunks; chunk < job->chunks + job->chunk_count; chunk++) {
+        size_t bound = chunk->first_row;
+        chunk->first_row = job->room;
         job->room += bound;
     }
     return FL_OK;
@@ -64,7 +65,7 @@ static bool holds_labels(const api_table *table, const api_arg *arg)
            (arg->param->labels_ok && table->columns[*arg->columns].content == API_HOLDS_TEXT);
 }
 
-static fl_status add_targets(reading *job, api_arg *arg, api_target *targets)
+static fl_status add_targets(table_job *job, api_arg *arg, api_target *targets)
 {
     api_call *call = job->plan.call;
     const char *name = arg->param->name;
@@ -101,7 +102,7 @@ static fl_status add_targets(reading *job, api_arg *arg, api_target *targets)
     return FL_OK;
 }
 
-static fl_status plan_targets(reading *job)
+static fl_status plan_targets(table_job *job)
 {
     api_call *call = job->plan.call;
     api_arg *end = call->args + call->arg_count;
@@ -121,7 +122,7 @@ static fl_status plan_targets(reading *job)
 
 /* A column that is read as numbers needs no tally: it is numeric or the table is refused. Nor
  * does one of times. */
-static fl_status plan_tallies(reading *job, bool tally)
+static fl_status plan_tallies(table_job *job, bool tally)
 {
     enum { CACHE_LINE_TALLIES = 8 };
     const fl_context *ctx = job->plan.call->ctx;
@@ -140,51 +141,48 @@ static fl_status plan_tallies(reading *job, bool tally)
         if (columns[i].tally.numbers + columns[i].tally.words == 0)
             watched[job->plan.watched_count++] = i;
     job->plan.watched = watched;
-    job->workers =
-        fl_max_threads(ctx) < job->stretch_count ? fl_max_threads(ctx) : job->stretch_count;
+    job->workers = fl_max_threads(ctx) < job->chunk_count ? fl_max_threads(ctx) : job->chunk_count;
     job->tally_stride = job->plan.watched_count + CACHE_LINE_TALLIES;
     job->tallies = fl_alloc_zeroed(ctx, job->workers * job->tally_stride, sizeof *job->tallies);
     return job->tallies ? FL_OK : FL_ENOMEM;
 }
 
-static fl_status read_stretch(void *shared, size_t index, size_t worker)
+static fl_status read_chunk(void *shared, size_t index, size_t worker)
 {
-    const reading *job = shared;
-    return api_read_stretch(&job->plan, &job->stretches[index],
-                            job->tallies + worker * job->tally_stride);
+    const table_job *job = shared;
+    return api_read_chunk(&job->plan, &job->chunks[index],
+                          job->tallies + worker * job->tally_stride);
 }
 
-/* A cut through a quoted cell leaves a quote open in the stretch before it, which fails. So if none
- * fails every cut was sound, and otherwise one pass in order reads the table or words its fault. */
-static fl_status read_stretches(reading *job)
+/* A cut through a quoted cell leaves a quote open in the chunk before it, which fails. So if none
+ * fails every cut was right. Otherwise one pass in order reads the table, or reports its fault. */
+static fl_status read_chunks(table_job *job)
 {
-    if (job->stretch_count > 1) {
-        fl_status status =
-            fl_parallel_for(job->plan.call->ctx, job->stretch_count, read_stretch, job);
+    if (job->chunk_count > 1) {
+        fl_status status = fl_parallel_for(job->plan.call->ctx, job->chunk_count, read_chunk, job);
         if (status != FL_EINVAL)
             return status;
     }
     memset(job->tallies, 0, job->workers * job->tally_stride * sizeof *job->tallies);
-    job->stretch_count = 1;
-    *job->stretches =
-        (api_stretch){.begin = job->table->at, .end = job->table->end, .is_whole = true};
-    return read_stretch(job, 0, 0);
+    job->chunk_count = 1;
+    *job->chunks = (api_chunk){.begin = job->table->at, .end = job->table->end, .is_whole = true};
+    return read_chunk(job, 0, 0);
 }
 
-/* Counts the table's rows, less blank ones at its end, and gives marks and noted cells its lines.
- */
-static fl_status number_rows(reading *job)
+/* Counts the rows, less blank ones at the end, and turns each chunk's line numbers into the
+ * table's. */
+static fl_status number_rows(table_job *job)
 {
     api_table *table = job->table;
-    size_t marks = 0, rows = 0, lines = job->stretches->is_whole ? 0 : table->line - 1;
-    for (size_t k = 0; k < job->stretch_count; k++)
-        marks += job->stretches[k].mark_count;
+    size_t marks = 0, rows = 0, lines = job->chunks->is_whole ? 0 : table->line - 1;
+    for (size_t k = 0; k < job->chunk_count; k++)
+        marks += job->chunks[k].mark_count;
     table->marks = fl_alloc(job->plan.call->ctx, marks, sizeof *table->marks);
     if (!table->marks)
         return FL_ENOMEM;
     table->rows = table->mark_count = 0;
     table->last_rows[0] = NULL;
-    for (api_stretch *part = job->stretches; part < job->stretches + job->stretch_count; part++) {
+    for (api_chunk *part = job->chunks; part < job->chunks + job->chunk_count; part++) {
         for (size_t i = 0; i < part->mark_count; i++)
             table->marks[table->mark_count++] =
                 (api_line_mark){rows + part->marks[i].row, lines + part->marks[i].line};
@@ -202,11 +200,11 @@ static fl_status number_rows(reading *job)
     return FL_OK;
 }
 
-/* Moves what the stretches wrote from `from` on, `size` bytes a row, together at `to`. */
-static void close_gaps(const reading *job, void *to, const void *from, size_t size)
+/* Moves what the chunks wrote from `from` on, `size` bytes a row, together at `to`. */
+static void close_gaps(const table_job *job, void *to, const void *from, size_t size)
 {
     size_t left = job->table->rows;
-    for (const api_stretch *part = job->stretches; left > 0; part++) {
+    for (const api_chunk *part = job->chunks; left > 0; part++) {
         size_t rows = part->rows < left ? part->rows : left;
         const char *source = (const char *)from + part->first_row * size;
         if (to != source)
@@ -216,7 +214,7 @@ static void close_gaps(const reading *job, void *to, const void *from, size_t si
     }
 }
 
-static fl_status finish_numbers(const reading *job, api_arg *arg)
+static fl_status finish_numbers(const table_job *job, api_arg *arg)
 {
     api_call *call = job->plan.call;
     api_array *array = &arg->array;
@@ -227,8 +225,8 @@ static fl_status finish_numbers(const reading *job, api_arg *arg)
     for (size_t i = 0; array->values && i < (by_rows ? 1 : columns); i++)
         close_gaps(job, array->values + i * rows, array->values + i * job->room,
                    (by_rows ? columns : 1) * sizeof(double));
-    for (size_t k = 0; k < job->stretch_count; k++)
-        array->any_missing |= job->stretches[k].any_missing[arg - call->args];
+    for (size_t k = 0; k < job->chunk_count; k++)
+        array->any_missing |= job->chunks[k].any_missing[arg - call->args];
     array->count = rows * columns;
     bool is_batch =
         columns > 1 || (job->table->column_lines && arg->param->batch_ok && !arg->selector.bytes);
@@ -241,13 +239,13 @@ static fl_status finish_numbers(const reading *job, api_arg *arg)
     return array->row_start ? FL_OK : FL_ENOMEM;
 }
 
-static fl_status finish_labels(const reading *job, api_arg *arg, size_t list)
+static fl_status finish_labels(const table_job *job, api_arg *arg, size_t list)
 {
     const fl_context *ctx = job->plan.call->ctx;
     api_label_index index = {.call = job->plan.call, .arg = arg};
     uint32_t id = 0, *ids = arg->labels.ids;
     size_t row = 0;
-    for (const api_stretch *part = job->stretches; row < job->table->rows; part++) {
+    for (const api_chunk *part = job->chunks; row < job->table->rows; part++) {
         const char *bytes = part->labels[list].bytes;
         for (size_t i = 0; i < part->rows; i++) {
             size_t size = ids[part->first_row + i];
@@ -257,7 +255,7 @@ static fl_status finish_labels(const reading *job, api_arg *arg, size_t list)
             ids[row++] = id;
         }
         fl_free(ctx, part->labels[list].bytes);
-        if (part > job->stretches && fl_should_stop(ctx))
+        if (part > job->chunks && fl_should_stop(ctx))
             return FL_ESTOPPED;
     }
     arg->array.count = arg->labels.count = job->table->rows;
@@ -265,61 +263,7 @@ static fl_status finish_labels(const reading *job, api_arg *arg, size_t list)
     return FL_OK;
 }
 
-static const api_noted_cell *first_noted(const api_stretch *stretches, size_t count, size_t what)
-{
-    for (size_t k = 0; k < count; k++)
-        if (stretches[k].noted[what].line)
-            return &stretches[k].noted[what];
-    return NULL;
-}
-
-static fl_status refuse_number(api_call *call, const api_table *table, const api_noted_cell *number,
-                               const char *fault)
-{
-    return api_refuse(call, api_param_decimal.name, "The number at %s is \"%s\", %s",
-                      api_show_cell(table, number->line, number->column).text, number->text.text,
-                      fault);
-}
-
-/* Refuses decimal points among decimal commas, and marks that could all separate thousands. */
-static fl_status check_decimal_mark(api_call *call, const api_table *table,
-                                    const api_stretch *stretches, size_t count)
-{
-    const api_noted_cell *first[API_NOTED_KINDS];
-    for (size_t what = 0; what < API_NOTED_KINDS; what++)
-        first[what] = first_noted(stretches, count, what);
-    const api_noted_cell *point =
-        first[first[API_SAW_POINT] ? API_SAW_POINT : API_SAW_DOUBTFUL_POINT];
-    const api_noted_cell *comma =
-        first[first[API_SAW_COMMA] ? API_SAW_COMMA : API_SAW_DOUBTFUL_COMMA];
-    if (api_given(call, &api_param_decimal)) {
-        const api_noted_cell *other =
-            api_integer(call, &api_param_decimal) == API_DECIMAL_COMMA ? point : comma;
-        return other ? refuse_number(call, table, other,
-                                     "but decimal names the other mark. Remove any thousands "
-                                     "separators.")
-                     : FL_OK;
-    }
-    if (comma && point)
-        return api_refuse(
-            call, NULL,
-            "The number at %s is \"%s\", but the one at %s is \"%s\". Use one decimal "
-            "mark throughout, and no thousands separators.",
-            api_show_cell(table, comma->line, comma->column).text, comma->text.text,
-            api_show_cell(table, point->line, point->column).text, point->text.text);
-    if (comma && !first[API_SAW_COMMA])
-        return refuse_number(call, table, comma,
-                             "whose comma could be a decimal comma or separate thousands. Add "
-                             "decimal=comma to the query, or remove the thousands separators.");
-    /* Semicolons come from the countries that write a thousand as 1.000. */
-    if (point && !first[API_SAW_POINT] && table->separator == ';')
-        return refuse_number(call, table, point,
-                             "whose point could be a decimal point or separate thousands. Add "
-                             "decimal=point to the query, or remove the thousands separators.");
-    return FL_OK;
-}
-
-static fl_status finish_args(const reading *job)
+static fl_status finish_args(const table_job *job)
 {
     api_call *call = job->plan.call;
     size_t lists = 0;
@@ -334,7 +278,7 @@ static fl_status finish_args(const reading *job)
     return FL_OK;
 }
 
-static void add_tallies(const reading *job)
+static void add_tallies(const table_job *job)
 {
     for (size_t worker = 0; worker < job->workers; worker++) {
         for (size_t i = 0; i < job->plan.watched_count; i++) {
@@ -348,7 +292,7 @@ static void add_tallies(const reading *job)
 
 fl_status api_read_values(api_call *call, api_table *table, bool tally)
 {
-    reading job = {.plan = {.call = call, .table = table}, .table = table};
+    table_job job = {.plan = {.call = call, .table = table}, .table = table};
     table->rows = 0;
     for (size_t i = 0; i < table->na_count; i++)
         job.plan.na_number_count +=
@@ -358,19 +302,19 @@ fl_status api_read_values(api_call *call, api_table *table, bool tally)
         for (size_t i = 0; i < arg->column_count; i++)
             if (arg->columns[i] >= table->needed_width && arg->columns[i] < table->listed_width)
                 table->needed_width = arg->columns[i] + 1;
-    FL_TRY(cut_stretches(&job));
-    if (job.stretch_count > 0) {
-        FL_TRY(place_stretches(&job));
+    FL_TRY(cut_chunks(&job));
+    if (job.chunk_count > 0) {
+        FL_TRY(place_chunks(&job));
         FL_TRY(plan_targets(&job));
         FL_TRY(plan_tallies(&job, tally));
-        FL_TRY(read_stretches(&job));
+        FL_TRY(read_chunks(&job));
         FL_TRY(number_rows(&job));
     }
     if (table->rows == 0)
         return api_refuse(call, NULL, "The table has no rows below its header. Send some data.");
-    FL_TRY(check_decimal_mark(call, table, job.stretches, job.stretch_count));
+    FL_TRY(api_check_decimal_mark(call, table, job.chunks, job.chunk_count));
     add_tallies(&job);
     FL_TRY(finish_args(&job));
-    fl_free(call->ctx, job.stretches);
+    fl_free(call->ctx, job.chunks);
     return FL_OK;
 }

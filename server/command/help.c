@@ -94,7 +94,7 @@ static void print_params(const command_line *line, bool columns)
 {
     const api_call *call = &line->declared;
     for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++)
-        if (api_takes_columns(arg->param) == columns)
+        if (api_takes_columns(arg->param) == columns && !arg->param->per_edge)
             print_param(line, arg->param);
 }
 

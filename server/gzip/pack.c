@@ -8,7 +8,7 @@
 #include "server/message.h"
 
 /* A few milliseconds of work. Starting afresh so seldom makes the result under 1% larger. */
-enum { STRETCH_BYTES = 256 << 10 };
+enum { CHUNK_BYTES = 256 << 10 };
 
 /* zlib's default, and what Z_SYNC_FLUSH may add to deflateBound. */
 enum { MEMORY_LEVEL = 8, FLUSH_BYTES = 16 };
@@ -17,20 +17,20 @@ typedef struct {
     const api_piece *piece; /* it starts here */
     size_t offset, size;
     uLong crc;
-} stretch;
+} chunk;
 
 typedef struct {
     const fl_context *ctx;
-    stretch *stretches;
+    chunk *chunks;
     size_t count;
-    api_piece *packed; /* one for each stretch */
+    api_piece *packed; /* one for each chunk */
 } packing;
 
-static fl_status deflate_stretch(void *shared, size_t index, size_t worker)
+static fl_status deflate_chunk(void *shared, size_t index, size_t worker)
 {
     (void)worker;
     const packing *work = shared;
-    stretch *own = &work->stretches[index];
+    chunk *own = &work->chunks[index];
     z_stream stream = gzip_stream(work->ctx);
     if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
@@ -55,34 +55,34 @@ static fl_status deflate_stretch(void *shared, size_t index, size_t worker)
     return work->packed[index].bytes ? FL_OK : FL_ENOMEM;
 }
 
-static void cut_into_stretches(const api_piece *piece, size_t size, stretch *out)
+static void cut_into_chunks(const api_piece *piece, size_t size, chunk *out)
 {
-    for (size_t offset = 0; size > 0; size -= out++->size, offset += STRETCH_BYTES) {
+    for (size_t offset = 0; size > 0; size -= out++->size, offset += CHUNK_BYTES) {
         while (offset >= piece->size)
             offset -= piece++->size;
-        *out = (stretch){piece, offset, size < STRETCH_BYTES ? size : STRETCH_BYTES, 0};
+        *out = (chunk){piece, offset, size < CHUNK_BYTES ? size : CHUNK_BYTES, 0};
     }
 }
 
-/* The header, the stretches and the trailer, or NULL. ctx is an arena. */
+/* The header, the chunks and the trailer, or NULL. ctx is an arena. */
 static const api_piece *pack(const fl_context *ctx, const api_response *response, size_t *count)
 {
     /* Deflated, with no name or time, by the fastest method, on Unix. */
     static const char header[10] = "\x1f\x8b\x08\0\0\0\0\0\x04\x03";
     size_t size = response_size(response);
-    packing work = {.ctx = ctx, .count = (size + STRETCH_BYTES - 1) / STRETCH_BYTES};
-    work.stretches = fl_alloc(ctx, work.count, sizeof *work.stretches);
+    packing work = {.ctx = ctx, .count = (size + CHUNK_BYTES - 1) / CHUNK_BYTES};
+    work.chunks = fl_alloc(ctx, work.count, sizeof *work.chunks);
     api_piece *pieces = fl_alloc(ctx, work.count + 2, sizeof *pieces);
     uint32_t *trailer = fl_alloc(ctx, 2, sizeof *trailer);
-    if (size == 0 || !work.stretches || !pieces || !trailer)
+    if (size == 0 || !work.chunks || !pieces || !trailer)
         return NULL;
     work.packed = pieces + 1;
-    cut_into_stretches(response->pieces, size, work.stretches);
-    if (fl_parallel_for(ctx, work.count, deflate_stretch, &work) != FL_OK)
+    cut_into_chunks(response->pieces, size, work.chunks);
+    if (fl_parallel_for(ctx, work.count, deflate_chunk, &work) != FL_OK)
         return NULL;
 
     uLong crc = 0;
-    for (const stretch *each = work.stretches; each < work.stretches + work.count; each++)
+    for (const chunk *each = work.chunks; each < work.chunks + work.count; each++)
         crc = crc32_combine(crc, each->crc, (z_off_t)each->size);
     trailer[0] = htole32((uint32_t)crc);
     trailer[1] = htole32((uint32_t)size);

@@ -1,4 +1,4 @@
-/* Compresses a reply on several threads, as pigz does: each stretch is deflated alone and ends on a
+/* Compresses a reply on several threads, as pigz does: each chunk is deflated alone and ends on a
  * byte, so that together they are one member of gzip. Many clients would read only the first of
  * several. */
 #ifndef SERVER_GZIP_PACK_H

@@ -1,5 +1,4 @@
-/* The headers that say how a body is compressed, and how a reply may be (RFC 9110, 8.4 and 12.5.3).
- */
+/* Content-Encoding and Accept-Encoding (RFC 9110, 8.4 and 12.5.3). */
 #ifndef SERVER_CODING_H
 #define SERVER_CODING_H
 

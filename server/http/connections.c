@@ -97,7 +97,7 @@ void connections_watch(connection_table *table, double idle_patience, double tra
     pthread_mutex_unlock(&table->lock);
 }
 
-static bool drop_worst_laggard(connection_table *table)
+static bool drop_slowest(connection_table *table)
 {
     double now = fl_seconds(), worst_lag = patience_when_crowded;
     connection *worst = NULL;
@@ -114,7 +114,7 @@ static bool drop_worst_laggard(connection_table *table)
 /* Meanwhile later clients wait in the kernel's backlog. */
 static void make_room(connection_table *table)
 {
-    while (table->count >= table->limit && !drop_worst_laggard(table)) {
+    while (table->count >= table->limit && !drop_slowest(table)) {
         table->crowded = true;
         pthread_mutex_unlock(&table->lock);
         pause_for(0.01);

@@ -15,7 +15,7 @@ static bool is_worth_cutting_short(const exchange *x)
 
 static enum MHD_Result on_headers(exchange *x)
 {
-    if (!head_is_sound(x->http, x->client->target, &x->response)) {
+    if (!head_is_valid(x->http, x->client->target, &x->response)) {
         reply_interrupt(x);
         return MHD_NO;
     }
@@ -53,13 +53,14 @@ static connection *client_of(struct MHD_Connection *http)
     return MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-/* The only sight of the target as it came. It lies in the connection's buffer, yet to be parsed. */
+/* Only this callback sees the target undecoded. It lies in the connection's buffer, yet to be
+ * parsed. */
 static void *on_target(void *unused, const char *target, struct MHD_Connection *http)
 {
     (void)unused;
     connection *client = client_of(http);
     if (client)
-        client->target = target ? head_screen_target((char *)target) : TARGET_SOUND;
+        client->target = target ? head_screen_target((char *)target) : TARGET_VALID;
     return NULL;
 }
 

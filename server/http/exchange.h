@@ -21,12 +21,12 @@ typedef struct {
     char *body;
     size_t body_capacity;
 
-    bool accepted;  /* for api/, which a drain must wait for */
+    bool accepted;  /* for api/, so a drain must wait for it */
     bool computed;  /* by api/, so the response has timings */
     bool packed;    /* the response is in gzip */
     bool cut_short; /* the reply came before the end of the upload */
     bool last;      /* the reply said that the connection will close */
-    bool sent;      /* past libmicrohttpd, which takes the exchange to have failed */
+    bool sent;      /* straight to the socket, so libmicrohttpd reports a failure */
     request_job job;
 
     /* Its status is 0 until the answer is known. */

@@ -29,14 +29,14 @@ target_fault head_screen_target(char *target)
 {
     size_t path_size = strcspn(target, "?");
     char *query = target + path_size + (target[path_size] == '?');
-    target_fault fault = TARGET_SOUND;
+    target_fault fault = TARGET_VALID;
     if (strlen(target) > LONGEST_TARGET)
         fault = TARGET_TOO_LONG;
     else if (memmem(target, path_size, "%00", 3))
         fault = TARGET_HAS_ZERO;
     else if (count_pairs(query) > MOST_QUERY_PAIRS)
         fault = TARGET_TOO_MANY_PAIRS;
-    if (fault != TARGET_SOUND)
+    if (fault != TARGET_VALID)
         *query = '\0';
     drop_empty_pairs(query);
     return fault;
@@ -106,9 +106,9 @@ static bool leaves_room_for_reply(struct MHD_Connection *http)
            HEAD_BUFFER_BYTES - REPLY_HEAD_BYTES;
 }
 
-bool head_is_sound(struct MHD_Connection *http, target_fault fault, api_response *refusal)
+bool head_is_valid(struct MHD_Connection *http, target_fault fault, api_response *refusal)
 {
-    if (fault != TARGET_SOUND)
+    if (fault != TARGET_VALID)
         refuse_target(refusal, fault);
     else if (!leaves_room_for_reply(http))
         api_response_problem(refusal, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE, NULL,

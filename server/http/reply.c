@@ -119,7 +119,7 @@ static enum MHD_Result queue(exchange *x)
     return result;
 }
 
-/* Past libmicrohttpd, and with no allocation. */
+/* Straight to the socket, and with no allocation. */
 static bool send_problem(int socket, const header_list *headers, const api_response *response,
                          bool with_body)
 {

@@ -51,7 +51,7 @@ static double reserve_blas_buffers(double room, size_t *threads, size_t *quick_l
 }
 
 /* Each further arena of malloc reserves 64 MiB, and a thread's stack 8 MiB. */
-static void reserve_little(void)
+static void shrink_reservations(void)
 {
     mallopt(M_ARENA_MAX, 1);
     pthread_attr_t attributes;
@@ -70,7 +70,7 @@ static bool fit_address_space(double room, server_options *options, server_capac
         return complain("the address space is too small for OpenBLAS's buffers: raise its limit "
                         "(ulimit -v, ulimit -d or strict overcommit) by %.0fM",
                         ceil(shortfall / (1 << 20)));
-    reserve_little();
+    shrink_reservations();
     room = reserve_blas_buffers(room, &options->threads, &capacity->quick_lanes);
     options->max_memory = at_most(options->max_memory, room / 3);
     options->svd_cache = at_most(options->svd_cache, room / 12);

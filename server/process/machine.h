@@ -9,8 +9,7 @@ typedef struct {
     size_t memory;
 } machine_limits;
 
-/* Reads version 1 and version 2 groups from /proc and /sys under `root`, which is "" but in tests.
- */
+/* Reads control groups of version 1 or 2 under `root`, which is "" but in tests. */
 machine_limits machine_limits_read(const char *root);
 
 /* How many more bytes the process can map, under ulimit -v, ulimit -d and strict overcommit.

@@ -1,9 +1,10 @@
 /* The memory of all requests in flight, held to a limit. Each request has an account.
  *
  * A sixteenth of the limit is reserved for small accounts. When the rest runs short, the first job
- * to notice is favoured until it ends. It waits for memory, and presses the others: all but small
- * accounts are refused, so that one job finishes rather than all failing half-way. Where that
- * cannot help, or has not within a second, it waits patiently and the others carry on. */
+ * to notice is favoured until it ends. It waits for memory, and meanwhile all but small accounts
+ * are refused more ("pressing"), so that one job finishes rather than all failing half-way. If
+ * clients' transfers hold the memory, or a second has passed, it goes on waiting while the others
+ * carry on ("patient"). */
 #ifndef SERVER_BUDGET_H
 #define SERVER_BUDGET_H
 
@@ -29,10 +30,12 @@ typedef struct {
     _Atomic memory_verdict refusal; /* the latest */
 
     /* Private. */
-    memory_wait
-        *wait; /* set while it computes: only a job may be favoured, as an upload may stall */
+    /* Set while it computes. Only then may it be favoured, as an upload may stall. */
+    memory_wait *wait;
     void *job;
-    bool latecomer; /* first charged while a job waited, and so never a reason to let more in */
+    /* First charged while the favoured job waited. It is left out of in_transfer, or new uploads
+     * could keep that job waiting for ever. */
+    bool latecomer;
 } memory_account;
 
 typedef struct {

@@ -46,8 +46,7 @@ typedef struct {
 /* After this the context can allocate. The job must not move. `socket` is the client's. */
 void job_init(request_job *job, job_resources *resources, int socket);
 
-/* Bracket the computing, on one thread. If the job cannot begin, its state says why; end it anyway.
- */
+/* Bracket the computing, on one thread. If it cannot begin, the state says why. End it anyway. */
 bool job_begin(request_job *job);
 void job_end(request_job *job);
 

@@ -15,22 +15,22 @@ size_t pages_round_up(size_t bytes)
     return size;
 }
 
-static struct page_shelf *shelf_for(page_store *store, size_t size)
+static struct free_list *list_for(page_store *store, size_t size)
 {
-    return &store->shelves[__builtin_ctzl(size / PAGES_SMALLEST)];
+    return &store->lists[__builtin_ctzl(size / PAGES_SMALLEST)];
 }
 
 /* NULL if none of this size is kept. */
 static void *take_piece(page_store *store, size_t size)
 {
-    struct page_shelf *shelf = shelf_for(store, size);
+    struct free_list *list = list_for(store, size);
     void *piece = NULL;
     pthread_mutex_lock(&store->lock);
-    if (shelf->count > 0) {
-        piece = shelf->pieces[--shelf->count];
+    if (list->count > 0) {
+        piece = list->pieces[--list->count];
         store->kept_bytes -= size;
-        if (shelf->fewest > shelf->count)
-            shelf->fewest = shelf->count;
+        if (list->fewest > list->count)
+            list->fewest = list->count;
     }
     pthread_mutex_unlock(&store->lock);
     return piece;
@@ -38,11 +38,11 @@ static void *take_piece(page_store *store, size_t size)
 
 static void keep_piece(page_store *store, void *piece, size_t size)
 {
-    struct page_shelf *shelf = shelf_for(store, size);
+    struct free_list *list = list_for(store, size);
     pthread_mutex_lock(&store->lock);
-    bool fits = shelf->count < PAGES_MOST_KEPT;
+    bool fits = list->count < PAGES_MOST_KEPT;
     if (fits) {
-        shelf->pieces[shelf->count++] = piece;
+        list->pieces[list->count++] = piece;
         store->kept_bytes += size;
     }
     pthread_mutex_unlock(&store->lock);
@@ -144,10 +144,10 @@ void pages_trim(page_store *store, size_t bytes)
 void pages_expire(page_store *store)
 {
     for (size_t size = PAGES_SMALLEST; size <= PAGES_HUGE; size *= 2) {
-        struct page_shelf *shelf = shelf_for(store, size);
+        struct free_list *list = list_for(store, size);
         pthread_mutex_lock(&store->lock);
-        size_t unneeded = shelf->fewest;
-        shelf->fewest = shelf->count;
+        size_t unneeded = list->fewest;
+        list->fewest = list->count;
         pthread_mutex_unlock(&store->lock);
         while (unneeded > 0 && drop_piece(store, size))
             unneeded--;

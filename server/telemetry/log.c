@@ -34,10 +34,10 @@ static char *put_line(char *out, const request_record *record)
     return stpcpy(out, "}\n");
 }
 
-/* Waits up to so many milliseconds for it to become so, or for ever if negative. */
-static bool is_writable(int patience)
+/* Waits that long for standard error, or for ever if it is negative. */
+static bool is_writable(int milliseconds)
 {
-    return poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, patience) > 0;
+    return poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, milliseconds) > 0;
 }
 
 static bool write_all(const char *text, size_t size)

@@ -27,8 +27,7 @@ bool log_open(request_log *log);
 
 void log_request(request_log *log, const request_record *record);
 
-/* Writes what is left. A writer that is blocked after a second is left so: the log must be static.
- */
+/* Writes what is left. A writer that stays blocked is abandoned, so the log must be static. */
 void log_close(request_log *log);
 
 #endif

@@ -1,4 +1,4 @@
-/* Tables that are read in stretches, on several threads, and judged by a sample of their rows. */
+/* Tables that are read in chunks, on several threads, and judged by a sample of their rows. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

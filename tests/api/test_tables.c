@@ -220,7 +220,7 @@ START_TEST(a_doubtful_table_is_refused)
 }
 END_TEST
 
-START_TEST(a_slip_of_curl_gets_the_right_command)
+START_TEST(a_mistake_with_curl_gets_the_right_command)
 {
     static const char form[] = "application/x-www-form-urlencoded";
     static const char command[] = "curl -H 'Content-Type: text/csv' --data-binary @";
@@ -417,7 +417,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_saving_gives_the_same_signal, 0, COUNT(same_table));
     tcase_add_loop_test(tests, a_table_is_read_as_meant, 0, COUNT(readings));
     tcase_add_loop_test(tests, a_doubtful_table_is_refused, 0, COUNT(refusals));
-    tcase_add_test(tests, a_slip_of_curl_gets_the_right_command);
+    tcase_add_test(tests, a_mistake_with_curl_gets_the_right_command);
     tcase_add_test(tests, a_file_does_not_pass_for_float64);
     tcase_add_test(tests, an_unclear_table_lists_its_columns);
     tcase_add_test(tests, several_columns_are_a_batch);

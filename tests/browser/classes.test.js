@@ -9,7 +9,9 @@ import { gaussian } from "../../server/page/site/base/random.js";
 import { runWithCurl, scratchFolder } from "../support/service.js";
 import {
   curlOf,
+  downloadBy,
   factsOf,
+  linesOf,
   noticeOf,
   openFile,
   openView,
@@ -60,6 +62,10 @@ test("a column of two labels is found among others, and fitted as classes", asyn
   );
   assert.ok(wrong.length > 0 && wrong.length < 24);
   assert.equal(facts["Wrong, held out"], `${(wrong.length / 1.2).toFixed(1)}%`);
+
+  const [head, intercept] = linesOf(await downloadBy(page, "CSV")).map((line) => line.split(","));
+  assert.equal(intercept[head.indexOf("positive")], "tumour");
+  assert.ok(Math.abs(intercept[head.indexOf("coefficient")] - fit.intercept) < 1e-3);
 
   await choose(page, "Choose by", "Cross-validation, simpler");
   assert.ok(Number((await factsOf(page))["CV deviance"]) > Number(facts["CV deviance"]));

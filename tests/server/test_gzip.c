@@ -202,7 +202,7 @@ START_TEST(packs_a_large_reply_if_asked)
 }
 END_TEST
 
-/* Bytes that do not compress, in pieces that are empty, tiny, and end on and off a stretch. */
+/* Bytes that do not compress, in pieces that are empty, tiny, and end on and off a chunk. */
 static fl_status pack_noise(const fl_context *ctx, void *argument)
 {
     static char noise[600000];

@@ -24,8 +24,7 @@ const api_param api_param_column_groups = {
     .type = API_LABELS,
     .per_column = true,
     .doc = "A label for each column of X, such as its chromosome. Groups are never fused. For a "
-           "table, "
-           "the word `names` takes them from names such as chr1:12500 or chr1_12500."};
+           "table, the word `names` takes them from names such as chr1:12500 or chr1_12500."};
 
 const api_param api_param_column_positions = {
     .name = "positions",

@@ -29,8 +29,7 @@ typedef struct {
 /* Checks the parameters against each other and against the limits. */
 fl_status api_read_design(api_call *call, api_design *design);
 
-/* A 422 that names the value and its row, and says what it would do, as in "would decide the fit".
- */
+/* A 422 that names the value and its row, and its `harm`, such as "would decide the fit". */
 fl_status api_refuse_wild_value(api_call *call, const api_design *design, fl_wild_value wild,
                                 const char *harm);
 

@@ -64,8 +64,7 @@ fl_status api_explain_regression(api_call *call, fl_status status)
     if (status == FL_ERANGE)
         return api_refuse_as(call, 422, NULL,
                              "The coefficients, the penalties or the ratios of the columns are out "
-                             "of the range of doubles. "
-                             "Change the units of X or y.");
+                             "of the range of doubles. Change the units of X or y.");
     return status;
 }
 

@@ -10,8 +10,7 @@ fl_status api_positions_in_names(const api_call *call, const api_arg *x, const d
 
 /* For names such as chr1:12500 or chr1_12500. The group is what precedes the first colon or, if
  * there is none, the last underscore. *positions gets the numbers that follow, or NULL unless all
- * have one.
- */
+ * have one. */
 fl_status api_groups_in_names(api_call *call, const api_arg *x, api_arg *groups,
                               const double **positions);
 

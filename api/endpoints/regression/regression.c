@@ -123,7 +123,7 @@ static void read_axis(const api_call *call, const api_param *param, fl_axis *axi
         axis->values[axis->count] = given->values[axis->count];
 }
 
-/* One such value would set the scale of its column, or the penalties, and so zero every
+/* A sentinel such as 9.9e37 would set the scale of its column, or the penalties, and so zero every
  * coefficient. With neither left to the data, the fit is the optimum that was asked for. */
 static fl_status check_values(api_call *call, const api_design *design, const fl_grid *grid)
 {
@@ -327,9 +327,8 @@ static fl_status solve_path(api_call *call)
 }
 
 #define EXAMPLE_DATA                                                                               \
-    "\"X\": [[1, 0, 2, 1], [0, 1, 1, 3], [2, 2, 0, 1], [3, 1, 1, 0], [1, 3, 2, 2], [0, 0, 3, "     \
-    "1]], "                                                                                        \
-    "\"y\": [2.1, 1.9, 8.2, 7.9, 8, 0.1]"
+    "\"X\": [[1, 0, 2, 1], [0, 1, 1, 3], [2, 2, 0, 1], [3, 1, 1, 0], [1, 3, 2, 2], "               \
+    "[0, 0, 3, 1]], \"y\": [2.1, 1.9, 8.2, 7.9, 8, 0.1]"
 
 const api_endpoint api_regression = {
     .path = "/v1/regression",

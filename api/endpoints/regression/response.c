@@ -115,16 +115,11 @@ static bool code_numbers(const api_array *y, class_pair *classes, double *codes)
     return true;
 }
 
-static bool is_named(const api_label *label, api_text name)
-{
-    return label->text.size == name.size && memcmp(label->text.bytes, name.bytes, name.size) == 0;
-}
-
 static fl_status choose_positive(api_call *call, size_t n, class_pair *classes, double *codes)
 {
     const api_text *positive = api_arg_of(call, &api_param_positive)->words;
-    uint32_t is_first = positive && is_named(&classes->pair[0], *positive);
-    if (positive && !is_first && !is_named(&classes->pair[1], *positive))
+    uint32_t is_first = positive && api_text_same(classes->pair[0].text, *positive);
+    if (positive && !is_first && !api_text_same(classes->pair[1].text, *positive))
         return api_refuse(
             call, api_param_positive.name,
             "positive is \"%s\", but the classes are \"%s\" and \"%s\". Use one of them.",

@@ -16,8 +16,7 @@ extern const api_member api_member_family, api_member_classes, api_member_observ
 fl_status api_read_response(api_call *call, fl_regression *data, const api_labels **classes);
 
 /* Refuses folds of which one leaves the others with no finite intercept, as by taking a whole
- * class.
- */
+ * class. */
 fl_status api_check_training_sets(api_call *call, const fl_regression *data, const size_t *fold_of,
                                   const char *field);
 

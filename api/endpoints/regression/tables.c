@@ -144,8 +144,7 @@ fl_status api_put_fitted_table(const api_call *call, const api_design *design, c
     const api_member *table = &api_table_of_fitted;
     if (!api_wants(call->results, table))
         return FL_OK;
-    void *room;
-    if (!api_put_table(call->ctx, call->results, table, design->data.n, 0, &room))
+    if (!api_put_table(call->ctx, call->results, table, design->data.n, 0, NULL))
         return FL_ENOMEM;
     put_column(call, table, OBSERVED, design->data.y);
     put_column(call, table, FITTED, fitted);

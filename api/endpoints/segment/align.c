@@ -4,8 +4,7 @@
 
 #include "api/request/labels.h"
 
-/* The rows of the table, which are in the order of their channels, and the samples that they make.
- */
+/* The table's rows, in the order of their channels, and the samples that they make. */
 typedef struct {
     size_t rows, samples;
     uint32_t *channel, *sample; /* of each row */

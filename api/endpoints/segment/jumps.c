@@ -58,7 +58,7 @@ fl_status api_put_sorted_jumps(const fl_context *ctx, const api_signal *signal,
     if (!api_wants(result, &api_member_jumps))
         return FL_OK;
     size_t count = jumps->count;
-    api_object *table = api_put_table(ctx, result, &api_member_jumps, count, 0, &(void *){NULL});
+    api_object *table = api_put_table(ctx, result, &api_member_jumps, count, 0, NULL);
     if (!table)
         return FL_ENOMEM;
     api_put_items(table, &index_column, jumps->index, count);

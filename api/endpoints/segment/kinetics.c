@@ -74,7 +74,7 @@ fl_status api_put_kinetics(const fl_context *ctx, const fl_kinetics *kinetics, a
     if (!kinetics)
         return FL_OK;
     size_t count = kinetics->count;
-    api_object *table = api_put_table(ctx, result, &api_member_states, count, 0, &(void *){NULL});
+    api_object *table = api_put_table(ctx, result, &api_member_states, count, 0, NULL);
     api_matrix *rates = fl_alloc(ctx, 1, sizeof *rates);
     if (!table || !rates)
         return FL_ENOMEM;

@@ -136,12 +136,11 @@ fl_status api_read_model(api_call *call, fl_segment_options *options)
                         : fixed.baseline > FL_BASELINE_FLAT ? "baseline"
                         : fixed.states > FL_STATES_AUTO     ? "states"
                                                             : "period";
-    return api_refuse(
-        call, field,
-        API_PLAIN_PARAM_NAMES
-        " select flat, free "
-        "levels in independent noise, and %s asks for another model. Leave out one or the other.",
-        field);
+    return api_refuse(call, field,
+                      API_PLAIN_PARAM_NAMES
+                      " select flat, free levels in independent noise, and %s asks for another "
+                      "model. Leave out one or the other.",
+                      field);
 }
 
 /* Of each observed sample. Without positions, a missing sample still takes its time. */
@@ -177,8 +176,10 @@ fl_status api_model_signal(api_call *call, const api_signal *signal, fl_segment_
         size_t first = fl_group_start(series, g), last = fl_group_start(series, g + 1) - 1;
         double span = options->positions ? options->positions[last] - options->positions[first]
                                          : (double)(last - first);
-        if (span > longest)
-            longest = span, samples = (double)(last - first);
+        if (span > longest) {
+            longest = span;
+            samples = (double)(last - first);
+        }
     }
     if (options->period > longest || options->period < 2 * (longest / samples) * (1 - 1e-9))
         return api_refuse(

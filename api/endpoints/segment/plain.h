@@ -1,5 +1,4 @@
-/* The parameters and limits of the plain objective, which /v1/segment and its path share.
- */
+/* The parameters and limits of the plain objective, which /v1/segment and its path share. */
 #ifndef API_PLAIN_H
 #define API_PLAIN_H
 

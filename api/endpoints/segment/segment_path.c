@@ -67,8 +67,7 @@ static const api_member solutions_table = {
 
 static fl_status put_table(const fl_context *ctx, const fl_penalty_path *path, api_object *result)
 {
-    api_object *table =
-        api_put_table(ctx, result, &solutions_table, path->count, 0, &(void *){NULL});
+    api_object *table = api_put_table(ctx, result, &solutions_table, path->count, 0, NULL);
     if (!table)
         return FL_ENOMEM;
     api_put_items(table, &count_column, path->segments, path->count);
@@ -115,7 +114,7 @@ static fl_status refuse_long_path(api_call *call, const fl_series *series,
         found->path.fewest_segments, series->n, FL_PATH_MOST_SAMPLES, FL_PATH_MOST_ENDS);
 }
 
-static fl_status follow_signal(api_call *call, const api_signal *signal, api_object *result)
+static fl_status trace_signal(api_call *call, const api_signal *signal, api_object *result)
 {
     const fl_series *series = &signal->samples.series;
     fl_segment_options options;
@@ -149,7 +148,7 @@ static fl_status solve(api_call *call)
         return api_refuse(call, max_penalty_param.name,
                           "max_penalty is %s, which is below min_penalty, %s.",
                           api_show_number(high).text, api_show_number(low).text);
-    return api_solve_signals(call, follow_signal);
+    return api_solve_signals(call, trace_signal);
 }
 
 const api_endpoint api_segment_path = {

@@ -27,8 +27,10 @@ char *api_format_csv_label(char *out, api_text label)
         return mempcpy(out, label.bytes, label.size);
     char *end = out + is_formula;
     end += csv_write(end, API_LABEL_ROOM(label.size), label.bytes, label.size);
-    if (is_formula)
-        out[0] = '"', out[1] = '\'';
+    if (is_formula) {
+        out[0] = '"';
+        out[1] = '\'';
+    }
     return end;
 }
 

@@ -54,7 +54,7 @@ export function urlOf({ path, query = {} }) {
 async function send(url, options) {
   const fail = (/** @type {string} */ message) => () => {
     options.signal.throwIfAborted();
-    throw new Problem(message, { mayPass: true });
+    throw new Problem(message, { isTransient: true });
   };
   const reply = await fetch(url, options).catch(
     fail("The service does not answer. Check that it is running."),
@@ -65,7 +65,7 @@ async function send(url, options) {
   // The API never answers with a page, but a proxy that wants a login does.
   if (reply.headers.get("Content-Type")?.startsWith("text/html")) {
     throw new Problem("A web page came in place of the reply. You may have to sign in again.", {
-      mayPass: true,
+      isTransient: true,
     });
   }
   return body;
@@ -76,7 +76,7 @@ function parse(body) {
   try {
     return JSON.parse(new TextDecoder().decode(body));
   } catch {
-    throw new Problem("The reply was cut short or damaged.", { mayPass: true });
+    throw new Problem("The reply was cut short or damaged.", { isTransient: true });
   }
 }
 

@@ -3,13 +3,13 @@
 export class Problem extends Error {
   /**
    * @param {string} message
-   * @param {{status?: number, mayPass?: boolean, detail?: string}} about `mayPass` if trying again
+   * @param {{status?: number, isTransient?: boolean, detail?: string}} about `isTransient` if trying again
    *   could help; `detail` is the service's own text
    */
-  constructor(message, { status, mayPass = false, detail = "" } = {}) {
+  constructor(message, { status, isTransient = false, detail = "" } = {}) {
     super(message);
     this.status = status;
-    this.mayPass = mayPass;
+    this.isTransient = isTransient;
     this.detail = detail;
   }
 }
@@ -50,13 +50,13 @@ export function inPageWords(detail) {
  * @param {unknown} detail which a proxy's own errors lack
  */
 export function refusal(status, detail) {
-  const mayPass = status >= 500 || status === 408 || status === 429;
+  const isTransient = status >= 500 || status === 408 || status === 429;
   if (typeof detail === "string") {
-    return new Problem(inPageWords(detail), { status, mayPass, detail });
+    return new Problem(inPageWords(detail), { status, isTransient, detail });
   }
   const cause =
     status === 413
       ? "It is larger than the proxy in front of the service allows"
       : "The request did not get through to the service";
-  return new Problem(`${cause} (status ${status}).`, { status, mayPass });
+  return new Problem(`${cause} (status ${status}).`, { status, isTransient });
 }

@@ -5,8 +5,8 @@
  * @returns {import("../base/numbers.js").Range}
  */
 export function wilsonInterval(share, trials) {
-  const pull = 1.96 ** 2 / trials;
-  const reach = Math.sqrt(pull * share * (1 - share) + pull ** 2 / 4);
-  const middle = share + pull / 2;
-  return [Math.max((middle - reach) / (1 + pull), 0), Math.min((middle + reach) / (1 + pull), 1)];
+  const k = 1.96 ** 2 / trials;
+  const centre = (share + k / 2) / (1 + k);
+  const halfWidth = Math.sqrt(k * share * (1 - share) + k ** 2 / 4) / (1 + k);
+  return [Math.max(centre - halfWidth, 0), Math.min(centre + halfWidth, 1)];
 }

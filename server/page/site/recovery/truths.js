@@ -13,8 +13,8 @@ import { countBelow, showCount } from "../base/numbers.js";
 const MOST_GROUPS = 100;
 
 /**
- * The steps of each group of the fit that has a jump. Sloping pieces are no steps. Groups are fitted apart, so joining them
- * would make jumps that no method has to find.
+ * The steps of each group of the fit that has a jump. Sloping pieces are no steps. Groups are
+ * fitted apart, so joining them would make jumps that no method has to find.
  * @param {import("../signal/fit.js").Fit} fit
  * @returns {Truth[]}
  */

@@ -17,7 +17,7 @@ import { wilsonInterval } from "./interval.js";
 /** @typedef {[verdict: string, reason: string]} Finding */
 
 /** @param {{lower: number, lambda: number}} bound */
-function promise({ lower, lambda }) {
+function describeBound({ lower, lambda }) {
   // Rounded down, since it is a guarantee, and never to certainty.
   const share = showPercent(Math.min(Math.floor(1000 * lower), 999) / 1000);
   return lower > 0
@@ -47,7 +47,7 @@ function judgeFlsa({ irrepresentable, irrepresentable_norm, staircases, flsa_bou
         : `At this noise, the FLSA ${howOften(share)} this pattern.`,
       "It has no staircase, so the irrepresentable condition holds, with a norm of " +
         `${showNumber(irrepresentable_norm, 6)}. The nearer that is to 1, the less noise it bears.` +
-        (flsa_bound ? ` At this noise, Theorem 1 ${promise(flsa_bound)}.` : ""),
+        (flsa_bound ? ` At this noise, Theorem 1 ${describeBound(flsa_bound)}.` : ""),
     ];
   }
   return [
@@ -74,7 +74,7 @@ export function findingsOf({ diagnosis, outcomes, trials, truth: { sigma } }) {
     [
       "The preconditioned fit needs only jumps well above the noise.",
       `The smallest is ${showNumber(min_jump, 3)}${ratio}.` +
-        (preconditioned_bound ? ` There, Theorem 6 ${promise(preconditioned_bound)}.` : ""),
+        (preconditioned_bound ? ` There, Theorem 6 ${describeBound(preconditioned_bound)}.` : ""),
     ],
   ];
   if (!sigma || shares.flsa === undefined) return findings;

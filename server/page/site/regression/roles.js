@@ -1,6 +1,6 @@
 // The form that chooses the response, its family and the run of predictors.
 
-import { element, find } from "../base/dom.js";
+import { find } from "../base/dom.js";
 import { Problem } from "../base/problem.js";
 import { numericNames, readTable } from "../base/source.js";
 import { offer } from "../widgets/picker.js";
@@ -10,14 +10,7 @@ import { offer } from "../widgets/picker.js";
 
 const ROLES = /** @type {const} */ (["response", "first", "last"]);
 
-const familyChoice = element(
-  "select",
-  { id: "regression-family" },
-  new Option("Automatic", ""),
-  new Option("Numbers", "gaussian"),
-  new Option("Two classes", "binomial"),
-  new Option("Counts", "poisson"),
-);
+const familyChoice = find("regression-family", HTMLSelectElement);
 
 /** @param {(typeof ROLES)[number]} role */
 const selectOf = (role) => find(`regression-${role}`, HTMLSelectElement);
@@ -43,8 +36,6 @@ export function guessRoles(outline) {
   const predictors = alike.length > 1 ? alike : others;
   return { response, first: predictors[0] ?? "", last: predictors.at(-1) ?? "" };
 }
-
-selectOf("response").parentElement?.after(element("label", {}, "Kind ", familyChoice));
 
 /**
  * Takes a column of two labels for the response, if it comes before the guess or that looks like a

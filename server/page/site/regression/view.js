@@ -8,7 +8,7 @@ import { callWith, readTable, runOf } from "../base/source.js";
 import { pngOf } from "../chart/png.js";
 import { NumberBox, allowed } from "../widgets/number_box.js";
 import { dialectButtons, openTable, startPicker } from "../widgets/picker.js";
-import { copyAsCurl, download, onExport } from "../widgets/share.js";
+import { copyAsCurl, download, downloadReply, onExport } from "../widgets/share.js";
 import { Tab } from "../widgets/tab.js";
 import { exampleSpectra } from "./example.js";
 import { placePredictors } from "./plots.js";
@@ -33,7 +33,6 @@ const PENALTIES = /** @type {const} */ (["lambda1", "lambda2"]);
 const UNTUNED = { lambda1: undefined, lambda2: undefined };
 
 const criterionChoice = find("regression-criterion", HTMLSelectElement);
-criterionChoice.add(new Option("Cross-validation, simpler", "cv1se"), 1);
 const tuneButton = find("regression-tune", HTMLButtonElement);
 // Once one penalty is typed, the other stays exactly where it is.
 const boxes = PENALTIES.map(
@@ -148,25 +147,17 @@ const tab = new Tab(
   },
 );
 
-/**
- * A spreadsheet would run a name that starts like a formula, unless an apostrophe comes first.
- * @param {Model} model
- */
-function coefficientsCsv({ predictors, fit }) {
-  const rows = predictors.names.map((name, j) => {
-    const text = name.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""');
-    return `"${text}",${fit.coefficients[j]},${fit.scaled_coefficients[j]}\n`;
-  });
-  const head = `predictor,coefficient,scaled_coefficient\n(intercept),${fit.intercept},\n`;
-  return new Blob([head, ...rows], { type: "text/csv" });
-}
-
 export function startRegressionView() {
   find("regression-roles", HTMLElement).onchange = () =>
     tab.change({ roles: chosenRoles(), criterion: criterionChoice.value, ...UNTUNED });
   tuneButton.onclick = () => tab.change(UNTUNED);
-  onExport(tab, "regression-csv", "CSV", (model) =>
-    download(coefficientsCsv(model), model.source.name, "-coefficients.csv"),
+  onExport(tab, "regression-csv", "CSV", ({ call, source, fit: { lambda1, lambda2 } }, signal) =>
+    downloadReply(
+      withQuery(call, { lambda1, lambda2, format: "csv" }),
+      source.name,
+      "-coefficients.csv",
+      signal,
+    ),
   );
   onExport(tab, "regression-png", "PNG", async ({ source }) =>
     download(await pngOf(results.figure), source.name, "-coefficients.png"),

@@ -6,7 +6,7 @@ import { linearTicks, timeTicks } from "../chart/ticks.js";
 
 /** @typedef {import("./track.js").Track} Track */
 
-/** @typedef {import("./track.js").Group & {left: number, right: number, shift: number}} Lane */
+/** A group's part of the axis. @typedef {import("./track.js").Group & {left: number, right: number, shift: number}} Lane */
 
 /** The share of the axis that is left blank between groups. */
 const GAPS = 0.03;

@@ -147,7 +147,7 @@ function queryOf({ method, penalty, refit, options }) {
  * @param {Track} track
  * @param {Tuning} tuning
  */
-function quickCall(track, tuning) {
+function smallestCall(track, tuning) {
   const isBare = Object.values(track.roles).filter(Boolean).length === 1 && !tuning.others?.length;
   return isBare
     ? { path: tuning.method.path, query: queryOf(tuning), body: track.binary }
@@ -208,7 +208,7 @@ export async function fetchFit(track, tuning, signal) {
   const { method, options, others = [] } = tuning;
   const slopes = String(options?.changes).includes("slope");
   const fields = `${method.penalty},${method.fields}${slopes ? ",estimate" : ""}`;
-  const reply = await postForJson(withQuery(quickCall(track, tuning), { fields }), signal);
+  const reply = await postForJson(withQuery(smallestCall(track, tuning), { fields }), signal);
   if (others.length === 0) return readFit(track, tuning, reply);
   const channels = [track, ...others].map((own, c) => readFit(own, tuning, channelOf(reply, c)));
   return { ...channels[0], channels };
@@ -221,7 +221,7 @@ export async function fetchFit(track, tuning, signal) {
  */
 export async function fetchPath(track, method, signal) {
   if (!method.levels) return undefined;
-  const call = withQuery(quickCall(track, { method }), { fields: "fuse_lambda,jump_signs" });
+  const call = withQuery(smallestCall(track, { method }), { fields: "fuse_lambda,jump_signs" });
   const reply = await postForJson({ ...call, path: `${call.path}/path` }, signal);
   return readPath(seenBy(method, track), reply, method.levels);
 }

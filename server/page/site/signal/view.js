@@ -1,13 +1,13 @@
 // The signal view: reads a table, and fits one column of it, or several as channels.
 
 import { cached } from "../base/cache.js";
-import { post, withQuery } from "../base/client.js";
+import { withQuery } from "../base/client.js";
 import { find } from "../base/dom.js";
 import { round } from "../base/numbers.js";
 import { pngOf } from "../chart/png.js";
 import { allowed } from "../widgets/number_box.js";
 import { dialectButtons, openTable, startPicker } from "../widgets/picker.js";
-import { copyAsCurl, download, onExport } from "../widgets/share.js";
+import { copyAsCurl, download, downloadReply, onExport } from "../widgets/share.js";
 import { Tab } from "../widgets/tab.js";
 import { ChannelChoice, freeColumns, readChannels } from "./channels.js";
 import { exampleSignal } from "./example.js";
@@ -144,9 +144,13 @@ export const signalTab = new Tab(
  * @param {string} ending of the file's name
  * @param {AbortSignal} signal
  */
-async function save({ track, tuning }, query, ending, signal) {
-  const body = await post(withQuery(tableCall(track, tuning), query), signal);
-  download(new Blob([body], { type: "application/octet-stream" }), track.source.name, ending);
+function save({ track, tuning }, query, ending, signal) {
+  return downloadReply(
+    withQuery(tableCall(track, tuning), query),
+    track.source.name,
+    ending,
+    signal,
+  );
 }
 
 function offerExports() {

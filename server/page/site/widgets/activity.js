@@ -19,9 +19,9 @@ import { Problem } from "../base/problem.js";
  */
 
 /** Quicker work shows no progress, which would only flicker. */
-const PATIENCE_MS = 400;
+const PROGRESS_DELAY_MS = 400;
 
-const CANCELLED = new Problem("You cancelled it.", { mayPass: true });
+const CANCELLED = new Problem("You cancelled it.", { isTransient: true });
 
 /**
  * An error that is not a Problem is a fault of the page, and its text is for the console.
@@ -69,7 +69,7 @@ export class Activity extends EventTarget {
       const seconds = Math.floor((performance.now() - started) / 1000);
       this.#label.textContent = `${task.label}… ${seconds} s`;
       this.#toast.hidden = false;
-    }, PATIENCE_MS);
+    }, PROGRESS_DELAY_MS);
     this.dismiss();
     this.#bar.removeAttribute("value");
     this.#setRunning(controller);
@@ -106,7 +106,7 @@ export class Activity extends EventTarget {
     if (problem.status === 401) return this.#askForToken(retry);
     this.#notice.classList.toggle("failure", problem !== CANCELLED);
     this.#notice.append(element("p", {}, element("b", {}, task.failure), " ", problem.message));
-    if (problem.mayPass) this.#notice.append(button("Try again", retry));
+    if (problem.isTransient) this.#notice.append(button("Try again", retry));
     this.#notice.append(...(task.remedies?.(problem) ?? []));
     this.#notice.scrollIntoView({ block: "nearest" });
   }

@@ -1,6 +1,6 @@
 // The ways a result gets out: as a file, or as the command that makes it.
 
-import { hasToken, urlOf } from "../base/client.js";
+import { hasToken, post, urlOf } from "../base/client.js";
 import { curlCommand } from "../base/curl.js";
 import { button, element, find } from "../base/dom.js";
 import { Activity } from "./activity.js";
@@ -41,6 +41,17 @@ export function download(blob, origin, ending) {
   const href = URL.createObjectURL(blob);
   element("a", { href, download: stem + ending }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * @param {import("../base/client.js").Call} call
+ * @param {string} origin
+ * @param {string} ending
+ * @param {AbortSignal} signal
+ */
+export async function downloadReply(call, origin, ending, signal) {
+  const body = await post(call, signal);
+  download(new Blob([body], { type: "application/octet-stream" }), origin, ending);
 }
 
 /**

@@ -1,4 +1,4 @@
-#include "api/table/stretch.h"
+#include "api/table/chunk.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,8 +8,8 @@
 #include "api/request/labels.h"
 
 typedef struct {
-    const api_plan *plan;
-    api_stretch *stretch;
+    const api_read_plan *plan;
+    api_chunk *chunk;
     const api_row *row;
     const char *const *row_end;
 } reader;
@@ -19,7 +19,7 @@ static fl_status refuse_row(const reader *read)
     const api_table *table = read->plan->table;
     const api_row *row = read->row;
     api_call *call = read->plan->call;
-    if (!read->stretch->is_whole)
+    if (!read->chunk->is_whole)
         return FL_EINVAL;
     if (row->fault == API_ROW_TOO_WIDE)
         return api_refuse_as(call, 413, NULL, "Line %zu has more than the limit of %d columns.",
@@ -51,7 +51,7 @@ static fl_status refuse_row(const reader *read)
 static fl_status refuse_cell(const reader *read, const api_target *target, api_text cell,
                              const char *fault)
 {
-    if (!read->stretch->is_whole)
+    if (!read->chunk->is_whole)
         return FL_EINVAL;
     const char *name = target->arg->param->name;
     return api_refuse(read->plan->call, name, "%s at %s is \"%s\", %s", name,
@@ -59,11 +59,12 @@ static fl_status refuse_cell(const reader *read, const api_target *target, api_t
                       api_show_text(cell).text, fault);
 }
 
-/* Notes a cell that has the mark as `sure`, or as the doubtful kind after it. */
-static inline void sight(const reader *read, const api_target *target, api_text cell, char mark,
-                         size_t sure)
+/* Remembers the first cell with this decimal mark: under the kind `sure`, or under the next kind if
+ * the mark could separate thousands. */
+static inline void note_mark(const reader *read, const api_target *target, api_text cell, char mark,
+                             size_t sure)
 {
-    api_noted_cell *first = &read->stretch->noted[sure];
+    api_noted_cell *first = &read->chunk->noted[sure];
     if (first->line || !memchr(cell.bytes, mark, cell.size))
         return;
     first += api_could_be_thousands(cell, mark);
@@ -78,7 +79,7 @@ static fl_status read_unusual_number(const reader *read, const api_target *targe
     api_cell_kind kind = api_read_cell(cell, value);
     switch (kind >= API_CELL_GARBLED && table->na_count ? api_kind_in_table(table, cell) : kind) {
     case API_CELL_NUMBER:
-        sight(read, target, cell, ',', API_SAW_COMMA);
+        note_mark(read, target, cell, ',', API_SAW_COMMA);
         return FL_OK;
     case API_CELL_GARBLED:
         return refuse_cell(
@@ -94,7 +95,7 @@ static fl_status read_unusual_number(const reader *read, const api_target *targe
                            "which is not a number. List it in na if it marks a missing value, or "
                            "remove its row, or add skip=N to pass over lines above the header.");
     default:
-        read->stretch->any_missing[target->arg - read->plan->call->args] = true;
+        read->chunk->any_missing[target->arg - read->plan->call->args] = true;
         return FL_OK;
     }
 }
@@ -102,7 +103,7 @@ static fl_status read_unusual_number(const reader *read, const api_target *targe
 /* A timestamp has no quote in it, so even libcsv's copy is somewhere in the row as it stands. */
 static inline const char *in_body(const reader *read, api_text cell)
 {
-    const char *start = read->row->start, *end = read->stretch->end;
+    const char *start = read->row->start, *end = read->chunk->end;
     if (cell.bytes >= start && cell.bytes < end)
         return cell.bytes;
     return memmem(start, (size_t)(*read->row_end - start), cell.bytes, cell.size);
@@ -126,7 +127,7 @@ static inline fl_status read_number(const reader *read, const api_target *target
     api_text cell = api_cell_at(read->row, target->column);
     const char *end = cell.bytes + cell.size;
     double *value = &target->values[row * target->stride];
-    sight(read, target, cell, '.', API_SAW_POINT);
+    note_mark(read, target, cell, '.', API_SAW_POINT);
     if (cell.size == 0 || api_parse_double(cell.bytes, end, value) != end || !isfinite(*value))
         FL_TRY(read_unusual_number(read, target, cell, value));
     for (size_t i = 0; i < read->plan->na_number_count; i++)
@@ -174,21 +175,21 @@ static fl_status read_label(const reader *read, const api_target *target, api_la
 
 static fl_status mark_line(const reader *read)
 {
-    api_stretch *stretch = read->stretch;
-    stretch->marks = api_grow(read->plan->call->ctx, stretch->marks, stretch->mark_count,
-                              sizeof *stretch->marks);
-    if (!stretch->marks)
+    api_chunk *chunk = read->chunk;
+    chunk->marks =
+        api_grow(read->plan->call->ctx, chunk->marks, chunk->mark_count, sizeof *chunk->marks);
+    if (!chunk->marks)
         return FL_ENOMEM;
-    stretch->marks[stretch->mark_count++] = (api_line_mark){stretch->rows, read->row->line};
+    chunk->marks[chunk->mark_count++] = (api_line_mark){chunk->rows, read->row->line};
     return FL_OK;
 }
 
 static inline fl_status read_row(const reader *read, api_tally *tallies)
 {
-    const api_plan *plan = read->plan;
+    const api_read_plan *plan = read->plan;
     const api_row *row = read->row;
-    api_stretch *stretch = read->stretch;
-    size_t needed = plan->table->needed_width, at = stretch->first_row + stretch->rows;
+    api_chunk *chunk = read->chunk;
+    size_t needed = plan->table->needed_width, at = chunk->first_row + chunk->rows;
     bool is_blank = row->filled == 0 && !row->fault;
     if (row->starts_track)
         return refuse_row(read);
@@ -200,9 +201,9 @@ static inline fl_status read_row(const reader *read, api_tally *tallies)
         return FL_OK;
     if (row->fault || (!is_blank && row->count < needed) || row->filled > plan->table->width)
         return refuse_row(read);
-    if (row->line != stretch->next_line)
+    if (row->line != chunk->next_line)
         FL_TRY(mark_line(read));
-    stretch->next_line = row->line + 1;
+    chunk->next_line = row->line + 1;
 
     for (size_t i = 0; i < plan->number_count; i++) {
         if (plan->targets[i].spans)
@@ -211,28 +212,28 @@ static inline fl_status read_row(const reader *read, api_tally *tallies)
             FL_TRY(read_number(read, &plan->targets[i], at));
     }
     for (size_t i = plan->number_count; i < plan->target_count; i++)
-        FL_TRY(read_label(read, &plan->targets[i], &stretch->labels[i - plan->number_count], at));
+        FL_TRY(read_label(read, &plan->targets[i], &chunk->labels[i - plan->number_count], at));
     for (size_t i = 0; i < plan->watched_count; i++)
         api_tally_cell(plan->table, &tallies[i], api_cell_at(row, plan->watched[i]));
 
-    stretch->rows++;
+    chunk->rows++;
     /* pandas writes "" for a missing sample that is alone on its line. */
     if (!is_blank || row->has_quotes) {
-        stretch->filled_rows = stretch->rows;
-        stretch->last_rows[1] = stretch->last_rows[0];
-        stretch->last_rows[0] = row->start;
+        chunk->filled_rows = chunk->rows;
+        chunk->last_rows[1] = chunk->last_rows[0];
+        chunk->last_rows[0] = row->start;
     }
     return FL_OK;
 }
 
-fl_status api_read_stretch(const api_plan *plan, api_stretch *stretch, api_tally *tallies)
+fl_status api_read_chunk(const api_read_plan *plan, api_chunk *chunk, api_tally *tallies)
 {
     enum { POLL_BYTES = 1 << 20 };
     const fl_context *ctx = plan->call->ctx;
-    api_rows rows = api_rows_from(ctx, plan->table->separator, stretch->begin, stretch->end,
-                                  stretch->is_whole ? plan->table->line : 1);
+    api_rows rows = api_rows_from(ctx, plan->table->separator, chunk->begin, chunk->end,
+                                  chunk->is_whole ? plan->table->line : 1);
     rows.numbers_are_labels = plan->table->numbers_its_rows;
-    const reader read = {plan, stretch, &rows.row, &rows.at};
+    const reader read = {plan, chunk, &rows.row, &rows.at};
     for (const char *polled = rows.at; api_next_row(&rows);) {
         FL_TRY(read_row(&read, tallies));
         if (rows.at - polled < POLL_BYTES)
@@ -241,6 +242,6 @@ fl_status api_read_stretch(const api_plan *plan, api_stretch *stretch, api_tally
         if (fl_should_stop(ctx))
             return FL_ESTOPPED;
     }
-    stretch->lines = rows.line - 1;
+    chunk->lines = rows.line - 1;
     return api_rows_close(&rows);
 }

@@ -1,6 +1,6 @@
-/* Converts a stretch of a table's rows. Stretches are independent, so they can run in parallel. */
-#ifndef API_STRETCH_H
-#define API_STRETCH_H
+/* Converts a chunk of a table's rows. Chunks are independent, so they can run in parallel. */
+#ifndef API_CHUNK_H
+#define API_CHUNK_H
 
 #include "api/table/options.h"
 #include "api/table/table.h"
@@ -13,7 +13,7 @@ typedef struct {
     double *values;
     size_t stride;
     api_span *spans;
-    /* The length of the row's label, whose bytes are next in the stretch's own list, or 0 if it
+    /* The length of the row's label, whose bytes are next in the chunk's own list, or 0 if it
      * repeats the row before. */
     uint32_t *sizes;
 } api_target;
@@ -25,10 +25,9 @@ typedef struct {
     size_t number_count, target_count;
     const uint32_t *watched; /* columns that are only tallied */
     size_t watched_count;
-    double
-        na_numbers[API_MAX_NA_MARKS]; /* the marks that are numbers, however a cell spells them */
+    double na_numbers[API_MAX_NA_MARKS]; /* the marks that are numbers, such as -999 */
     size_t na_number_count;
-} api_plan;
+} api_read_plan;
 
 typedef struct {
     char *bytes;
@@ -53,7 +52,7 @@ typedef struct {
 typedef struct {
     const char *begin, *end;
     size_t first_row; /* where it writes */
-    /* A stretch that is not the whole table cannot tell a fault from a cut through a quoted cell,
+    /* A chunk that is not the whole table cannot tell a fault from a cut through a quoted cell,
      * and does not know its lines. It counts them from 1, and fails with no message. */
     bool is_whole;
 
@@ -65,9 +64,9 @@ typedef struct {
     api_label_list labels[API_MAX_PARAMS];
     api_noted_cell noted[API_NOTED_KINDS];
     bool any_missing[API_MAX_PARAMS];
-} api_stretch;
+} api_chunk;
 
 /* Adds to `tallies`, which has one for each watched column. */
-fl_status api_read_stretch(const api_plan *plan, api_stretch *stretch, api_tally *tallies);
+fl_status api_read_chunk(const api_read_plan *plan, api_chunk *chunk, api_tally *tallies);
 
 #endif
