@@ -98,7 +98,8 @@ AVX2 static void divide(const fractions *items, size_t count, double *values)
         double whole = fma(high, 1e8, low), rest = fma(high, 1e8, -whole) + low;
         double q = whole / divisor, correction = (fma(-q, divisor, whole) + rest) / divisor;
         double above = q + (correction + 0x1p-90 * q), below = q + (correction - 0x1p-90 * q);
-        values[i] = (above == below) & (high < 0x1p53) ? copysign(above, items->divisor[i]) : NAN;
+        int is_sure = (above == below) & (high < 0x1p53);
+        values[i] = is_sure ? copysign(above, items->divisor[i]) : NAN;
     }
 }
 

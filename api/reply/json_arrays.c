@@ -67,8 +67,10 @@ static void write_numbers(api_writer *writer, const void *opaque, size_t from, s
         size_t count = stride_end(from, to) - from, last_run = 0;
         double levels[STRIDE];
         uint8_t run_of[STRIDE], sizes[STRIDE];
-        for (size_t i = 0; i < count; i++) {
-            last_run += !api_same_bits(numbers[i], numbers[i - (i > 0)]);
+        levels[0] = numbers[0];
+        run_of[0] = 0;
+        for (size_t i = 1; i < count; i++) {
+            last_run += !api_same_bits(numbers[i], numbers[i - 1]);
             levels[last_run] = numbers[i];
             run_of[i] = (uint8_t)last_run;
         }

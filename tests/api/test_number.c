@@ -7,6 +7,7 @@
 #include "api/base/decimals.h"
 #include "api/base/number.h"
 #include "core/base/random.h"
+#include "tests/support/requests.h"
 #include "tests/support/suite.h"
 
 static const struct {
@@ -123,9 +124,34 @@ START_TEST(decimals_are_read_as_strtod_reads_them)
 }
 END_TEST
 
+/* Long enough for several blocks of vectors, with items of every other kind among the decimals. */
+START_TEST(unusual_items_keep_their_places)
+{
+    static const char *const items[] = {"null",   "-2.5",  " 1e-3",
+                                        "\"NA\"", "\n 7 ", "9007199254740993"};
+    static const double meant[] = {NAN, -2.5, 1e-3, NAN, 7, 9007199254740992};
+    enum { ITEMS = 1000 };
+    size_t kinds[ITEMS];
+    char body[20 * ITEMS], *out = stpcpy(body, "{\"y\": [");
+    fl_random random = fl_random_stream(3, (uint64_t)_i);
+    for (size_t i = 0; i < ITEMS; i++) {
+        kinds[i] =
+            fl_random_below(&random, _i ? 10 : 1) ? 1 : fl_random_below(&random, COUNT(items));
+        out = stpcpy(stpcpy(out, items[kinds[i]]), i + 1 < ITEMS ? "," : "]}");
+    }
+    cJSON *reply = post_json("/v1/table", body);
+    const cJSON *value = member_of(reply, "y")->child;
+    for (size_t i = 0; i < ITEMS; i++, value = value->next)
+        ck_assert(isnan(meant[kinds[i]]) ? cJSON_IsNull(value)
+                                         : value->valuedouble == meant[kinds[i]]);
+    cJSON_Delete(reply);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, decimals_are_read_as_strtod_reads_them);
     tcase_add_loop_test(tests, numbers_read_well, 0, COUNT(spellings));
+    tcase_add_loop_test(tests, unusual_items_keep_their_places, 0, 2);
     tcase_add_test(tests, every_number_parses_back);
 }

@@ -80,7 +80,7 @@ test("every export is of a penalty that was typed and not entered", async (t) =>
   assert.ok(
     linesOf(csv)
       .slice(2)
-      .every((line) => line.endsWith(",0,0")),
+      .every((line) => line.includes(",0,0,1000,")),
   );
 });
 

@@ -35,8 +35,8 @@ test("regression finds a file's band, and fits the penalties that are clicked", 
   await openFile(page, "assay.csv", [names, ...rows].join("\n"));
   const lines = (await downloadBy(page, "CSV")).bytes.toString().trim().split("\n").slice(2);
   const cells = lines.map((line) => line.split(","));
-  assert.equal(cells.map(([, value]) => Math.round(Math.abs(value))).join(""), "000033300000");
-  assert.equal(cells[0][0], `"'=w1"`, "a name is not a formula");
+  assert.equal(cells.map(([, , , value]) => Math.round(Math.abs(value))).join(""), "000033300000");
+  assert.equal(cells[0][1], `"'=w1"`, "a name is not a formula");
   assert.ok((await rowsOf(page)).some(([from]) => from === "=w5"));
 
   const surface = page.locator("#surface-plot .plot");

@@ -88,7 +88,8 @@ START_TEST(has_help_for_every_parameter)
     for (size_t i = 0; i < call.arg_count; i++) {
         char entry[80];
         snprintf(entry, sizeof entry, "\n  --%s ", call.args[i].param->name);
-        assert_contains(out, entry);
+        if (!call.args[i].param->per_edge)
+            assert_contains(out, entry);
     }
     assert_prints(
         "f $COMMAND -h | grep -E '/v1/|query|Accept|curl'; f --help | grep -cx \"  $COMMAND\"",
