@@ -265,6 +265,8 @@ static const row rows[] = {
      .how = {300, STEPS(CLIMB, 8, 10, 5), .slope = 0.2, .mode = 15, .mode_share = 0.1}},
     {"BEHIND_PER_SAMPLE", "a long record lets a start make up more", AT_LEAST(f1, 0.6),
      .how = {1500, STAIRS(3, 4), .rho = 0.8}},
+    {"ROUGH", "a walk on a slope has no steps", AT_LEAST(f1, 0.75),
+     .how = {100, .walk = 1, .slope = 2, .sigma = 0.01}},
 
     /* tracking.c */
     {"WORTH_A_FIT", "flat states are not fitted on a baseline too", AT_MOST(polls, 65),

@@ -13,6 +13,10 @@ static const double SMALL_GAIN = 10;
  * plus BEHIND_PER_SAMPLE for each sample. Fitting would not make that up. */
 static const double BEHIND = 10, BEHIND_PER_SAMPLE = 0.03;
 
+/* A slope whose bends are this share of the noise turns within about ten samples. It can then
+ * follow a walk closely enough to leave white residuals. */
+static const double ROUGH = 0.01;
+
 fl_model_name fl_name_of(const fl_model *model)
 {
     fl_model_name name = {FL_NOISE_INDEPENDENT, FL_BASELINE_FLAT, FL_STATES_FREE};
@@ -161,6 +165,9 @@ fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
         /* A few jumps can whiten slow waves, a gentle slope or slow edges. */
         if ((best->model.parts | FL_UNEVEN) == FL_UNEVEN)
             needless = FL_FILTER | FL_WALK;
+        if (fl_free_levels_value(&best->model.levels, FL_BEND) >
+            ROUGH * fl_free_levels_value(&best->model.levels, FL_WHITE))
+            needless &= ~(unsigned)FL_WALK;
         if (!best->model.recurring && fl_leaves_white(&c->data->series, best))
             untried &= ~needless;
         FL_TRY(change_one(c, untried, best->evidence, &changed));
