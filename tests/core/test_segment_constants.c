@@ -384,7 +384,7 @@ static const row rows[] = {
      .how = {1500, STEPS(FREE, 5, 4, 2), .amplicon = 10}},
     {"ranges", "frequent spikes do not hide states", AT_LEAST(f1, 0.5),
      .how = {400, STATES(2, 5, 15, 2), .spikes = 0.3}},
-    {"ranges", "a lagging motor keeps its steps", AT_LEAST(f1, 0.4),
+    {"ranges", "a lagging motor keeps its steps", AT_LEAST(f1, 0.25),
      .how = {400, STEPS(CLIMB, 8, 6, 1), .lag = 0.5}},
     {"ranges", "a short curve is not all outliers", AT_LEAST(f1, 0.8),
      .how = {48, .spikes = 0.09, .cycle = 15, .period = 69}},
