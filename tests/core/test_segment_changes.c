@@ -80,7 +80,7 @@ enum { SMALL = 40, CUT = 17 };
  */
 static fl_change_problem small_problem(unsigned changes, int kind)
 {
-    static const fl_wander wanders[] = {{0, 0, 0, 0}, {0.6, 4, 0, 0}, {0.3, 2, 0.1, 0}};
+    static const fl_disturbance disturbances[] = {{0, 0, 0, 0}, {0.6, 4, 0, 0}, {0.3, 2, 0.1, 0}};
     fl_random random = fl_random_stream(changes, (uint64_t)kind);
     for (size_t i = 0; i < SMALL; i++) {
         t[i] = (i > 0 ? t[i - 1] : 0) + 0.2 + 2 * fl_random_uniform(&random);
@@ -89,21 +89,22 @@ static fl_change_problem small_problem(unsigned changes, int kind)
     }
     return (fl_change_problem){.view = {fl_series_of(SMALL, y, w), t, .floor = 1e-6},
                                .changes = changes,
-                               .wander = wanders[kind],
+                               .disturbance = disturbances[kind],
                                .variance = 1,
                                .dispersion = 1,
-                               .redundancy = 1};
+                               .inflation = 1};
 }
 
-static void solve_noise(const fl_wander *wander, double *values)
+static void solve_noise(const fl_disturbance *disturbance, double *values)
 {
     double covariance[SMALL][SMALL];
     for (size_t i = 0; i < SMALL; i++)
         for (size_t j = 0; j <= i; j++)
             covariance[i][j] =
-                (i == j) * (1 - wander->share) / w[i] + wander->walk * (t[j] - t[0]) +
-                (wander->share > 0 ? fl_wave_variance(wander) * exp((t[j] - t[i]) / wander->memory)
-                                   : 0);
+                (i == j) * (1 - disturbance->share) / w[i] + disturbance->walk * (t[j] - t[0]) +
+                (disturbance->share > 0
+                     ? fl_wave_variance(disturbance) * exp((t[j] - t[i]) / disturbance->memory)
+                     : 0);
     ck_assert(fl_cholesky_solve(SMALL, &covariance[0][0], SMALL, values));
 }
 
@@ -118,7 +119,7 @@ START_TEST(the_lines_are_those_of_generalised_least_squares)
         columns[2][i] = fmax(t[i] - t[CUT], 0), columns[3][i] = i >= CUT;
     }
     for (size_t a = 0; a < p; a++) {
-        solve_noise(&problem.wander, memcpy(x, columns[a], sizeof columns[a]));
+        solve_noise(&problem.disturbance, memcpy(x, columns[a], sizeof columns[a]));
         for (size_t i = 0; i < SMALL; i++) {
             beta[a] += x[i] * y[i];
             for (size_t b = 0; b < p; b++)
@@ -146,7 +147,7 @@ START_TEST(the_factor_is_a_ratio_of_likelihoods)
     fl_cuts cut = {2, at}, whole = {1, ends};
     fl_belief before, after[2];
     double with, without;
-    ck_assert_int_eq(fl_cuts_look_back(&problem, &cut, true, after), FL_OK);
+    ck_assert_int_eq(fl_cuts_filter_back(&problem, &cut, true, after), FL_OK);
     ck_assert_int_eq(fl_belief_pass(&problem, &cut, 0, NULL, &before), FL_OK);
     ck_assert_int_eq(fl_cuts_likelihood(&problem, &cut, NULL, &with), FL_OK);
     ck_assert_int_eq(fl_cuts_likelihood(&problem, &whole, NULL, &without), FL_OK);
@@ -459,7 +460,7 @@ START_TEST(a_bend_keeps_the_digits_of_its_level)
     for (int k = 0; k < 20; k++) {
         fl_belief b = {.ll = 1e-7 * (1 + k),
                        .ss = 1e-20,
-                       .ww = fl_wave_variance(&problem.wander),
+                       .ww = fl_wave_variance(&problem.disturbance),
                        .time = t[1],
                        .variance = 1};
         fl_belief_cross(&problem, &cut, &b);

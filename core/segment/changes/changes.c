@@ -1,7 +1,7 @@
 #include "core/segment/changes/changes.h"
 
-#include "core/segment/changes/rivals.h"
 #include "core/segment/changes/search.h"
+#include "core/segment/changes/selection.h"
 #include "core/segment/changes/table.h"
 #include "core/segment/changes/thinning.h"
 #include "core/signal/noise.h"

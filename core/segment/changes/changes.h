@@ -3,7 +3,7 @@
  *     y = a straight line in each segment + cycle + drift + the segment's scale * noise
  *
  * A boundary stays if it is likely that a change lies between its neighbours (search.h), and the
- * noise and the baseline are chosen by their evidence (rivals.h). */
+ * noise and the baseline are chosen by their evidence (selection.h). */
 #ifndef FL_CHANGES_H
 #define FL_CHANGES_H
 

@@ -45,10 +45,10 @@ static fl_fitted_line line_between(const fl_change_problem *problem, const fl_be
     set_side(after, AFTER, &s);
     if (before) {
         set_side(before, 0, &s);
-        if (problem->wander.share > 0 && !fl_may_change(problem, FL_CHANGE_NOISE)) {
+        if (problem->disturbance.share > 0 && !fl_may_change(problem, FL_CHANGE_NOISE)) {
             observe(WAVE, 1, 0, &s);
             /* Both sides have counted the wave's prior. */
-            observe(WAVE, 0, -fl_wave_variance(&problem->wander) * problem->variance, &s);
+            observe(WAVE, 0, -fl_wave_variance(&problem->disturbance) * problem->variance, &s);
         }
         if (!fl_may_change(problem, FL_CHANGE_SLOPE))
             observe(SLOPE, 1, 0, &s);
@@ -73,7 +73,7 @@ static fl_status smooth_starts(fl_change_problem *problem, fl_cuts *cuts, bool v
     fl_belief b = {0}, *later = fl_scratch_take(&scratch, cuts->count, sizeof *later);
     if (!later)
         return FL_ENOMEM;
-    FL_TRY(fl_cuts_look_back(problem, cuts, variances_held, later));
+    FL_TRY(fl_cuts_filter_back(problem, cuts, variances_held, later));
     for (size_t k = 0; k < cuts->count; k++) {
         const fl_cut *cut = &cuts->at[k];
         lines[k] = line_between(problem, cut->first ? NULL : &b, &later[k]);
@@ -108,12 +108,12 @@ static fl_status add_drift(const fl_change_problem *problem, const fl_cuts *cuts
     }
     fl_view rest = {.series = problem->view.series, .time = problem->view.time, .floor = 1e-9};
     rest.series.y = y, rest.series.w = w;
-    const fl_wander *wander = &problem->wander;
-    fl_dynamics model = {.has_wave = wander->share > 0, .has_slope = wander->bend > 0};
+    const fl_disturbance *disturbance = &problem->disturbance;
+    fl_dynamics model = {.has_wave = disturbance->share > 0, .has_slope = disturbance->bend > 0};
     for (size_t lane = 0; lane < FL_LANES; lane++) {
-        model.white[lane] = 1 - wander->share, model.wave[lane] = wander->share;
-        model.rho[lane] = model.has_wave ? exp(-1 / wander->memory) : 0;
-        model.walk[lane] = wander->walk, model.bend[lane] = wander->bend;
+        model.white[lane] = 1 - disturbance->share, model.wave[lane] = disturbance->share;
+        model.rho[lane] = model.has_wave ? exp(-1 / disturbance->memory) : 0;
+        model.walk[lane] = disturbance->walk, model.bend[lane] = disturbance->bend;
         model.outlier_width[lane] = FL_USUAL_OUTLIER_WIDTH;
     }
     FL_TRY(fl_search_kernel_best()->smooth(problem->ctx, &rest, &model, last, gains,
@@ -127,7 +127,8 @@ fl_status fl_estimate_lines(fl_change_problem *problem, fl_cuts *cuts, fl_fitted
                             double *fitted)
 {
     FL_SCRATCH(scratch, problem->ctx);
-    bool drifts = fl_drifts(&problem->wander), sloped = fl_may_change(problem, FL_CHANGE_SLOPE);
+    bool drifts = fl_drifts(&problem->disturbance),
+         sloped = fl_may_change(problem, FL_CHANGE_SLOPE);
     bool joined = drifts || !fl_may_change(problem, FL_CHANGE_LEVEL);
     fl_fitted_line *spare = fl_scratch_take(&scratch, cuts->count, (1U + !lines) * sizeof *spare);
     if (!spare)
@@ -155,7 +156,7 @@ fl_status fl_estimate_lines(fl_change_problem *problem, fl_cuts *cuts, fl_fitted
     if (!drifts)
         return FL_OK;
     fl_change_problem still = *problem;
-    still.wander.walk = still.wander.bend = 0;
+    still.disturbance.walk = still.disturbance.bend = 0;
     FL_TRY(smooth_starts(&still, cuts, true, spare));
     for (size_t k = 0; k < cuts->count; k++)
         lines[k].std_error = spare[k].std_error;

@@ -103,8 +103,8 @@ pool(const fl_change_problem *problem, const fl_belief *before, const fl_belief 
     pooled p = {.apart = mismatch_of(problem, before, 1, after, 1),
                 .squares = before->squares + after->squares,
                 .count = before->count + after->count + 1 + fl_has_slope(problem)};
-    if (problem->wander.share > 0)
-        tie_waves(fl_wave_variance(&problem->wander), before, after, &p.apart);
+    if (problem->disturbance.share > 0)
+        tie_waves(fl_wave_variance(&problem->disturbance), before, after, &p.apart);
     double others = (double)problem->view.series.n - p.count - 2;
     if (!fl_may_change(problem, FL_CHANGE_NOISE) && others > 0) {
         /* The samples outside these two segments have this variance too. */
@@ -115,16 +115,16 @@ pool(const fl_change_problem *problem, const fl_belief *before, const fl_belief 
     return p;
 }
 
-/* The log of the mean of the rivals' ratios to the likelihood of no change. */
-static double log_mean_ratio(size_t count, const likelihood *rivals, likelihood unchanged)
+/* The log of the mean of the alternatives' ratios to the likelihood of no change. */
+static double log_mean_ratio(size_t count, const likelihood *alternatives, likelihood unchanged)
 {
     double least = INFINITY, sum = 0;
     for (size_t k = 0; k < count; k++)
-        least = rivals[k].cost < least ? rivals[k].cost : least;
+        least = alternatives[k].cost < least ? alternatives[k].cost : least;
     for (size_t k = 0; k < count; k++)
-        if (rivals[k].cost < least + FAR_BEHIND)
-            sum += sqrt(unchanged.determinant / rivals[k].determinant) *
-                   (rivals[k].cost > least ? exp(least - rivals[k].cost) : 1);
+        if (alternatives[k].cost < least + FAR_BEHIND)
+            sum += sqrt(unchanged.determinant / alternatives[k].determinant) *
+                   (alternatives[k].cost > least ? exp(least - alternatives[k].cost) : 1);
     return count > 0 ? unchanged.cost - least + log(sum / (double)count) : 0;
 }
 
@@ -147,13 +147,13 @@ double fl_change_factor(const fl_change_problem *problem, const fl_belief *befor
     static const unsigned sets[] = {0, FL_CHANGE_LEVEL, FL_CHANGE_SLOPE,
                                     FL_CHANGE_LEVEL | FL_CHANGE_SLOPE};
     pooled p = pool(problem, before, after);
-    double noise = 1 - problem->wander.share + fl_wave_variance(&problem->wander);
+    double noise = 1 - problem->disturbance.share + fl_wave_variance(&problem->disturbance);
     double unit = fl_likeliest_variance(problem, p.squares, p.count);
-    likelihood rivals[7];
+    likelihood alternatives[7];
     size_t count = 0;
     for (size_t k = 1; k < 4; k++)
         if (!(sets[k] & ~problem->changes))
-            rivals[count++] =
+            alternatives[count++] =
                 pooled_likelihood(problem, &p, allow_changes(p.apart, sets[k], noise, unit));
     if (fl_may_change(problem, FL_CHANGE_NOISE) && before->count > 0 && after->count > 0) {
         double both = before->count + after->count, cost = own_costs(problem, before, after);
@@ -172,13 +172,13 @@ double fl_change_factor(const fl_change_problem *problem, const fl_belief *befor
             if (!(sets[k] & ~problem->changes)) {
                 mismatch m =
                     k > 0 ? allow_changes(apart, sets[k], noise * unit, 1) : allow(apart, 0, 0);
-                rivals[count++] = (likelihood){cost + m.squares / 2, m.determinant * occam};
+                alternatives[count++] = (likelihood){cost + m.squares / 2, m.determinant * occam};
             }
     }
-    for (size_t k = 0; problem->redundancy > 1 && k < count; k++)
-        rivals[k].cost =
-            p.unchanged.cost + (rivals[k].cost - p.unchanged.cost) / problem->redundancy;
-    return log_mean_ratio(count, rivals, p.unchanged);
+    for (size_t k = 0; problem->inflation > 1 && k < count; k++)
+        alternatives[k].cost =
+            p.unchanged.cost + (alternatives[k].cost - p.unchanged.cost) / problem->inflation;
+    return log_mean_ratio(count, alternatives, p.unchanged);
 }
 
 double fl_diffuse_factor(const fl_change_problem *problem, const fl_belief *before,
@@ -187,13 +187,13 @@ double fl_diffuse_factor(const fl_change_problem *problem, const fl_belief *befo
     pooled p = pool(problem, before, after);
     double jump = fl_may_change(problem, FL_CHANGE_LEVEL) ? FL_DIFFUSE : 0;
     double bend = fl_may_change(problem, FL_CHANGE_SLOPE) ? FL_DIFFUSE : 0;
-    likelihood rival = pooled_likelihood(problem, &p, allow(p.apart, jump, bend));
+    likelihood changed = pooled_likelihood(problem, &p, allow(p.apart, jump, bend));
     if (fl_may_change(problem, FL_CHANGE_NOISE)) {
         double later = own_variance(problem, after);
         mismatch m =
             allow(mismatch_of(problem, before, own_variance(problem, before), after, later),
                   jump * later, bend * later);
-        rival = (likelihood){own_costs(problem, before, after) + m.squares / 2, m.determinant};
+        changed = (likelihood){own_costs(problem, before, after) + m.squares / 2, m.determinant};
     }
-    return log_mean_ratio(1, &rival, p.unchanged);
+    return log_mean_ratio(1, &changed, p.unchanged);
 }

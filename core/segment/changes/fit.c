@@ -57,28 +57,29 @@ fl_status fl_fit_make_view(fl_change_fit *fit, bool afresh)
     return FL_OK;
 }
 
-fl_status fl_review_changes(fl_change_problem *problem, fl_cuts *cuts, fl_innovations *verdict)
+fl_status fl_review_changes(fl_change_problem *problem, fl_cuts *cuts, fl_diagnostics *diagnostics)
 {
-    FL_TRY(fl_judge_innovations(problem, cuts, verdict));
-    double dispersion = fl_may_change(problem, FL_CHANGE_NOISE) ? verdict->dispersion : 1;
+    FL_TRY(fl_diagnose_changes(problem, cuts, diagnostics));
+    double dispersion = fl_may_change(problem, FL_CHANGE_NOISE) ? diagnostics->dispersion : 1;
 
     /* A few heavy-tailed innovations can make a short segment, or a jump in a wave, which a normal
      * approximation makes far too unlikely. */
-    double redundancy = sqrt(fl_wander_parts(&problem->wander) ? verdict->dispersion : dispersion);
-    redundancy *= problem->changes == FL_CHANGE_NOISE ? 1 : verdict->redundancy;
-    if (fabs(log(dispersion / problem->dispersion)) + fabs(log(redundancy / problem->redundancy)) <
+    double inflation =
+        sqrt(fl_disturbance_parts(&problem->disturbance) ? diagnostics->dispersion : dispersion);
+    inflation *= problem->changes == FL_CHANGE_NOISE ? 1 : diagnostics->inflation;
+    if (fabs(log(dispersion / problem->dispersion)) + fabs(log(inflation / problem->inflation)) <
         SAME_SHAPE)
         return FL_OK;
-    problem->dispersion = dispersion, problem->redundancy = redundancy;
+    problem->dispersion = dispersion, problem->inflation = inflation;
     return fl_search_changes(problem, cuts, true);
 }
 
-fl_status fl_fit_weigh(const fl_change_fit *fit, const fl_change_problem *problem,
-                       const fl_cuts *cuts, double *evidence)
+fl_status fl_fit_evidence(const fl_change_fit *fit, const fl_change_problem *problem,
+                          const fl_cuts *cuts, double *evidence)
 {
     const fl_model *model = &fit->account.model;
     FL_TRY(fl_cuts_evidence(problem, cuts, evidence));
-    *evidence -= fl_wander_cost(problem);
+    *evidence -= fl_disturbance_cost(problem);
     for (fl_part_id part = 0; part < FL_PARTS; part++)
         *evidence -= fl_has(model, FL_WITH(part)) ? model->costs[part] : 0;
     for (size_t i = 0; fit->scale && i < problem->view.series.n; i++)
@@ -86,14 +87,14 @@ fl_status fl_fit_weigh(const fl_change_fit *fit, const fl_change_problem *proble
     return FL_OK;
 }
 
-fl_status fl_fit_start_over(fl_change_fit *fit, bool afresh)
+fl_status fl_fit_search(fl_change_fit *fit, bool afresh)
 {
     fl_change_problem *problem = &fit->problem;
     double share = 0;
     FL_TRY(fl_fit_make_view(fit, afresh));
     if (afresh) {
-        FL_TRY(fl_survey_blocks(problem, fit->blocks));
-        FL_TRY(fl_drop_wild_samples(problem, fit->blocks, NULL, fit->w, &share));
+        FL_TRY(fl_measure_blocks(problem, fit->blocks));
+        FL_TRY(fl_drop_outliers(problem, fit->blocks, NULL, fit->w, &share));
     }
     fl_free(problem->ctx, fit->cuts.at);
     fit->cuts.at = NULL;
@@ -101,11 +102,11 @@ fl_status fl_fit_start_over(fl_change_fit *fit, bool afresh)
     FL_TRY(fl_search_changes(problem, &fit->cuts, true));
     if (afresh) {
         FL_TRY(fl_fit_make_view(fit, true));
-        FL_TRY(fl_drop_wild_samples(problem, fit->blocks, &fit->cuts, fit->w, &share));
+        FL_TRY(fl_drop_outliers(problem, fit->blocks, &fit->cuts, fit->w, &share));
         FL_TRY(fl_search_changes(problem, &fit->cuts, share > FEW_WILD));
     }
-    FL_TRY(fl_review_changes(problem, &fit->cuts, &fit->verdict));
-    return fl_fit_weigh(fit, problem, &fit->cuts, &fit->evidence);
+    FL_TRY(fl_review_changes(problem, &fit->cuts, &fit->diagnostics));
+    return fl_fit_evidence(fit, problem, &fit->cuts, &fit->evidence);
 }
 
 static void set_count_scale(fl_change_fit *fit, size_t i, double reading)
@@ -161,7 +162,7 @@ fl_status fl_fit_backfit(fl_change_fit *fit)
 {
     fl_account *account = &fit->account;
     /* Under drift the first estimate, from differences, is the better. */
-    bool cycle = fl_has(&account->model, FL_CYCLE) && !fl_drifts(&fit->problem.wander);
+    bool cycle = fl_has(&account->model, FL_CYCLE) && !fl_drifts(&fit->problem.disturbance);
     /* Only a slow cycle trades with the lines, and so needs more than one round. */
     bool slow = cycle && account->model.cycles[0].period > SMOOTHED;
     for (int round = 0; round < (slow ? MOST_BACKFITS : cycle || fit->counts); round++) {
@@ -175,7 +176,7 @@ fl_status fl_fit_backfit(fl_change_fit *fit)
             FL_TRY(fl_estimate_cycle(fit->scratch->ctx, &fit->data, false, account));
         for (size_t i = 0; fit->counts && i < fit->data.series.n; i++)
             set_count_scale(fit, i, account->level[i] + fl_account_cycle(account, i));
-        FL_TRY(fl_fit_start_over(fit, false));
+        FL_TRY(fl_fit_search(fit, false));
         if (fit->evidence < before + SMALL_GAIN)
             break;
     }
@@ -237,6 +238,6 @@ fl_status fl_fit_begin(fl_change_fit *fit)
         FL_TRY(reserve(fit, &fit->account.scale));
         guess_count_scales(fit);
     }
-    FL_TRY(fl_fit_start_over(fit, true));
+    FL_TRY(fl_fit_search(fit, true));
     return fl_fit_backfit(fit);
 }

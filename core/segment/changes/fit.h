@@ -2,8 +2,8 @@
 #ifndef FL_CHANGES_FIT_H
 #define FL_CHANGES_FIT_H
 
+#include "core/segment/changes/disturbance.h"
 #include "core/segment/changes/local.h"
-#include "core/segment/changes/wander.h"
 #include "core/segment/readings/readings.h"
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     fl_account account;        /* for the cycle and the scale; `level` is room for the fit */
     const double *scale;       /* that the weights are divided by, or NULL */
     double evidence;
-    fl_innovations verdict; /* on the problem and its cuts */
+    fl_diagnostics diagnostics; /* on the problem and its cuts */
 
     double *y, *w; /* room for the problem's view */
     fl_local *blocks;
@@ -33,14 +33,14 @@ fl_status fl_fit_make_view(fl_change_fit *fit, bool afresh);
 /* Seeks the boundaries from nothing, and sets the evidence. Rivals are comparable only if the same
  * samples are wild, so those are sought only if `afresh`: by the blocks, and then by the segments.
  */
-fl_status fl_fit_start_over(fl_change_fit *fit, bool afresh);
+fl_status fl_fit_search(fl_change_fit *fit, bool afresh);
 
 /* Judges the innovations, and searches again if their shape is not the one that was assumed. */
-fl_status fl_review_changes(fl_change_problem *problem, fl_cuts *cuts, fl_innovations *verdict);
+fl_status fl_review_changes(fl_change_problem *problem, fl_cuts *cuts, fl_diagnostics *diagnostics);
 
 /* The evidence for these cuts and this problem, with the fit's cycle and scale. */
-fl_status fl_fit_weigh(const fl_change_fit *fit, const fl_change_problem *problem,
-                       const fl_cuts *cuts, double *evidence);
+fl_status fl_fit_evidence(const fl_change_fit *fit, const fl_change_problem *problem,
+                          const fl_cuts *cuts, double *evidence);
 
 /* From the differences of neighbours. Its cost is infinite if there is none. */
 fl_status fl_fit_estimate_cycle(fl_change_fit *fit);

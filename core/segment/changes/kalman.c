@@ -28,7 +28,7 @@ fl_belief fl_belief_start(const fl_change_problem *problem, const fl_cut *cut, s
     fl_belief b = {.level = problem->view.series.w[i] > 0 ? problem->view.series.y[i] : 0,
                    .ll = FL_DIFFUSE,
                    .ss = fl_has_slope(problem) ? FL_DIFFUSE : 0,
-                   .ww = fl_wave_variance(&problem->wander),
+                   .ww = fl_wave_variance(&problem->disturbance),
                    .time = fl_view_time(&problem->view, i),
                    .unknown = 1 + fl_has_slope(problem)};
     enter(problem, cut, &b);
@@ -43,7 +43,7 @@ void fl_belief_cross(const fl_change_problem *problem, const fl_cut *cut, fl_bel
         b->ll *= ratio, b->ls *= ratio, b->ss *= ratio;
         /* A wave of another size starts afresh. */
         b->wave = b->lw = b->sw = 0;
-        b->ww = fl_wave_variance(&problem->wander);
+        b->ww = fl_wave_variance(&problem->disturbance);
     }
     if (fl_may_change(problem, FL_CHANGE_LEVEL))
         b->ll += FL_DIFFUSE, b->unknown += b->unknown <= fl_has_slope(problem);
@@ -57,15 +57,16 @@ typedef struct {
     double elapsed, rho, ll, ls, ss, ww;
 } transition;
 
-static inline transition transition_of(const fl_wander *wander, double drift, double elapsed)
+static inline transition transition_of(const fl_disturbance *disturbance, double drift,
+                                       double elapsed)
 {
-    double span = fabs(elapsed), bend = drift * wander->bend * span;
+    double span = fabs(elapsed), bend = drift * disturbance->bend * span;
     transition step = {
-        elapsed, 1, drift * wander->walk * span + bend * span * span / 3, bend * elapsed / 2,
+        elapsed, 1, drift * disturbance->walk * span + bend * span * span / 3, bend * elapsed / 2,
         bend,    0};
-    if (wander->share > 0) {
-        step.rho = exp(-span / wander->memory);
-        step.ww = fl_wave_variance(wander) * (1 - step.rho * step.rho);
+    if (disturbance->share > 0) {
+        step.rho = exp(-span / disturbance->memory);
+        step.ww = fl_wave_variance(disturbance) * (1 - step.rho * step.rho);
     }
     return step;
 }
@@ -94,8 +95,8 @@ void fl_belief_move(const fl_change_problem *problem, size_t i, fl_belief *belie
     double time = fl_view_time(&problem->view, i);
     if (time == belief->time)
         return;
-    transition step = transition_of(&problem->wander, belief->drift, time - belief->time);
-    predict(&step, true, problem->wander.share > 0, belief);
+    transition step = transition_of(&problem->disturbance, belief->drift, time - belief->time);
+    predict(&step, true, problem->disturbance.share > 0, belief);
     belief->time = time;
 }
 
@@ -146,14 +147,14 @@ take_samples(const fl_change_problem *problem, size_t start, size_t end, bool ba
              double *innovations, bool sloped, bool waves, fl_belief *belief)
 {
     const fl_view *view = &problem->view;
-    double white = 1 - problem->wander.share;
+    double white = 1 - problem->disturbance.share;
     fl_belief b = *belief;
     transition step = {.rho = 1};
     for (size_t k = start; k < end; k++) {
         size_t i = backwards ? start + end - 1 - k : k;
         double time = fl_view_time(view, i), weight = view->series.w[i];
         if (time - b.time != step.elapsed)
-            step = transition_of(&problem->wander, b.drift, time - b.time);
+            step = transition_of(&problem->disturbance, b.drift, time - b.time);
         b.time = time;
         predict(&step, sloped, waves, &b);
         if (innovations)
@@ -177,13 +178,13 @@ take_samples(const fl_change_problem *problem, size_t start, size_t end, bool ba
 /* The longest run in which the drift is as good as still; 0 with a wave. */
 static size_t still_length(const fl_change_problem *problem, const fl_belief *b)
 {
-    const fl_wander *wander = &problem->wander;
-    if (wander->share > 0)
+    const fl_disturbance *disturbance = &problem->disturbance;
+    if (disturbance->share > 0)
         return 0;
-    if (!fl_drifts(wander))
+    if (!fl_drifts(disturbance))
         return POLL;
-    double square = fmin(STILL / (b->drift * wander->walk + 1e-300),
-                         sqrt(STILL / (b->drift * wander->bend + 1e-300)));
+    double square = fmin(STILL / (b->drift * disturbance->walk + 1e-300),
+                         sqrt(STILL / (b->drift * disturbance->bend + 1e-300)));
     return (size_t)fmin(sqrt(square), POLL);
 }
 
@@ -196,13 +197,13 @@ static bool take_line(const fl_change_problem *problem, size_t start, size_t end
     if (line.count == 0)
         return true;
     transition step = {.elapsed = line.time - b->time};
-    if (fl_drifts(&problem->wander)) {
+    if (fl_drifts(&problem->disturbance)) {
         double from = fl_view_time(&problem->view, start),
                to = fl_view_time(&problem->view, end - 1);
         if ((to - from) * line.weight > 4 * (double)still * (double)still)
             return false;
         line.time = fl_has_slope(problem) ? line.time : (from + to) / 2;
-        step = transition_of(&problem->wander, b->drift, line.time - b->time);
+        step = transition_of(&problem->disturbance, b->drift, line.time - b->time);
     }
     /* The slope comes first. Moving with an unknown one would swamp what is known of the level. */
     if (line.inertia > 0) {
@@ -224,7 +225,7 @@ static bool take_line(const fl_change_problem *problem, size_t start, size_t end
 static void take_each(const fl_change_problem *problem, size_t start, size_t end, bool backwards,
                       double *innovations, fl_belief *belief)
 {
-    bool sloped = fl_has_slope(problem), waves = problem->wander.share > 0;
+    bool sloped = fl_has_slope(problem), waves = problem->disturbance.share > 0;
     if (sloped && waves)
         take_samples(problem, start, end, backwards, innovations, true, true, belief);
     else if (sloped)
@@ -301,8 +302,8 @@ fl_status fl_cuts_likelihood(const fl_change_problem *problem, const fl_cuts *cu
     return FL_OK;
 }
 
-fl_status fl_cuts_look_back(fl_change_problem *problem, fl_cuts *cuts, bool variances_held,
-                            fl_belief *beliefs)
+fl_status fl_cuts_filter_back(fl_change_problem *problem, fl_cuts *cuts, bool variances_held,
+                              fl_belief *beliefs)
 {
     double squares = 0, count = 0, logs = 0;
     fl_belief b = {0};

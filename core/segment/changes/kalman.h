@@ -63,7 +63,7 @@ fl_status fl_cuts_likelihood(const fl_change_problem *problem, const fl_cuts *cu
 
 /* Item k of any `beliefs` becomes what the samples from cut k on say of the state there.
  * Unless `variances_held`, this also estimates the cuts' variances and the problem's. */
-fl_status fl_cuts_look_back(fl_change_problem *problem, fl_cuts *cuts, bool variances_held,
-                            fl_belief *beliefs);
+fl_status fl_cuts_filter_back(fl_change_problem *problem, fl_cuts *cuts, bool variances_held,
+                              fl_belief *beliefs);
 
 #endif

@@ -16,13 +16,13 @@ typedef struct {
     double slope, variance;
 } fl_local;
 
-fl_status fl_survey_blocks(const fl_change_problem *problem, fl_local *blocks);
+fl_status fl_measure_blocks(const fl_change_problem *problem, fl_local *blocks);
 
 /* Sets to 0 the weights of the wild samples: those far from the median of those around them. The
  * noise is that of the nearest blocks, or unless `cuts` is NULL, of a segment's typical block. `w`
  * is the view's own weights. *share is that of the wild samples, as expected and then as found. */
-fl_status fl_drop_wild_samples(const fl_change_problem *problem, const fl_local *blocks,
-                               const fl_cuts *cuts, double *w, double *share);
+fl_status fl_drop_outliers(const fl_change_problem *problem, const fl_local *blocks,
+                           const fl_cuts *cuts, double *w, double *share);
 
 /* Proposes more boundaries than there are. Runs of a few samples merge from the bottom up, while
  * they differ little in white noise. The caller frees cuts->at. */

@@ -10,7 +10,7 @@ typedef struct {
     double share;      /* of that variance, which drives an AR(1) wave; the rest is white */
     double memory;     /* the time in which the wave decays by e */
     double walk, bend; /* the variances that a unit of time adds to the level and to the slope */
-} fl_wander;
+} fl_disturbance;
 
 /* A segment, and the boundary at its start. */
 typedef struct {
@@ -37,10 +37,10 @@ typedef struct {
      * own scale is for the wave. */
     fl_view view;
     unsigned changes;
-    fl_wander wander;
+    fl_disturbance disturbance;
     double variance;   /* of every segment, or if the noise changes, of a typical one */
     double dispersion; /* how many times more than normal noise the squares vary; at least 1 */
-    double redundancy; /* how many samples say as much as the model thinks one does; at least 1 */
+    double inflation;  /* how many samples say as much as the model thinks one does; at least 1 */
     size_t min_length;
     const uint32_t *first_sample; /* as in fl_readings, for min_length */
 } fl_change_problem;
@@ -50,19 +50,19 @@ static inline bool fl_may_change(const fl_change_problem *problem, unsigned any_
     return problem->changes & any_of;
 }
 
-static inline bool fl_drifts(const fl_wander *wander)
+static inline bool fl_drifts(const fl_disturbance *disturbance)
 {
-    return wander->walk > 0 || wander->bend > 0;
+    return disturbance->walk > 0 || disturbance->bend > 0;
 }
 
 static inline bool fl_has_slope(const fl_change_problem *problem)
 {
-    return fl_may_change(problem, FL_CHANGE_SLOPE) || problem->wander.bend > 0;
+    return fl_may_change(problem, FL_CHANGE_SLOPE) || problem->disturbance.bend > 0;
 }
 
-static inline double fl_wave_variance(const fl_wander *wander)
+static inline double fl_wave_variance(const fl_disturbance *disturbance)
 {
-    return wander->share > 0 ? wander->share / -expm1(-2 / wander->memory) : 0;
+    return disturbance->share > 0 ? disturbance->share / -expm1(-2 / disturbance->memory) : 0;
 }
 
 static inline double fl_cut_variance(const fl_change_problem *problem, const fl_cut *cut)

@@ -11,7 +11,7 @@ enum { COARSE = 14, FINE = 28, DEPTH = 13, BINS = 1024 };
 static const double BETTER = 0.3;
 /* A place between those of a grid is seldom so many nats better than they are, unless it is a jump
  * that was proposed already. */
-static const double HOPELESS = 2;
+static const double GRID_ERROR = 2;
 /* The median of a posterior with two modes may lie between them, this far below the higher. */
 static const double TROUGH = 2;
 /* A cell with less of the mass is left out of an interval. */
@@ -30,7 +30,7 @@ typedef struct {
     size_t hint, place; /* the latter is the best so far */
     double factor, bonus;
     fl_belief before, after; /* at the best place */
-} survey;
+} grid_search;
 
 /* Fewer readings would be wild samples. A broken line may bend at each. */
 static size_t fewest_readings(const fl_change_problem *problem)
@@ -47,7 +47,7 @@ bool fl_is_long_enough(const fl_change_problem *problem, size_t start, size_t en
 
 /* The window's beliefs have taken in all but samples start to end - 1. Lists the cells of places
  * low to high, in order. */
-static fl_status survey_places(survey *s, fl_change_window window, size_t low, size_t high)
+static fl_status refine_grid(grid_search *s, fl_change_window window, size_t low, size_t high)
 {
     const fl_change_problem *problem = s->problem;
     size_t places = high - low + 1, count = places < s->grid ? places : s->grid, best = 0;
@@ -82,7 +82,7 @@ static fl_status survey_places(survey *s, fl_change_window window, size_t low, s
     bool level = from < best && best < to && !window.fine &&
                  2 * cells[best].factor - cells[from].factor - cells[to].factor < BETTER;
     bool done = count == places || level ||
-                cells[best].factor + log((double)places) < window.bound - HOPELESS;
+                cells[best].factor + log((double)places) < window.bound - GRID_ERROR;
     for (size_t k = 0; k < count; k++) {
         if (done || k < from || k > to) {
             s->cells[s->count++] = cells[k];
@@ -91,7 +91,7 @@ static fl_status survey_places(survey *s, fl_change_window window, size_t low, s
                 window.start = cells[from - 1].place, window.before = before[from - 1];
             if (to + 1 < count)
                 window.end = cells[to + 1].place, window.after = after[to + 1];
-            FL_TRY(survey_places(s, window, cells[from].first, cells[to].last));
+            FL_TRY(refine_grid(s, window, cells[from].first, cells[to].last));
         }
     }
     return FL_OK;
@@ -103,7 +103,7 @@ static double places_of(const cell *c)
 }
 
 /* The median errs less than the mode where the posterior is wide. */
-static size_t middle_place(const survey *s, double total)
+static size_t middle_place(const grid_search *s, double total)
 {
     const cell *c = s->cells;
     double below = total / 2;
@@ -114,7 +114,7 @@ static size_t middle_place(const survey *s, double total)
     return c->first + (size_t)fmin(below / c->mass * places_of(c), places_of(c) - 1);
 }
 
-static void find_interval(const survey *s, double total, fl_cut *found)
+static void find_interval(const grid_search *s, double total, fl_cut *found)
 {
     size_t low = found->start, high = low;
     for (const cell *c = s->cells; c < s->cells + s->count; c++)
@@ -149,11 +149,11 @@ fl_status fl_scan_window(const fl_change_problem *problem, const fl_change_windo
     found->evidence = -INFINITY;
     if (low > high)
         return FL_OK;
-    survey s;
+    grid_search s;
     s.problem = problem, s.grid = window->fine ? FINE : COARSE, s.count = 0;
     s.place = s.hint = window->hint, s.factor = -INFINITY, s.bonus = 0;
     s.before = window->before, s.after = window->after;
-    FL_TRY(survey_places(&s, *window, low, high));
+    FL_TRY(refine_grid(&s, *window, low, high));
     if (s.count == 0 || !isfinite(s.factor))
         return FL_OK;
     double total = 0;
@@ -164,8 +164,8 @@ fl_status fl_scan_window(const fl_change_problem *problem, const fl_change_windo
     found->evidence = s.factor + found->spread;
     /* Models are compared by their plain likelihoods, however each is tempered. */
     fl_change_problem plain = *problem;
-    plain.dispersion = plain.redundancy = 1;
-    double factor = problem->dispersion * problem->redundancy > 1
+    plain.dispersion = plain.inflation = 1;
+    double factor = problem->dispersion * problem->inflation > 1
                         ? fl_change_factor(&plain, &s.before, &s.after)
                         : s.factor;
     found->cost = fl_diffuse_factor(problem, &s.before, &s.after) - factor - found->spread;

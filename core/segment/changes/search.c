@@ -241,7 +241,7 @@ static fl_status run_sweep(fl_change_problem *problem, fl_cuts *cuts, sweep_step
     if (!later || !made)
         return FL_ENOMEM;
     /* Wanting intervals must not change the fit. */
-    FL_TRY(fl_cuts_look_back(problem, cuts, step == widen, later));
+    FL_TRY(fl_cuts_filter_back(problem, cuts, step == widen, later));
     made[0] = cuts->at[0];
     sweep s = {
         problem,        cuts,        later, 1, cuts->at, made, fl_belief_start(problem, made, 0),

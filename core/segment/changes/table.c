@@ -25,7 +25,7 @@ static size_t list_outliers(const table *t, uint32_t *outliers)
 {
     const fl_change_problem *problem = &t->fit->problem;
     const fl_cuts *cuts = &t->fit->cuts;
-    double noise = 1 - problem->wander.share + fl_wave_variance(&problem->wander);
+    double noise = 1 - problem->disturbance.share + fl_wave_variance(&problem->disturbance);
     size_t count = 0;
     for (const fl_cut *cut = cuts->at; cut < cuts->at + cuts->count; cut++) {
         double variance = noise * fl_cut_variance(problem, cut);
@@ -69,7 +69,7 @@ static void write_baseline(const table *t, fl_fitted_line *lines, double *baseli
 {
     const fl_cuts *cuts = &t->fit->cuts;
     fl_series values = fl_series_of(t->series->n, baseline, NULL);
-    bool drifts = fl_drifts(&t->fit->problem.wander);
+    bool drifts = fl_drifts(&t->fit->problem.disturbance);
     for (size_t k = 0, first = 0; k < cuts->count; k++) {
         for (size_t r = cuts->at[k].start; r < cuts->at[k + 1].start; r++) {
             double straight = fl_fitted_at(&lines[k], fl_view_time(&t->fit->data, r));
@@ -159,7 +159,7 @@ fl_status fl_tabulate_changes(const fl_series *series, const fl_segment_options 
         for (size_t k = 0; k < count; k++)
             result->sigmas[k] = sigma_of(&t, k);
     }
-    if (fl_drifts(&fit->problem.wander) || fl_has(&fit->account.model, FL_CYCLE)) {
+    if (fl_drifts(&fit->problem.disturbance) || fl_has(&fit->account.model, FL_CYCLE)) {
         if (!(result->baseline = fl_alloc(ctx, series->n, sizeof *result->baseline)))
             return FL_ENOMEM;
         write_baseline(&t, lines, result->baseline);

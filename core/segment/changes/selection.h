@@ -1,7 +1,7 @@
 /* Choosing the model beneath the changes. It starts as white noise, and takes on a cycle, uneven
  * noise, a wave or a drift if that raises the evidence once the boundaries are sought again. */
-#ifndef FL_CHANGES_RIVALS_H
-#define FL_CHANGES_RIVALS_H
+#ifndef FL_CHANGES_SELECTION_H
+#define FL_CHANGES_SELECTION_H
 
 #include "core/segment/changes/fit.h"
 

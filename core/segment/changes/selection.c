@@ -1,4 +1,4 @@
-#include "core/segment/changes/rivals.h"
+#include "core/segment/changes/selection.h"
 
 #include <string.h>
 
@@ -7,8 +7,8 @@
 #include "core/segment/choice/long.h"
 #include "core/segment/model/parts.h"
 
-/* Below these excesses, innovations are white enough that no wander is tried. A short signal is
- * quick to try, and a long one is not. */
+/* Below these excesses, innovations are white enough that no disturbance is tried. A short signal
+ * is quick to try, and a long one is not. */
 static const double WHITE = 2, SLOWLY_WHITE = 3.5;
 enum { SHORT = 200, MOST_REFITS = 3 };
 /* A walk that boundaries hide takes at least this part of a segment to show. One that the stretches
@@ -22,7 +22,8 @@ static const double BEHIND = 10, BEHIND_PER_SAMPLE = 0.02;
 static const double SMOOTH = 0.1;
 enum { WIDEST_STRIDE = 8, FEWEST_KEPT = 40 };
 
-/* The cuts that a trial begins with, those that a wander is first fitted with, and the trial's. */
+/* The cuts that a trial begins with, those that a disturbance is first fitted with, and the
+ * trial's. */
 enum { BEGUN, HELD, TRIED, LISTS };
 
 typedef struct {
@@ -32,9 +33,10 @@ typedef struct {
     fl_standing standings[2]; /* the best of all that were fitted, and the best of another name */
 } contest;
 
-static fl_model_name name_of(const fl_change_fit *fit, const fl_wander *wander)
+static fl_model_name name_of(const fl_change_fit *fit, const fl_disturbance *disturbance)
 {
-    return fl_name_of(&(fl_model){.parts = fit->account.model.parts | fl_wander_parts(wander)});
+    return fl_name_of(
+        &(fl_model){.parts = fit->account.model.parts | fl_disturbance_parts(disturbance)});
 }
 
 static fl_status copy_cuts(const fl_context *ctx, const fl_cuts *from, fl_cuts *to)
@@ -48,15 +50,15 @@ static fl_status copy_cuts(const fl_context *ctx, const fl_cuts *from, fl_cuts *
     return FL_OK;
 }
 
-static void record(contest *c, const fl_wander *wander, double evidence)
+static void record(contest *c, const fl_disturbance *disturbance, double evidence)
 {
-    fl_standings_record(c->standings, (fl_standing){name_of(c->fit, wander), evidence});
+    fl_standings_record(c->standings, (fl_standing){name_of(c->fit, disturbance), evidence});
 }
 
 static void open_standings(contest *c)
 {
     c->standings[0] = c->standings[1] = (fl_standing){.evidence = -INFINITY};
-    record(c, &c->fit->problem.wander, c->fit->evidence);
+    record(c, &c->fit->problem.disturbance, c->fit->evidence);
 }
 
 /* What the boundaries cost for their places, which a regular pattern would not. */
@@ -66,9 +68,9 @@ static double cost_of_places(const fl_change_fit *fit)
            fl_needed_evidence(&fit->problem, &fit->cuts);
 }
 
-/* Tries the cycle or the uneven noise with this wander, and keeps both if they gain or the part is
- * needed. */
-static fl_status try_view_part(contest *c, fl_part_id id, fl_wander wander)
+/* Tries the cycle or the uneven noise with this disturbance, and keeps both if they gain or the
+ * part is needed. */
+static fl_status try_view_part(contest *c, fl_part_id id, fl_disturbance disturbance)
 {
     fl_change_fit *fit = c->fit;
     fl_model *model = &fit->account.model;
@@ -76,12 +78,12 @@ static fl_status try_view_part(contest *c, fl_part_id id, fl_wander wander)
     if (!isfinite(model->costs[id]))
         return FL_OK;
     fl_change_problem problem = fit->problem;
-    fl_innovations verdict = fit->verdict;
+    fl_diagnostics diagnostics = fit->diagnostics;
     double evidence = fit->evidence, places = cost_of_places(fit);
     FL_TRY(copy_cuts(problem.ctx, &fit->cuts, &c->lists[BEGUN]));
     model->parts |= FL_WITH(id);
-    fit->problem.wander = wander;
-    FL_TRY(fl_fit_start_over(c->fit, false));
+    fit->problem.disturbance = disturbance;
+    FL_TRY(fl_fit_search(c->fit, false));
     FL_TRY(fl_fit_backfit(c->fit));
     double gain = fit->evidence - evidence;
     /* A zigzag or a square wave is changes, though it is also a cycle of many harmonics. */
@@ -91,42 +93,42 @@ static fl_status try_view_part(contest *c, fl_part_id id, fl_wander wander)
         if (c->needed & FL_WITH(id))
             open_standings(c);
         else
-            record(c, &wander, fit->evidence);
+            record(c, &disturbance, fit->evidence);
         double before = fit->evidence;
-        FL_TRY(fl_fit_start_over(c->fit, true));
+        FL_TRY(fl_fit_search(c->fit, true));
         /* Other samples may be wild now, which moves every evidence alike. */
         for (size_t k = 0; k < 2; k++)
             c->standings[k].evidence += fit->evidence - before;
         return FL_OK;
     }
     model->parts ^= FL_WITH(id);
-    fit->problem = problem, fit->evidence = evidence, fit->verdict = verdict;
+    fit->problem = problem, fit->evidence = evidence, fit->diagnostics = diagnostics;
     FL_TRY(fl_fit_make_view(c->fit, false));
     return copy_cuts(problem.ctx, &c->lists[BEGUN], &fit->cuts);
 }
 
-/* Fits a wander from its start, seeks the boundaries under it, and keeps both if they lead. */
+/* Fits a disturbance from its start, seeks the boundaries under it, and keeps both if they lead. */
 static fl_status challenge(contest *c, fl_change_problem trial)
 {
     fl_change_fit *fit = c->fit;
     fl_cuts *cuts = &c->lists[TRIED];
     double evidence = -INFINITY;
-    FL_TRY(fl_wander_climb(&trial, &c->lists[HELD]));
+    FL_TRY(fl_disturbance_maximise(&trial, &c->lists[HELD]));
     FL_TRY(copy_cuts(trial.ctx, &c->lists[BEGUN], cuts));
     FL_TRY(fl_search_changes(&trial, cuts, true));
     for (size_t count = c->lists[HELD].count, round = 0;
          cuts->count != count && round < MOST_REFITS; round++) {
         count = cuts->count;
-        FL_TRY(fl_wander_climb(&trial, cuts));
+        FL_TRY(fl_disturbance_maximise(&trial, cuts));
         FL_TRY(fl_search_changes(&trial, cuts, true));
     }
-    fl_innovations verdict;
-    FL_TRY(fl_review_changes(&trial, cuts, &verdict));
-    FL_TRY(fl_fit_weigh(c->fit, &trial, cuts, &evidence));
-    record(c, &trial.wander, evidence);
+    fl_diagnostics diagnostics;
+    FL_TRY(fl_review_changes(&trial, cuts, &diagnostics));
+    FL_TRY(fl_fit_evidence(c->fit, &trial, cuts, &evidence));
+    record(c, &trial.disturbance, evidence);
     if (!(evidence > fit->evidence))
         return FL_OK;
-    fit->problem = trial, fit->evidence = evidence, fit->verdict = verdict;
+    fit->problem = trial, fit->evidence = evidence, fit->diagnostics = diagnostics;
     return copy_cuts(trial.ctx, cuts, &fit->cuts);
 }
 
@@ -138,12 +140,12 @@ static fl_status start_parts(contest *c, const fl_change_problem *held, unsigned
     double without, evidence, gains[3], best = -INFINITY;
     fl_change_problem starts[3];
     FL_TRY(fl_cuts_likelihood(held, &c->lists[HELD], NULL, &without));
-    FL_TRY(fl_fit_weigh(c->fit, held, &c->lists[HELD], &evidence));
+    FL_TRY(fl_fit_evidence(c->fit, held, &c->lists[HELD], &evidence));
     for (size_t k = 0; k < 3; k++) {
         starts[k] = *held, gains[k] = -INFINITY;
         if (parts & kinds[k])
-            FL_TRY(fl_wander_add(&starts[k], &c->lists[HELD], kinds[k], span, &gains[k]));
-        gains[k] -= without - fl_wander_cost(held);
+            FL_TRY(fl_disturbance_add(&starts[k], &c->lists[HELD], kinds[k], span, &gains[k]));
+        gains[k] -= without - fl_disturbance_cost(held);
         best = fmax(best, gains[k]);
     }
     for (size_t k = 0; k < 3; k++) {
@@ -169,7 +171,7 @@ static fl_status start_twice(contest *c, unsigned parts, double span)
             fl_cuts_drop(&c->lists[HELD], NULL);
         else
             FL_TRY(fl_keep_clear_changes(&held, &c->lists[HELD]));
-        FL_TRY(fl_cuts_look_back(&held, &c->lists[HELD], false, NULL));
+        FL_TRY(fl_cuts_filter_back(&held, &c->lists[HELD], false, NULL));
         FL_TRY(start_parts(c, &held, parts, span));
         if (c->lists[HELD].count == begun.view.series.n_groups || begun.changes == FL_CHANGE_NOISE)
             return FL_OK;
@@ -178,15 +180,15 @@ static fl_status start_twice(contest *c, unsigned parts, double span)
 
 /* Adds the best of the parts, if any gains. Where the innovations are white, only boundaries could
  * be hiding one. */
-static fl_status add_wander(contest *c, unsigned parts, bool slow)
+static fl_status add_disturbance(contest *c, unsigned parts, bool slow)
 {
     const fl_change_fit *fit = c->fit;
     const fl_series *series = &fit->data.series;
-    bool shows = series->n <= SHORT ||
-                 (slow ? fit->verdict.slow_excess > SLOWLY_WHITE : fit->verdict.excess > WHITE);
+    bool shows = series->n <= SHORT || (slow ? fit->diagnostics.slow_excess > SLOWLY_WHITE
+                                             : fit->diagnostics.excess > WHITE);
     bool hidden = fit->cuts.count > series->n_groups && fit->problem.changes != FL_CHANGE_NOISE &&
-                  !fl_drifts(&fit->problem.wander);
-    if (fit->verdict.silent || (!shows && !hidden))
+                  !fl_drifts(&fit->problem.disturbance);
+    if (fit->diagnostics.noiseless || (!shows && !hidden))
         return FL_OK;
     double span = shows ? 0 : (double)series->n / (double)fit->cuts.count / HIDDEN;
     return start_twice(c, parts, slow ? fmax(span, SLOW_SPAN) : span);
@@ -200,17 +202,18 @@ static fl_status insist(contest *c, unsigned parts)
 }
 
 /* Adds parts one at a time while they gain. With `slow`, only for what a stretch cannot show. */
-static fl_status grow_wander(contest *c, bool slow)
+static fl_status grow_disturbance(contest *c, bool slow)
 {
-    const fl_wander *wander = &c->fit->problem.wander;
+    const fl_disturbance *disturbance = &c->fit->problem.disturbance;
     if (!slow && c->needed & FL_WAVE)
         FL_TRY(insist(c, FL_WAVE));
     if (!slow && c->needed & FL_WALK)
         FL_TRY(insist(c, c->allowed & FL_DRIFTS));
     unsigned allowed = c->allowed & (FL_WALK | FL_SLOPE | (slow ? 0U : FL_WAVE));
-    for (unsigned before = ~0U, parts; (parts = fl_wander_parts(wander)) != before; before = parts)
+    for (unsigned before = ~0U, parts; (parts = fl_disturbance_parts(disturbance)) != before;
+         before = parts)
         if (allowed & ~parts)
-            FL_TRY(add_wander(c, allowed & ~parts, slow));
+            FL_TRY(add_disturbance(c, allowed & ~parts, slow));
     return FL_OK;
 }
 
@@ -219,22 +222,23 @@ static fl_status choose(contest *c)
     FL_TRY(fl_fit_begin(c->fit));
     open_standings(c);
     if (c->allowed & FL_CYCLE)
-        FL_TRY(try_view_part(c, FL_PART_CYCLE, c->fit->problem.wander));
+        FL_TRY(try_view_part(c, FL_PART_CYCLE, c->fit->problem.disturbance));
     if (c->allowed & FL_UNEVEN)
-        FL_TRY(try_view_part(c, FL_PART_UNEVEN, c->fit->problem.wander));
-    FL_TRY(grow_wander(c, false));
+        FL_TRY(try_view_part(c, FL_PART_UNEVEN, c->fit->problem.disturbance));
+    FL_TRY(grow_disturbance(c, false));
     /* Noise that is smoother than a wave, as from a filter, passes for a far slower one and hides
      * bends. Fewer of its readings say as much, and are a wave. */
     fl_change_fit *fit = c->fit;
-    while (fl_may_change(&fit->problem, FL_CHANGE_SLOPE) && fl_wander_parts(&fit->problem.wander) &&
-           fit->verdict.smoothness > SMOOTH && fit->stride < WIDEST_STRIDE &&
+    while (fl_may_change(&fit->problem, FL_CHANGE_SLOPE) &&
+           fl_disturbance_parts(&fit->problem.disturbance) &&
+           fit->diagnostics.smoothness > SMOOTH && fit->stride < WIDEST_STRIDE &&
            fit->data.series.n >= 2 * fit->stride * FEWEST_KEPT * fit->data.series.n_groups) {
         fit->stride *= 2;
-        fit->problem.wander = (fl_wander){0};
-        fit->problem.dispersion = fit->problem.redundancy = 1;
-        FL_TRY(fl_fit_start_over(c->fit, true));
+        fit->problem.disturbance = (fl_disturbance){0};
+        fit->problem.dispersion = fit->problem.inflation = 1;
+        FL_TRY(fl_fit_search(c->fit, true));
         open_standings(c);
-        FL_TRY(grow_wander(c, false));
+        FL_TRY(grow_disturbance(c, false));
     }
     return FL_OK;
 }
@@ -269,13 +273,14 @@ static fl_status try_slow_cycle(contest *c)
         model->cycles[k].period *= (double)length;
     }
     /* The stretches may have taken it for a drift or a slow wave. */
-    fl_wander wander = fit->problem.wander, quick = {0};
-    if (wander.memory < (double)FL_STRETCH / 100 || c->needed & FL_WAVE)
-        quick.share = wander.share, quick.memory = wander.memory;
+    fl_disturbance disturbance = fit->problem.disturbance, quick = {0};
+    if (disturbance.memory < (double)FL_STRETCH / 100 || c->needed & FL_WAVE)
+        quick.share = disturbance.share, quick.memory = disturbance.memory;
     FL_TRY(try_view_part(c, FL_PART_CYCLE, quick));
-    if (fl_has(model, FL_CYCLE) || fl_wander_parts(&quick) == fl_wander_parts(&wander))
+    if (fl_has(model, FL_CYCLE) ||
+        fl_disturbance_parts(&quick) == fl_disturbance_parts(&disturbance))
         return FL_OK;
-    return try_view_part(c, FL_PART_CYCLE, wander);
+    return try_view_part(c, FL_PART_CYCLE, disturbance);
 }
 
 /* Chooses the model on the excerpt, and fits it to the whole. */
@@ -303,9 +308,9 @@ static fl_status choose_on_excerpt(contest *c, fl_change_fit *part)
     part->problem.min_length = 1;
     FL_TRY(choose(&brief));
     fit->stride = part->stride;
-    fit->problem.wander = part->problem.wander;
+    fit->problem.disturbance = part->problem.disturbance;
     fit->problem.dispersion = part->problem.dispersion;
-    fit->problem.redundancy = part->problem.redundancy;
+    fit->problem.inflation = part->problem.inflation;
     if (fl_has(&part->account.model, FL_CYCLE)) {
         *model = part->account.model;
         model->parts = FL_CYCLE;
@@ -315,11 +320,11 @@ static fl_status choose_on_excerpt(contest *c, fl_change_fit *part)
     open_standings(c);
     if (fl_has(&part->account.model, FL_UNEVEN)) {
         model->insists |= FL_UNEVEN, c->needed |= FL_UNEVEN;
-        FL_TRY(try_view_part(c, FL_PART_UNEVEN, c->fit->problem.wander));
+        FL_TRY(try_view_part(c, FL_PART_UNEVEN, c->fit->problem.disturbance));
     }
     if (c->allowed & FL_CYCLE && !fl_has(model, FL_CYCLE))
         FL_TRY(try_slow_cycle(c));
-    FL_TRY(grow_wander(c, true));
+    FL_TRY(grow_disturbance(c, true));
     if (!isfinite(c->standings[1].evidence) && !model->cycles[0].given)
         memcpy(c->standings, brief.standings, sizeof c->standings);
     return FL_OK;
@@ -347,13 +352,13 @@ static fl_description describe(const contest *c, fl_noise_kind fixed)
 {
     const fl_change_fit *fit = c->fit;
     const fl_readings *readings = fit->readings;
-    const fl_wander *wander = &fit->problem.wander;
+    const fl_disturbance *disturbance = &fit->problem.disturbance;
     const fl_model *model = &fit->account.model;
     fl_description about = fl_plain_description();
-    about.name = name_of(fit, wander);
-    double wave = fl_wave_variance(wander);
+    about.name = name_of(fit, disturbance);
+    double wave = fl_wave_variance(disturbance);
     if (wave > 0)
-        about.correlation = exp(-1 / wander->memory) * wave / (wave + 1 - wander->share);
+        about.correlation = exp(-1 / disturbance->memory) * wave / (wave + 1 - disturbance->share);
     if (fl_has(model, FL_CYCLE))
         about.period = model->cycles[0].period * readings->spacing;
     if (readings->repeats > 1)
@@ -382,7 +387,7 @@ fl_status fl_choose_changes(const fl_segment_options *options, fl_change_fit *fi
                                        .changes = options->changes,
                                        .variance = 1,
                                        .dispersion = 1,
-                                       .redundancy = 1,
+                                       .inflation = 1,
                                        .min_length = options->min_length,
                                        .first_sample = fit->readings->first_sample};
     fit->account.model =

@@ -1,4 +1,4 @@
-#include "core/segment/changes/wander.h"
+#include "core/segment/changes/disturbance.h"
 
 #include "core/segment/changes/kalman.h"
 
@@ -16,10 +16,10 @@ enum { MOST_ROUNDS = 6, LAGS = 4, SLOW = 128 };
 /* A wave's size and memory are seldom both well determined, so BIC overcharges it by about this. */
 static const double WAVE_REFUND = 3;
 
-unsigned fl_wander_parts(const fl_wander *wander)
+unsigned fl_disturbance_parts(const fl_disturbance *disturbance)
 {
-    return (wander->share > 0 ? FL_WAVE : 0U) | (wander->walk > 0 ? FL_WALK : 0U) |
-           (wander->bend > 0 ? FL_SLOPE : 0U);
+    return (disturbance->share > 0 ? FL_WAVE : 0U) | (disturbance->walk > 0 ? FL_WALK : 0U) |
+           (disturbance->bend > 0 ? FL_SLOPE : 0U);
 }
 
 static double group_length(const fl_change_problem *problem)
@@ -27,93 +27,101 @@ static double group_length(const fl_change_problem *problem)
     return (double)problem->view.series.n / (double)problem->view.series.n_groups;
 }
 
-double fl_wander_cost(const fl_change_problem *problem)
+double fl_disturbance_cost(const fl_change_problem *problem)
 {
-    const fl_wander *wander = &problem->wander;
+    const fl_disturbance *disturbance = &problem->disturbance;
     double each = log((double)problem->view.series.n) / 2, cost = 0;
-    if (wander->share > 0)
+    if (disturbance->share > 0)
         cost += fmax(2 * each - WAVE_REFUND, each);
-    if (wander->walk > 0)
+    if (disturbance->walk > 0)
         cost += each;
     /* The filter's prior for a group's first slope is diffuse. One sigma a sample is fairer. */
-    if (wander->bend > 0)
+    if (disturbance->bend > 0)
         cost += each - (double)problem->view.series.n_groups * log(FL_DIFFUSE) / 2;
     return cost;
 }
 
-/* Keeps the wander if it is the likeliest so far. Says how likely it is unless `own` is NULL. */
-static fl_status try_wander(fl_change_problem *problem, const fl_cuts *cuts, fl_wander wander,
-                            double *best, double *own)
+/* Keeps the disturbance if it is the likeliest so far. Says how likely it is unless `own` is NULL.
+ */
+static fl_status try_disturbance(fl_change_problem *problem, const fl_cuts *cuts,
+                                 fl_disturbance disturbance, double *best, double *own)
 {
     fl_change_problem trial = *problem;
     double likelihood;
-    trial.wander = wander;
+    trial.disturbance = disturbance;
     if (fl_should_stop(problem->ctx))
         return FL_ESTOPPED;
     FL_TRY(fl_cuts_likelihood(&trial, cuts, NULL, &likelihood));
     if (likelihood > *best)
-        *best = likelihood, problem->wander = wander;
+        *best = likelihood, problem->disturbance = disturbance;
     if (own)
         *own = likelihood;
     return FL_OK;
 }
 
-fl_status fl_wander_add(fl_change_problem *problem, const fl_cuts *cuts, unsigned part, double span,
-                        double *likelihood)
+fl_status fl_disturbance_add(fl_change_problem *problem, const fl_cuts *cuts, unsigned part,
+                             double span, double *likelihood)
 {
     static const double waves[][2] = {{0.9, 1}, {0.9, 8}, {0.1, 8}, {0.1, 50}, {0.005, 30}};
-    fl_wander wander = problem->wander;
+    fl_disturbance disturbance = problem->disturbance;
     double length = group_length(problem);
     *likelihood = -INFINITY;
     for (size_t k = 0; part == FL_WAVE && k < sizeof waves / sizeof *waves; k++) {
-        wander.share = waves[k][0], wander.memory = fmin(waves[k][1], length / FEWEST_TURNS);
-        FL_TRY(try_wander(problem, cuts, wander, likelihood, NULL));
+        disturbance.share = waves[k][0],
+        disturbance.memory = fmin(waves[k][1], length / FEWEST_TURNS);
+        FL_TRY(try_disturbance(problem, cuts, disturbance, likelihood, NULL));
     }
     /* From a drift that barely shows over a group, upwards while the likelihood rises. */
     int order = part == FL_WALK ? 2 : 4;
-    double *size = part == FL_WALK ? &wander.walk : &wander.bend, own = INFINITY;
+    double *size = part == FL_WALK ? &disturbance.walk : &disturbance.bend, own = INFINITY;
     double most = fmin(pow(span, -order), MOST_DRIFT);
     for (int k = 0; part != FL_WAVE && own >= *likelihood - 2 && *size < most; k++) {
         *size = fmin(pow(4 / length, order) * pow(RUNG, k), most);
-        FL_TRY(try_wander(problem, cuts, wander, likelihood, &own));
+        FL_TRY(try_disturbance(problem, cuts, disturbance, likelihood, &own));
     }
-    *likelihood -= fl_wander_cost(problem);
+    *likelihood -= fl_disturbance_cost(problem);
     return FL_OK;
 }
 
 /* Multiplies one parameter, or the share's odds, by exp(step), within bounds. A step of the memory
  * is smaller, as the likelihood is narrower that way. */
-static fl_wander nudge(fl_wander wander, size_t parameter, double step, double length)
+static fl_disturbance nudge(fl_disturbance disturbance, size_t parameter, double step,
+                            double length)
 {
     if (parameter == 0) {
-        double odds = fmax(1e-7, fmin(wander.share / (1 - wander.share) * exp(step), 1e3));
-        wander.share = odds / (1 + odds);
+        double odds =
+            fmax(1e-7, fmin(disturbance.share / (1 - disturbance.share) * exp(step), 1e3));
+        disturbance.share = odds / (1 + odds);
     } else if (parameter == 1) {
-        wander.memory = fmax(0.3, fmin(wander.memory * exp(step / 2), length / FEWEST_TURNS));
+        disturbance.memory =
+            fmax(0.3, fmin(disturbance.memory * exp(step / 2), length / FEWEST_TURNS));
     } else {
-        double *size = parameter == 2 ? &wander.walk : &wander.bend;
+        double *size = parameter == 2 ? &disturbance.walk : &disturbance.bend;
         *size = fmin(*size * exp(step), MOST_DRIFT);
     }
-    return wander;
+    return disturbance;
 }
 
 /* Each parameter in turn moves to the top of a parabola. */
-fl_status fl_wander_climb(fl_change_problem *problem, const fl_cuts *cuts)
+fl_status fl_disturbance_maximise(fl_change_problem *problem, const fl_cuts *cuts)
 {
     double best = -INFINITY, before = best, length = group_length(problem);
-    FL_TRY(try_wander(problem, cuts, problem->wander, &best, NULL));
+    FL_TRY(try_disturbance(problem, cuts, problem->disturbance, &best, NULL));
     for (int round = 0; round < MOST_ROUNDS && best > before + SMALL_GAIN; round++) {
         before = best;
         for (size_t parameter = 0; parameter < 4; parameter++) {
-            fl_wander from = problem->wander;
+            fl_disturbance from = problem->disturbance;
             if ((parameter < 2 ? from.share : parameter == 2 ? from.walk : from.bend) == 0)
                 continue;
             double middle = best, below, above, step = 0.7;
-            FL_TRY(try_wander(problem, cuts, nudge(from, parameter, -step, length), &best, &below));
-            FL_TRY(try_wander(problem, cuts, nudge(from, parameter, step, length), &best, &above));
+            FL_TRY(try_disturbance(problem, cuts, nudge(from, parameter, -step, length), &best,
+                                   &below));
+            FL_TRY(try_disturbance(problem, cuts, nudge(from, parameter, step, length), &best,
+                                   &above));
             double top = (above - below) / (2 * fmax(2 * middle - above - below, 1e-9));
             step *= fmax(-4, fmin(top, 4));
-            FL_TRY(try_wander(problem, cuts, nudge(from, parameter, step, length), &best, NULL));
+            FL_TRY(
+                try_disturbance(problem, cuts, nudge(from, parameter, step, length), &best, NULL));
         }
     }
     return FL_OK;
@@ -121,8 +129,8 @@ fl_status fl_wander_climb(fl_change_problem *problem, const fl_cuts *cuts)
 
 /* The dispersion is the long-run variance of the squares, over the 2 of white normal noise. The
  * kurtosis is taken against the neighbours' squares, so that a change of noise that was missed does
- * not raise it. Without a wander, a positive correlation is left for one to explain. */
-static fl_innovations shape_of(size_t n, const double *e, bool wanders)
+ * not raise it. Without a disturbance, a positive correlation is left for one to explain. */
+static fl_diagnostics shape_of(size_t n, const double *e, bool disturbed)
 {
     double squares = 0, fourths = 0, beside = 0, products[LAGS] = {0}, correlations = 0, sum = 0;
     for (size_t i = LAGS; i < n; i++) {
@@ -135,7 +143,7 @@ static fl_innovations shape_of(size_t n, const double *e, bool wanders)
     }
     /* Far below the floor, they are only rounding. */
     if (!(beside > 0 && squares > 1e-3 * (double)n))
-        return (fl_innovations){.dispersion = 1, .redundancy = 1, .silent = n > 2 * (size_t)LAGS};
+        return (fl_diagnostics){.dispersion = 1, .inflation = 1, .noiseless = n > 2 * (size_t)LAGS};
     for (size_t lag = 0; lag < LAGS; lag++) {
         correlations += pow(products[lag] / squares, 2) - 1 / (double)n;
         sum += products[lag] / squares;
@@ -143,14 +151,14 @@ static fl_innovations shape_of(size_t n, const double *e, bool wanders)
     /* Correlation raises the neighbours' products of squares by twice its square. */
     double kurtosis = fourths / beside * (1 + 2 * correlations / LAGS), doubt = 2 / sqrt((double)n);
     double dispersion =
-        (kurtosis - 1) / 2 * (wanders || products[0] < 0 ? 1 + 2 * correlations : 1);
-    return (fl_innovations){.dispersion = fmax(dispersion, 1),
-                            .redundancy = wanders ? 1 + 2 * fmax(sum - doubt * sqrt(LAGS), 0) : 1,
+        (kurtosis - 1) / 2 * (disturbed || products[0] < 0 ? 1 + 2 * correlations : 1);
+    return (fl_diagnostics){.dispersion = fmax(dispersion, 1),
+                            .inflation = disturbed ? 1 + 2 * fmax(sum - doubt * sqrt(LAGS), 0) : 1,
                             .smoothness = products[0] / squares - doubt};
 }
 
-fl_status fl_judge_innovations(const fl_change_problem *problem, const fl_cuts *cuts,
-                               fl_innovations *verdict)
+fl_status fl_diagnose_changes(const fl_change_problem *problem, const fl_cuts *cuts,
+                              fl_diagnostics *diagnostics)
 {
     FL_SCRATCH(scratch, problem->ctx);
     double *e = fl_scratch_take(&scratch, problem->view.series.n, sizeof *e), likelihood;
@@ -164,7 +172,7 @@ fl_status fl_judge_innovations(const fl_change_problem *problem, const fl_cuts *
             double capped = e[i] > CAP ? CAP : e[i] < -CAP ? -CAP : e[i];
             squares += capped * capped, e[count++] = capped;
         }
-    *verdict = shape_of(count, e, fl_wander_parts(&problem->wander));
+    *diagnostics = shape_of(count, e, fl_disturbance_parts(&problem->disturbance));
     double variance = squares / (double)count;
     for (size_t length = 2; (count /= 2) > 0 && variance > 0; length *= 2) {
         squares = 0;
@@ -174,8 +182,8 @@ fl_status fl_judge_innovations(const fl_change_problem *problem, const fl_cuts *
         }
         double excess =
             (squares / (variance * (double)length) - (double)count) / sqrt(2 * (double)count);
-        verdict->excess = fmax(verdict->excess, excess);
-        verdict->slow_excess = fmax(verdict->slow_excess, length >= SLOW ? excess : 0);
+        diagnostics->excess = fmax(diagnostics->excess, excess);
+        diagnostics->slow_excess = fmax(diagnostics->slow_excess, length >= SLOW ? excess : 0);
     }
     return FL_OK;
 }

@@ -99,7 +99,7 @@ static bool is_in_line(const fl_view *view, size_t i, size_t start, double toler
            fabs(above(view, slope, start, i)) < tolerance;
 }
 
-fl_status fl_survey_blocks(const fl_change_problem *problem, fl_local *blocks)
+fl_status fl_measure_blocks(const fl_change_problem *problem, fl_local *blocks)
 {
     const fl_view *view = &problem->view;
     size_t n = view->series.n, k = 0;
@@ -234,8 +234,8 @@ static size_t reach_for(double share, double n)
     return reach;
 }
 
-fl_status fl_drop_wild_samples(const fl_change_problem *problem, const fl_local *blocks,
-                               const fl_cuts *cuts, double *w, double *share)
+fl_status fl_drop_outliers(const fl_change_problem *problem, const fl_local *blocks,
+                           const fl_cuts *cuts, double *w, double *share)
 {
     size_t n = problem->view.series.n, wild = 0;
     judge j = {problem, blocks, w, reach_for(*share, (double)n), 0};
