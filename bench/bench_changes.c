@@ -7,7 +7,7 @@
 
 #include "bench/samples_file.h"
 #include "bench/timing.h"
-#include "core/segment/changes/changes.h"
+
 #include "tests/support/changing.h"
 #include "tests/support/host.h"
 
@@ -78,7 +78,7 @@ static double timed_fit(const fl_context *ctx, const changing *signal, change_ta
     fl_segment_options options = options_for_changing(signal);
     fl_segmentation fit;
     clock_t start = clock();
-    if (fl_segment_changes(ctx, &signal->drawn.series, &options, signal->drawn.x, &fit) != FL_OK)
+    if (fl_segment(ctx, &signal->drawn.series, &options, signal->drawn.x, &fit) != FL_OK)
         exit(EXIT_FAILURE);
     double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
     tally_changes(signal, &fit.jumps, tally);

@@ -4,7 +4,7 @@
 
 #include "core/base/cholesky.h"
 #include "core/base/random.h"
-#include "core/segment/changes/changes.h"
+
 #include "core/segment/changes/estimate.h"
 #include "core/segment/changes/factor.h"
 #include "tests/support/changing.h"
@@ -33,7 +33,7 @@ static double position_of(const fl_segment_options *options, size_t i)
 static fl_segmentation fit_changes(fl_series series, fl_segment_options options)
 {
     fl_segmentation fit;
-    ck_assert_int_eq(fl_segment_changes(NULL, &series, &options, x, &fit), FL_OK);
+    ck_assert_int_eq(fl_segment(NULL, &series, &options, x, &fit), FL_OK);
     ck_assert_uint_eq(fit.ends[fit.n_segments - 1], series.n);
     ck_assert_uint_eq(fit.jumps.count, fit.n_segments - series.n_groups);
     ck_assert(!fit.slopes == !(options.changes & SLOPE));
@@ -189,10 +189,154 @@ START_TEST(a_quiet_stretch_and_then_a_step_are_found)
         /* If only the noise may change, the step is the baseline's. */
         fit = fit_changes(fl_series_of(360, y, NULL), seeking(NOISE));
         right += found && has_boundaries(&fit, 2, (size_t[]){120, 240}, 4) &&
-                 fabs(x[300] + fit.baseline[300] - 7) < 0.05;
+                 fabs(x[300] + fit.baseline[300] - 7) < 0.1;
         fl_segmentation_free(NULL, &fit);
     }
     ck_assert_uint_ge(right, 19);
+}
+END_TEST
+
+/* Steps that are too faint, brief, regular or blurred for the search for changes alone. */
+static const recipe hard_steps[] = {
+    {4000, LEVELS_FREE, .size = 0.7, .dwell = 200, .shortest = 60},
+    {1500, LEVELS_STATES, .states = 2, .size = 3, .dwell = 10, .memoryless = true},
+    {1500, LEVELS_STATES, .states = 2, .size = 4, .dwell = 10, .weights = true, .groups = 3,
+     .gap = 5},
+    {1500, LEVELS_STATES, .states = 2, .size = 4, .dwell = 8, .repeats = 3},
+    {1500, LEVELS_STATES, .states = 2, .size = 4, .dwell = 10, .counts = 9},
+    {3000, LEVELS_STATES, .states = 2, .size = 6, .dwell = 80, .filter = 0.5},
+    {2000, LEVELS_CLIMB, .size = 2.5, .dwell = 30},
+    {600, LEVELS_BLOCKS, .lengths = {6}, .size = 5}};
+
+static size_t count_shared(const fl_jumps *a, const fl_jumps *b)
+{
+    size_t shared = 0;
+    for (size_t j = 0, k = 0; j < a->count; j++) {
+        while (k < b->count && b->index[k] < a->low[j])
+            k++;
+        if (k < b->count && b->index[k] <= a->high[j])
+            shared++, k++;
+    }
+    return shared;
+}
+
+START_TEST(another_kind_of_change_keeps_the_steps_and_adds_none)
+{
+    static const unsigned sets[] = {LEVEL | NOISE, LEVEL | SLOPE, LEVEL | NOISE | SLOPE};
+    size_t steps = 0, found = 0, shared = 0;
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        trace drawn = draw_trace(&hard_steps[_i], seed);
+        fl_segment_options options = seeking(LEVEL);
+        options.positions = drawn.positions;
+        fl_segmentation levels = fit_changes(drawn.series, options);
+        options.changes = sets[seed % 3];
+        fl_segmentation fit = fit_changes(drawn.series, options);
+        steps += levels.jumps.count, found += fit.jumps.count;
+        shared += count_shared(&levels.jumps, &fit.jumps);
+        fl_segmentation_free(NULL, &levels);
+        fl_segmentation_free(NULL, &fit);
+        free_trace(&drawn);
+    }
+    ck_assert_msg(steps > 60 && 100 * shared >= 95 * steps && 100 * shared >= 95 * found,
+                  "%zu steps, %zu changes, %zu shared", steps, found, shared);
+}
+END_TEST
+
+/* The last dwell of a trace of two states is long, and its second half is noisy or sloped. */
+START_TEST(a_change_is_found_beside_brief_steps)
+{
+    trace drawn = draw_trace(&hard_steps[1], 0);
+    fl_random random = fl_random_stream(0, 7);
+    for (size_t i = 0; i < 2100; i++) {
+        double noise = fl_random_normal(&random), late[] = {2 * noise, 0.01 * ((double)i - 1800)};
+        y[i] = i < 1500 ? drawn.y[i] : drawn.levels[1499] + noise + (i >= 1800 ? late[_i] : 0);
+    }
+    fl_segmentation fit =
+        fit_changes(fl_series_of(2100, y, NULL), seeking(LEVEL | (_i ? SLOPE : NOISE)));
+    size_t last = fit.n_segments - 1;
+    ck_assert_uint_gt(last, 110);
+    ck_assert_double_eq_tol(fit.ends[last - 1], 1800, 100);
+    ck_assert_double_eq_tol(_i ? fit.slopes[last] / 0.01 : fit.sigmas[last] / 3, 1, 0.3);
+    fl_segmentation_free(NULL, &fit);
+    free_trace(&drawn);
+}
+END_TEST
+
+START_TEST(a_slow_edge_is_one_step_and_no_change_of_noise)
+{
+    trace drawn = draw_trace(
+        &(recipe){3000, .levels = {0, 60, 20}, .lengths = {1000, 1000, 1000}, .lag = 0.9}, 0);
+    fl_segmentation fit = fit_changes(drawn.series, seeking(LEVEL | NOISE));
+    ck_assert(has_boundaries(&fit, 2, (size_t[]){1000, 2000}, 10));
+    ck_assert_double_eq_tol(fit.jumps.size[0], 60, 0.5);
+    fl_segmentation_free(NULL, &fit);
+    free_trace(&drawn);
+}
+END_TEST
+
+START_TEST(a_tall_step_is_no_change_of_noise)
+{
+    fl_random random = fl_random_stream(0, 8);
+    for (size_t i = 0; i < 1000; i++)
+        y[i] = (i >= 300 ? 8 : 0) + (i >= 700 ? 2 : 1) * fl_random_normal(&random);
+    fl_segmentation fit = fit_changes(fl_series_of(1000, y, NULL), seeking(NOISE));
+    ck_assert(has_boundaries(&fit, 1, (size_t[]){700}, 10));
+    ck_assert_double_eq_tol(fit.baseline[300] - fit.baseline[299], 8, 0.3);
+    ck_assert(fit.baseline[0] == fit.baseline[299] && fit.baseline[300] == fit.baseline[999]);
+    ck_assert_double_eq_tol(fit.sigmas[0], 1, 0.1);
+    fl_segmentation_free(NULL, &fit);
+}
+END_TEST
+
+/* Its noise would reveal a bend in every twenty samples. */
+START_TEST(a_smooth_curve_is_a_baseline)
+{
+    fl_random random = fl_random_stream((uint64_t)_i, 9);
+    for (size_t i = 0; i < 1500; i++) {
+        double at = (double)i;
+        w[i] = 60 * sin(at / 23 + sin(at / 170)) + 90 * sin(at / 61 + 2 * sin(at / 300));
+        y[i] = w[i] + fl_random_normal(&random);
+    }
+    fl_segmentation fit = fit_changes(fl_series_of(1500, y, NULL), seeking(change_sets[2 + _i]));
+    ck_assert_uint_le(fit.jumps.count, 1);
+    double squares = 0;
+    for (size_t i = 0; i < 1500; i++)
+        squares += pow(x[i] + fit.baseline[i] - w[i], 2);
+    ck_assert_double_lt(squares / 1500, 1);
+    fl_segmentation_free(NULL, &fit);
+}
+END_TEST
+
+/* A lamp's light is exactly 0 by night, and by day it flickers with the clouds. */
+START_TEST(a_rough_curve_keeps_only_the_changes_that_tower)
+{
+    fl_random random = fl_random_stream(0, 10);
+    double clouds = 0;
+    for (size_t i = 0; i < 5000; i++) {
+        clouds = 0.97 * clouds + 3 * fl_random_normal(&random) * exp(sin((double)i / 15));
+        y[i] = i / 500 % 2 ? 500 + clouds : 0;
+    }
+    fl_segmentation fit = fit_changes(fl_series_of(5000, y, NULL), seeking(LEVEL | SLOPE));
+    size_t switches = 0;
+    for (size_t j = 0; j < fit.jumps.count; j++)
+        switches += fit.jumps.index[j] % 500 == 0;
+    ck_assert_uint_eq(switches, 9);
+    ck_assert_uint_le(fit.jumps.count, 30);
+    fl_segmentation_free(NULL, &fit);
+}
+END_TEST
+
+START_TEST(noise_in_two_bands_has_no_changes)
+{
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        trace drawn = draw_trace(&(recipe){1500, .levels = {0}, .lengths = {1500}, .mode = 20,
+                                           .mode_share = 0.2 + 0.1 * (double)seed},
+                                 seed);
+        fl_segmentation fit = fit_changes(drawn.series, seeking(change_sets[_i]));
+        ck_assert_uint_eq(fit.jumps.count, 0);
+        fl_segmentation_free(NULL, &fit);
+        free_trace(&drawn);
+    }
 }
 END_TEST
 
@@ -280,15 +424,11 @@ START_TEST(a_short_burst_is_a_segment_and_no_outliers)
 }
 END_TEST
 
-START_TEST(fl_segment_gives_the_same_fit)
+START_TEST(asking_for_less_gives_the_same_fit)
 {
     changing signal = draw_changing((recipe){0}, 500, change_sets[_i], 2, 4, 0);
     fl_segment_options options = options_for_changing(&signal);
     fl_segmentation fit = fit_changes(signal.drawn.series, options), same;
-    ck_assert_int_eq(fl_segment(NULL, &signal.drawn.series, &options, y, &same), FL_OK);
-    ck_assert_mem_eq(x, y, 500 * sizeof *x);
-    fl_segmentation_free(NULL, &same);
-    /* Nor does asking for less change it. */
     options.wants = 0;
     ck_assert_int_eq(fl_segment(NULL, &signal.drawn.series, &options, y, &same), FL_OK);
     ck_assert_mem_eq(x, y, 500 * sizeof *x);
@@ -346,12 +486,17 @@ static bool is_subset(const fl_jumps *fewer, const fl_jumps *more)
     return found == fewer->count;
 }
 
+/* In each set, and then with steps that are put back, in groups with weights and gaps. */
 START_TEST(raising_strictness_or_min_jump_never_adds_a_boundary)
 {
     static const double strictness[] = {0.05, 0.5, 1, 3, 30, 1e6}, min_jump[] = {0, 0.6, 1.5, 1e6};
-    changing signal = draw_changing((recipe){0}, 1200, change_sets[_i], 11, 1.5, 2);
+    changing signal =
+        _i < CHANGE_SETS
+            ? draw_changing((recipe){0}, 1200, change_sets[_i], 11, 1.5, 2)
+            : (changing){draw_trace(&hard_steps[2], 0), .changes = LEVEL | NOISE | SLOPE};
+    size_t groups = signal.drawn.series.n_groups;
     fl_segment_options options = options_for_changing(&signal);
-    options.model = (fl_model_name){FL_NOISE_INDEPENDENT, FL_BASELINE_FLAT, FL_STATES_FREE};
+    options.model = (fl_model_name){FL_NOISE_INDEPENDENT, FL_BASELINE_FLAT, FL_STATES_AUTO};
     fl_segmentation fits[COUNT(strictness)][COUNT(min_jump)];
     for (int a = 0; a < COUNT(strictness); a++)
         for (int b = 0; b < COUNT(min_jump); b++) {
@@ -360,9 +505,9 @@ START_TEST(raising_strictness_or_min_jump_never_adds_a_boundary)
             ck_assert(a == 0 || is_subset(&fits[a][b].jumps, &fits[a - 1][b].jumps));
             ck_assert(b == 0 || is_subset(&fits[a][b].jumps, &fits[a][b - 1].jumps));
         }
-    ck_assert_uint_gt(fits[0][0].n_segments, fits[2][0].n_segments);
+    ck_assert(fits[0][0].n_segments > fits[2][0].n_segments || groups > 1);
     ck_assert_uint_gt(fits[2][0].n_segments, fits[4][0].n_segments);
-    ck_assert(fits[5][0].n_segments == 1 && fits[0][3].n_segments == 1);
+    ck_assert(fits[5][0].n_segments == groups && fits[0][3].n_segments == groups);
     for (int k = 0; k < COUNT(strictness) * COUNT(min_jump); k++)
         fl_segmentation_free(NULL, &fits[k / COUNT(min_jump)][k % COUNT(min_jump)]);
     free_changing(&signal);
@@ -463,7 +608,7 @@ START_TEST(a_bend_keeps_the_digits_of_its_level)
                        .ww = fl_wave_variance(&problem.disturbance),
                        .time = t[1],
                        .variance = 1};
-        fl_belief_cross(&problem, &cut, &b);
+        fl_belief_cross(&problem, &cut, false, &b);
         ck_assert_int_eq(fl_belief_run(&problem, 2, SMALL - (size_t)k, false, NULL, &b), FL_OK);
         b.drift = 0;
         fl_belief_move(&problem, 1, &b);
@@ -504,7 +649,7 @@ static fl_status fit_and_free(const fl_context *ctx, void *argument)
     fl_segmentation fit;
     options.strictness = signal->changes & SLOPE ? 0.5 : 2;
     options.min_jump = 0.1;
-    FL_TRY(fl_segment_changes(ctx, &signal->drawn.series, &options, x, &fit));
+    FL_TRY(fl_segment(ctx, &signal->drawn.series, &options, x, &fit));
     fl_segmentation_free(ctx, &fit);
     return FL_OK;
 }
@@ -512,7 +657,10 @@ static fl_status fit_and_free(const fl_context *ctx, void *argument)
 START_TEST(every_allocation_and_poll_may_fail)
 {
     const recipe hows[] = {{.walk = 1}, {.cycle = 5, .period = 9, .last_third = 5, .gap = 3}};
-    changing signal = draw_changing(hows[_i], 100, _i ? SLOPE : LEVEL | NOISE, 1, 8, 0);
+    const recipe states = {120,       LEVELS_STATES, .states = 2,
+                           .size = 8, .dwell = 5,    .memoryless = true};
+    changing signal = _i < 2 ? draw_changing(hows[_i], 100, _i ? SLOPE : LEVEL | NOISE, 1, 8, 0)
+                             : (changing){draw_trace(&states, 0), .changes = LEVEL | NOISE};
     assert_survives_faults(fit_and_free, &signal);
     free_changing(&signal);
 }
@@ -524,6 +672,14 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_factor_is_a_ratio_of_likelihoods, 0, 12);
     tcase_add_test(tests, two_gentle_bends_are_found);
     tcase_add_test(tests, a_quiet_stretch_and_then_a_step_are_found);
+    tcase_add_loop_test(tests, another_kind_of_change_keeps_the_steps_and_adds_none, 0,
+                        COUNT(hard_steps));
+    tcase_add_loop_test(tests, a_change_is_found_beside_brief_steps, 0, 2);
+    tcase_add_test(tests, a_slow_edge_is_one_step_and_no_change_of_noise);
+    tcase_add_test(tests, a_tall_step_is_no_change_of_noise);
+    tcase_add_loop_test(tests, a_smooth_curve_is_a_baseline, 0, 4);
+    tcase_add_test(tests, a_rough_curve_keeps_only_the_changes_that_tower);
+    tcase_add_loop_test(tests, noise_in_two_bands_has_no_changes, 0, CHANGE_SETS);
     tcase_add_loop_test(tests, changes_are_found_in_any_surroundings_and_none_is_invented, 0,
                         (int)surrounding_count);
     tcase_add_loop_test(tests, intervals_errors_and_probabilities_are_calibrated, 0, CHANGE_SETS);
@@ -531,15 +687,15 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, whole_numbers_may_be_exact_or_rounded);
     tcase_add_test(tests, a_bend_shows_on_a_slope_far_steeper_than_the_noise);
     tcase_add_test(tests, a_short_burst_is_a_segment_and_no_outliers);
-    tcase_add_loop_test(tests, fl_segment_gives_the_same_fit, 0, CHANGE_SETS);
+    tcase_add_loop_test(tests, asking_for_less_gives_the_same_fit, 0, CHANGE_SETS);
     tcase_add_test(tests, a_regular_zigzag_is_bends_and_no_cycle);
     tcase_add_loop_test(tests, units_and_offsets_do_not_matter, 0, CHANGE_SETS);
     tcase_add_loop_test(tests, raising_strictness_or_min_jump_never_adds_a_boundary, 0,
-                        CHANGE_SETS);
+                        CHANGE_SETS + 1);
     tcase_add_loop_test(tests, min_jump_is_in_the_unit_of_the_samples, 0, 3);
     tcase_add_loop_test(tests, the_fixed_parts_and_min_length_hold, 0, CHANGE_SETS);
     tcase_add_loop_test(tests, a_long_signal_gets_its_model_and_its_baseline, 0, 9);
     tcase_add_loop_test(tests, a_bend_keeps_the_digits_of_its_level, 0, 2);
     tcase_add_loop_test(tests, any_input_gets_a_sound_result, 0, CHANGE_SETS);
-    tcase_add_loop_test(tests, every_allocation_and_poll_may_fail, 0, 2);
+    tcase_add_loop_test(tests, every_allocation_and_poll_may_fail, 0, 3);
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/base/random.h"
-#include "core/segment/changes/changes.h"
 
 const surrounding surroundings[] = {
     {"white noise", {0}},
@@ -188,7 +187,7 @@ void tally_draws(recipe how, size_t n, unsigned changes, size_t count, double si
         changing signal = draw_changing(how, n, changes, count, size, seed);
         fl_segment_options options = options_for_changing(&signal);
         fl_segmentation fit;
-        if (fl_segment_changes(NULL, &signal.drawn.series, &options, signal.drawn.x, &fit) != FL_OK)
+        if (fl_segment(NULL, &signal.drawn.series, &options, signal.drawn.x, &fit) != FL_OK)
             abort();
         tally_changes(&signal, &fit.jumps, tally);
         fl_segmentation_free(NULL, &fit);

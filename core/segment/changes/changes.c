@@ -2,14 +2,17 @@
 
 #include "core/segment/changes/search.h"
 #include "core/segment/changes/selection.h"
+#include "core/segment/changes/steps.h"
 #include "core/segment/changes/table.h"
 #include "core/segment/changes/thinning.h"
+#include "core/segment/segment.h"
 #include "core/signal/noise.h"
 
 /* In the readings' units. Smaller changes are the rounding of decimals. */
 static const double LEAST_NOISE = 1e-4;
-/* In standard errors. A lower jump can be left to the drift. */
-static const double TALL = 6;
+
+/* Times the median size of a change, which normal sizes never reach. */
+static const double TOWERING = 10;
 
 /* A line is straight in the positions themselves, so its clock neither rounds nor skips them. */
 static fl_status read_exact_clock(fl_scratch *scratch, const double *positions,
@@ -94,110 +97,90 @@ static fl_status read_series(fl_scratch *scratch, const fl_series *series,
     return FL_OK;
 }
 
+/* Lists the steps that the default fit has and this one has lost. Uses x as room. */
+static fl_status find_lost_steps(const fl_series *series, fl_segment_options options,
+                                 fl_change_fit *fit, double *x, fl_steps *steps)
+{
+    fl_segmentation levels;
+    options.changes = FL_CHANGE_LEVEL, options.wants = FL_WANT_JUMPS;
+    options.strictness = 1, options.min_jump = 0;
+    if (!fl_may_change(&fit->problem, FL_CHANGE_LEVEL))
+        options.min_length = 1;
+    FL_TRY(fl_segment(fit->problem.ctx, series, &options, x, &levels));
+    fl_status status = levels.jumps.count > 0 ? fl_list_steps(fit, &levels, x, steps) : FL_OK;
+    fl_segmentation_free(fit->problem.ctx, &levels);
+    return status;
+}
+
+/* Fits the data from nothing, and places the boundaries. */
+static fl_status fit_data(const fl_segment_options *options, fl_view data, fl_change_fit *fit,
+                          fl_description *about)
+{
+    fl_free(fit->scratch->ctx, fit->cuts.at);
+    *fit = (fl_change_fit){fit->scratch, fit->readings, fit->counts,
+                           data,         fit->steps,    .account.level = fit->account.level};
+    FL_TRY(fl_choose_changes(options, fit, about));
+    FL_TRY(fl_place_changes(&fit->problem, &fit->cuts, options->wants & FL_WANT_JUMPS));
+    fit->prior = fl_change_prior(&fit->problem, &fit->cuts);
+    return FL_OK;
+}
+
+/* Where no model fits, the likelihood spends a crowd of changes on what is left, such as a rough
+ * curve. If some tower over them, the crowd is taken for noise, and the data are fitted again. */
+static fl_status find_changes(const fl_segment_options *options, fl_view data, fl_change_fit *fit,
+                              fl_description *about)
+{
+    data.floor = fmax(data.floor, fl_banded_variance(&data));
+    FL_TRY(fit_data(options, data, fit, about));
+    if (!fl_are_crowded(&fit->cuts) || fl_fit_is_white(fit))
+        return FL_OK;
+    double median, largest;
+    FL_TRY(fl_measure_changes(&fit->problem, &fit->cuts, fit->account.level, &median, &largest));
+    if (largest < TOWERING * median || median * median <= data.floor)
+        return FL_OK;
+    data.floor = median * median;
+    return fit_data(options, data, fit, about);
+}
+
 static fl_status segment(fl_scratch *scratch, const fl_series *series,
                          const fl_segment_options *options, fl_change_fit *fit, double *x,
                          fl_segmentation *result)
 {
     fl_readings readings;
-    *fit = (fl_change_fit){.scratch = scratch, .readings = &readings, .account.level = x};
-    FL_TRY(read_series(scratch, series, options, &readings, &fit->counts));
-    FL_TRY(fl_choose_changes(options, fit, &result->model));
-    FL_TRY(fl_place_changes(&fit->problem, &fit->cuts, options->wants & FL_WANT_JUMPS));
-    double prior = fl_change_prior(&fit->problem, &fit->cuts);
+    bool counts;
+    FL_TRY(read_series(scratch, series, options, &readings, &counts));
+    *fit = (fl_change_fit){scratch, &readings, counts, .account.level = x};
+    FL_TRY(find_changes(options, readings.view, fit, &result->model));
+
+    /* If only the noise may change, a step would pass for a burst of it, so steps join the
+     * baseline. A broken line takes a step as two bends. */
+    bool steps_count = options->changes & FL_CHANGE_LEVEL;
+    bool steps_hide = options->changes == FL_CHANGE_NOISE &&
+                      options->model.baseline != FL_BASELINE_FLAT && !counts;
+    fl_steps steps = {0};
+    if ((steps_count || steps_hide) && fl_may_hide_steps(fit))
+        FL_TRY(find_lost_steps(series, *options, fit, x, &steps));
+    if (steps.count > 0) {
+        fit->steps = steps.sum;
+        fl_segment_options rest = *options;
+        rest.model.baseline = steps.flat ? FL_BASELINE_FLAT : rest.model.baseline;
+        FL_TRY(find_changes(&rest, steps.rest, fit, &result->model));
+        if (steps_count)
+            FL_TRY(fl_restore_steps(&steps, fit));
+    }
     FL_TRY(fl_thin_changes(&fit->problem, options->strictness, options->min_jump / readings.unit, x,
                            &fit->cuts));
     result->sigma = readings.sigma;
-    return fl_tabulate_changes(series, options, prior, fit, x, result);
+    return fl_tabulate_changes(series, options, fit, x, result);
 }
 
-/* Leaves a zeroed result on failure. */
-static fl_status fit_once(const fl_context *ctx, const fl_series *series,
-                          const fl_segment_options *options, double *x, fl_segmentation *result)
+fl_status fl_segment_changes(const fl_context *ctx, const fl_series *series,
+                             const fl_segment_options *options, double *x, fl_segmentation *result)
 {
     FL_SCRATCH(scratch, ctx);
     fl_change_fit fit = {0};
     *result = (fl_segmentation){.penalty = NAN, .outlier_threshold = NAN, .objective = NAN};
     fl_status status = segment(&scratch, series, options, &fit, x, result);
     fl_free(ctx, fit.cuts.at);
-    if (status != FL_OK)
-        fl_segmentation_free(ctx, result);
-    return status;
-}
-
-/* Writes the sum of the tall jumps so far, less its mean in each group. Says if there is one. */
-static fl_status find_steps(const fl_context *ctx, const fl_series *series,
-                            fl_segment_options options, double *steps, bool *found)
-{
-    fl_segmentation fit;
-    options.changes |= FL_CHANGE_LEVEL, options.wants = FL_WANT_JUMPS;
-    options.strictness = 1, options.min_jump = 0, options.min_length = 1;
-    FL_TRY(fit_once(ctx, series, &options, steps, &fit));
-    const fl_jumps *jumps = &fit.jumps;
-    for (size_t g = 0, j = 0; g < series->n_groups; g++) {
-        size_t first = fl_group_start(series, g), end = fl_group_start(series, g + 1);
-        double level = 0, mean = 0;
-        for (size_t i = first; i < end; i++) {
-            if (j < jumps->count && jumps->index[j] == i) {
-                if (fabs(jumps->size[j]) > TALL * jumps->std_error[j])
-                    level += jumps->size[j], *found = true;
-                j++;
-            }
-            steps[i] = level;
-            mean += level / (double)(end - first);
-        }
-        for (size_t i = first; i < end; i++)
-            steps[i] -= mean;
-    }
-    fl_segmentation_free(ctx, &fit);
-    return FL_OK;
-}
-
-/* If only the noise may change, a step would pass for a burst of it, and hide the true changes. So
- * steps join the baseline, and the rest is fitted again. */
-static fl_status refit_without_steps(const fl_context *ctx, const fl_series *series,
-                                     const fl_segment_options *options, double *x,
-                                     fl_segmentation *result)
-{
-    FL_SCRATCH(scratch, ctx);
-    size_t n = series->n;
-    double *steps = fl_scratch_take(&scratch, n, 2 * sizeof *steps), sigma = result->sigma;
-    bool found = false;
-    if (!steps)
-        return FL_ENOMEM;
-    FL_TRY(find_steps(ctx, series, *options, steps, &found));
-    if (!found)
-        return FL_OK;
-    fl_series rest = *series;
-    double *y = steps + n;
-    for (size_t i = 0; i < n; i++)
-        if (!isfinite(y[i] = series->y[i] - steps[i]))
-            return FL_ERANGE;
-    rest.y = y;
-    fl_segmentation_free(ctx, result);
-    FL_TRY(fit_once(ctx, &rest, options, x, result));
-    result->sigma = sigma;
-    if (!result->baseline) {
-        result->model.name.baseline = FL_BASELINE_DRIFT;
-        result->model.margin = NAN;
-        if (!(result->baseline = fl_alloc_zeroed(ctx, n, sizeof *result->baseline)))
-            return FL_ENOMEM;
-    }
-    for (size_t i = 0; i < n; i++)
-        result->baseline[i] += steps[i];
-    return FL_OK;
-}
-
-fl_status fl_segment_changes(const fl_context *ctx, const fl_series *series,
-                             const fl_segment_options *options, double *x, fl_segmentation *result)
-{
-    FL_TRY(fit_once(ctx, series, options, x, result));
-    /* Steps leave no fit of one level white. Counts without theirs would be counts no more. */
-    fl_noise_kind noise = result->model.name.noise;
-    if (options->changes != FL_CHANGE_NOISE || options->model.baseline == FL_BASELINE_FLAT ||
-        noise == FL_NOISE_COUNTS || (noise != FL_NOISE_CORRELATED && !result->baseline))
-        return FL_OK;
-    fl_status status = refit_without_steps(ctx, series, options, x, result);
-    if (status != FL_OK)
-        fl_segmentation_free(ctx, result);
     return status;
 }

@@ -12,7 +12,13 @@ static const double FEWEST_TURNS = 6;
 static const double CAP = 5;
 /* Each start of a drift has so many times the variance of the last. */
 static const double RUNG = 20;
+/* In standard errors of the variance of sums of innovations. The second is for sums of SLOW or more
+ * in a long signal, where a needless trial costs more. */
+static const double WHITE = 2, SLOWLY_WHITE = 3.5;
 enum { MOST_ROUNDS = 6, LAGS = 4, SLOW = 128 };
+/* In nats. A few bends and a smooth curve fit much alike, and then the bends that were asked for
+ * win. */
+static const double CURVE_ODDS = 6;
 /* A wave's size and memory are seldom both well determined, so BIC overcharges it by about this. */
 static const double WAVE_REFUND = 3;
 
@@ -37,7 +43,9 @@ double fl_disturbance_cost(const fl_change_problem *problem)
         cost += each;
     /* The filter's prior for a group's first slope is diffuse. One sigma a sample is fairer. */
     if (disturbance->bend > 0)
-        cost += each - (double)problem->view.series.n_groups * log(FL_DIFFUSE) / 2;
+        cost += each + (fl_may_change(problem, FL_CHANGE_SLOPE) ? CURVE_ODDS : 0);
+    if (disturbance->bend > 0 && !fl_may_change(problem, FL_CHANGE_SLOPE))
+        cost -= (double)problem->view.series.n_groups * log(FL_DIFFUSE) / 2;
     return cost;
 }
 
@@ -182,8 +190,8 @@ fl_status fl_diagnose_changes(const fl_change_problem *problem, const fl_cuts *c
         }
         double excess =
             (squares / (variance * (double)length) - (double)count) / sqrt(2 * (double)count);
-        diagnostics->excess = fmax(diagnostics->excess, excess);
-        diagnostics->slow_excess = fmax(diagnostics->slow_excess, length >= SLOW ? excess : 0);
+        diagnostics->correlated |= excess > WHITE;
+        diagnostics->slowly_correlated |= length >= SLOW && excess > SLOWLY_WHITE;
     }
     return FL_OK;
 }

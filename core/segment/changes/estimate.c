@@ -38,26 +38,27 @@ static void observe(size_t part, double after, double noise, sides *s)
 }
 
 /* `before` is NULL at a group's start. */
-static fl_fitted_line line_between(const fl_change_problem *problem, const fl_belief *before,
-                                   const fl_belief *after)
+static fl_fitted_line line_between(const fl_change_problem *problem, unsigned changes,
+                                   const fl_belief *before, const fl_belief *after)
 {
     sides s = {0};
     set_side(after, AFTER, &s);
     if (before) {
         set_side(before, 0, &s);
-        if (problem->disturbance.share > 0 && !fl_may_change(problem, FL_CHANGE_NOISE)) {
+        if (problem->disturbance.share > 0 && !(changes & FL_CHANGE_NOISE)) {
             observe(WAVE, 1, 0, &s);
             /* Both sides have counted the wave's prior. */
             observe(WAVE, 0, -fl_wave_variance(&problem->disturbance) * problem->variance, &s);
         }
-        if (!fl_may_change(problem, FL_CHANGE_SLOPE))
+        if (!(changes & FL_CHANGE_SLOPE))
             observe(SLOPE, 1, 0, &s);
-        if (!fl_may_change(problem, FL_CHANGE_LEVEL))
+        if (!(changes & FL_CHANGE_LEVEL))
             observe(LEVEL, 1, 0, &s);
     }
     double variance = fmax(s.covariance[AFTER][AFTER], 0);
-    fl_fitted_line line = {after->time, s.mean[AFTER], s.mean[AFTER + SLOPE], sqrt(variance), 0, 0};
-    if (before && fl_may_change(problem, FL_CHANGE_LEVEL)) {
+    fl_fitted_line line = {after->time, s.mean[AFTER], s.mean[AFTER + SLOPE], sqrt(variance),
+                           .bend = before ? s.mean[AFTER + SLOPE] - s.mean[SLOPE] : 0};
+    if (before && changes & FL_CHANGE_LEVEL) {
         line.jump = s.mean[AFTER] - s.mean[LEVEL];
         line.jump_error =
             sqrt(fmax(variance + s.covariance[LEVEL][LEVEL] - 2 * s.covariance[LEVEL][AFTER], 0));
@@ -76,7 +77,8 @@ static fl_status smooth_starts(fl_change_problem *problem, fl_cuts *cuts, bool v
     FL_TRY(fl_cuts_filter_back(problem, cuts, variances_held, later));
     for (size_t k = 0; k < cuts->count; k++) {
         const fl_cut *cut = &cuts->at[k];
-        lines[k] = line_between(problem, cut->first ? NULL : &b, &later[k]);
+        lines[k] =
+            line_between(problem, fl_changes_at(problem, cut), cut->first ? NULL : &b, &later[k]);
         FL_TRY(fl_belief_pass(problem, cuts, k, NULL, &b));
     }
     return FL_OK;
@@ -103,10 +105,12 @@ static fl_status add_drift(const fl_change_problem *problem, const fl_cuts *cuts
         for (size_t i = cut->start; i < cut[1].start; i++) {
             double weight = problem->view.series.w[i];
             y[i] = weight > 0 ? (problem->view.series.y[i] - fitted[i]) / unit : 0;
-            w[i] = weight > 0 ? fmin(weight * precision, 1e9) : 1e-30;
+            w[i] = weight > 0 ? fmin(weight * precision * fl_view_scale(&problem->view, i), 1e9)
+                              : 1e-30;
         }
     }
-    fl_view rest = {.series = problem->view.series, .time = problem->view.time, .floor = 1e-9};
+    fl_view rest = {
+        .series = problem->view.series, problem->view.time, problem->view.scale, .floor = 1e-9};
     rest.series.y = y, rest.series.w = w;
     const fl_disturbance *disturbance = &problem->disturbance;
     fl_dynamics model = {.has_wave = disturbance->share > 0, .has_slope = disturbance->bend > 0};
@@ -123,42 +127,66 @@ static fl_status add_drift(const fl_change_problem *problem, const fl_cuts *cuts
     return FL_OK;
 }
 
+/* Under a drift only the changes of the lines are known, so each line continues the one before. */
+static void chain_lines(const fl_cuts *cuts, fl_fitted_line *lines)
+{
+    for (size_t k = 0; k < cuts->count; k++)
+        if (!cuts->at[k].first) {
+            lines[k].level = fl_fitted_at(&lines[k - 1], lines[k].time) + lines[k].jump;
+            lines[k].slope = lines[k - 1].slope + lines[k].bend;
+        }
+}
+
+/* A smooth drift can take over any slope. It is left none: each line becomes the chord of the fit
+ * over its segment, or is flat if slopes are not sought. */
+static void level_drift(const fl_change_problem *problem, const fl_cuts *cuts, const double *fitted,
+                        fl_fitted_line *lines)
+{
+    for (size_t k = 0; k < cuts->count; k++) {
+        const fl_cut *cut = &cuts->at[k];
+        fl_fitted_line *line = &lines[k];
+        size_t end = cut[1].start - cut[1].first;
+        double run = fl_view_time(&problem->view, end) - line->time;
+        double rise = fitted[end] - (cut[1].first ? 0 : line[1].jump) - fitted[cut->start];
+        line->slope = fl_may_change(problem, FL_CHANGE_SLOPE) && run > 0 ? rise / run : 0;
+        if (!cut->first)
+            line->level = fl_fitted_at(line - 1, line->time) + line->jump;
+    }
+}
+
 fl_status fl_estimate_lines(fl_change_problem *problem, fl_cuts *cuts, fl_fitted_line *lines,
                             double *fitted)
 {
     FL_SCRATCH(scratch, problem->ctx);
-    bool drifts = fl_drifts(&problem->disturbance),
-         sloped = fl_may_change(problem, FL_CHANGE_SLOPE);
-    bool joined = drifts || !fl_may_change(problem, FL_CHANGE_LEVEL);
+    bool drifts = fl_drifts(&problem->disturbance);
     fl_fitted_line *spare = fl_scratch_take(&scratch, cuts->count, (1U + !lines) * sizeof *spare);
     if (!spare)
         return FL_ENOMEM;
     lines = lines ? lines : spare + cuts->count;
     FL_TRY(smooth_starts(problem, cuts, false, lines));
-    double trend = 0, origin = 0;
+    if (drifts)
+        chain_lines(cuts, lines);
     for (size_t k = 0; k < cuts->count; k++) {
         const fl_cut *cut = &cuts->at[k];
         fl_fitted_line *line = &lines[k];
-        if (cut->first)
-            trend = sloped ? 0 : line->slope, origin = line->time;
-        else if (joined)
-            line->level = fl_fitted_at(line - 1, line->time) + line->jump;
-        if (!sloped)
-            line->slope = 0;
-        else if (joined && !drifts && !cut[1].first && line[1].time > line->time)
-            /* Aiming at the next knot keeps small errors from adding up. */
-            line->slope = (line[1].level - line->level) / (line[1].time - line->time);
-        for (size_t i = cut->start; i < cut[1].start; i++) {
-            double time = fl_view_time(&problem->view, i);
-            fitted[i] = fl_fitted_at(line, time) + trend * (time - origin);
+        if (!drifts && !cut[1].first && !fl_may_change(problem, FL_CHANGE_LEVEL)) {
+            /* The line ends exactly at the next knot, whatever the rounding. */
+            if (fl_has_slope(problem) && line[1].time > line->time)
+                line->slope = (line[1].level - line->level) / (line[1].time - line->time);
+            line[1].level = fl_fitted_at(line, line[1].time);
         }
+        for (size_t i = cut->start; i < cut[1].start; i++)
+            fitted[i] = fl_fitted_at(line, fl_view_time(&problem->view, i));
     }
     if (!drifts)
         return FL_OK;
+    FL_TRY(add_drift(problem, cuts, fitted));
+    if (problem->disturbance.bend > 0)
+        level_drift(problem, cuts, fitted, lines);
     fl_change_problem still = *problem;
     still.disturbance.walk = still.disturbance.bend = 0;
     FL_TRY(smooth_starts(&still, cuts, true, spare));
     for (size_t k = 0; k < cuts->count; k++)
         lines[k].std_error = spare[k].std_error;
-    return add_drift(problem, cuts, fitted);
+    return FL_OK;
 }

@@ -4,10 +4,10 @@
 
 #include "core/segment/changes/problem.h"
 
-/* A segment's line at its first reading, and the level's jump into it. */
+/* A segment's line at its first reading, and how the level and the slope change there. */
 typedef struct {
     double time, level, slope, std_error;
-    double jump, jump_error;
+    double jump, jump_error, bend;
 } fl_fitted_line;
 
 static inline double fl_fitted_at(const fl_fitted_line *line, double time)

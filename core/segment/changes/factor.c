@@ -147,7 +147,7 @@ double fl_change_factor(const fl_change_problem *problem, const fl_belief *befor
     static const unsigned sets[] = {0, FL_CHANGE_LEVEL, FL_CHANGE_SLOPE,
                                     FL_CHANGE_LEVEL | FL_CHANGE_SLOPE};
     pooled p = pool(problem, before, after);
-    double noise = 1 - problem->disturbance.share + fl_wave_variance(&problem->disturbance);
+    double noise = fl_noise_variance(&problem->disturbance);
     double unit = fl_likeliest_variance(problem, p.squares, p.count);
     likelihood alternatives[7];
     size_t count = 0;

@@ -49,9 +49,7 @@ fl_status fl_fit_make_view(fl_change_fit *fit, bool afresh)
         size_t skip = end - first >= FEWEST_USED * fit->stride ? fit->stride - 1 : 0;
         for (size_t i = first; i < end; i++)
             if (afresh || fit->w[i] > 0)
-                fit->w[i] = i & skip ? 0
-                                     : fl_series_weight(&view->series, i) /
-                                           (fit->scale ? fit->scale[i] : 1);
+                fit->w[i] = i & skip ? 0 : fl_fit_weight(fit, i);
     }
     view->series.w = fit->w;
     return FL_OK;
@@ -111,6 +109,7 @@ fl_status fl_fit_search(fl_change_fit *fit, bool afresh)
 
 static void set_count_scale(fl_change_fit *fit, size_t i, double reading)
 {
+    reading += fit->steps ? fit->steps[i] : 0;
     double typical = fit->readings->origin, mean = typical + fit->readings->unit * reading;
     double scale = (fmax(mean, 0) + LEAST_COUNT) / (typical + LEAST_COUNT);
     /* As for weights, a wider range only costs precision. */

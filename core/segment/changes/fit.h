@@ -11,6 +11,7 @@ typedef struct {
     const fl_readings *readings; /* never roots */
     bool counts;                 /* whether their variance is their mean */
     fl_view data;                /* the readings, or an excerpt; a weight of 0 marks a dropout */
+    const double *steps;         /* that were subtracted from all the readings, or NULL */
     size_t stride;               /* a power of two; only one reading in so many is used */
 
     fl_change_problem problem; /* its view is the data less the cycle */
@@ -18,11 +19,25 @@ typedef struct {
     fl_account account;        /* for the cycle and the scale; `level` is room for the fit */
     const double *scale;       /* that the weights are divided by, or NULL */
     double evidence;
+    double prior;               /* fl_change_prior, before any cuts were thinned or restored */
     fl_diagnostics diagnostics; /* on the problem and its cuts */
 
     double *y, *w; /* room for the problem's view */
     fl_local *blocks;
 } fl_change_fit;
+
+/* Of reading i in the problem's view, unless it is an outlier or skipped. */
+static inline double fl_fit_weight(const fl_change_fit *fit, size_t i)
+{
+    return fl_series_weight(&fit->data.series, i) / (fit->scale ? fit->scale[i] : 1);
+}
+
+/* Whether the model is the lines in white noise alone. */
+static inline bool fl_fit_is_white(const fl_change_fit *fit)
+{
+    return !(fit->account.model.parts | fl_disturbance_parts(&fit->problem.disturbance)) &&
+           fit->data.floor == fit->readings->view.floor;
+}
 
 /* Makes room, and fits the model that the fit already names. */
 fl_status fl_fit_begin(fl_change_fit *fit);

@@ -35,21 +35,24 @@ fl_belief fl_belief_start(const fl_change_problem *problem, const fl_cut *cut, s
     return b;
 }
 
-void fl_belief_cross(const fl_change_problem *problem, const fl_cut *cut, fl_belief *b)
+void fl_belief_cross(const fl_change_problem *problem, const fl_cut *cut, bool backwards,
+                     fl_belief *b)
 {
-    if (fl_may_change(problem, FL_CHANGE_NOISE)) {
-        double ratio = b->variance / cut->variance, most = FL_DIFFUSE / fmax(b->ll, b->ss);
+    unsigned changes = fl_changes_at(problem, cut);
+    const fl_cut *entered = cut - backwards;
+    if (changes & FL_CHANGE_NOISE) {
+        double ratio = b->variance / entered->variance, most = FL_DIFFUSE / fmax(b->ll, b->ss);
         ratio = ratio > 1 ? fmax(fmin(ratio, most), 1) : ratio;
         b->ll *= ratio, b->ls *= ratio, b->ss *= ratio;
         /* A wave of another size starts afresh. */
         b->wave = b->lw = b->sw = 0;
         b->ww = fl_wave_variance(&problem->disturbance);
     }
-    if (fl_may_change(problem, FL_CHANGE_LEVEL))
+    if (changes & FL_CHANGE_LEVEL)
         b->ll += FL_DIFFUSE, b->unknown += b->unknown <= fl_has_slope(problem);
-    if (fl_may_change(problem, FL_CHANGE_SLOPE))
+    if (changes & FL_CHANGE_SLOPE)
         b->ss += FL_DIFFUSE, b->unknown += b->unknown < 2;
-    enter(problem, cut, b);
+    enter(problem, entered, b);
 }
 
 /* What a step of `elapsed`, which may be negative, does to the state. */
@@ -95,7 +98,9 @@ void fl_belief_move(const fl_change_problem *problem, size_t i, fl_belief *belie
     double time = fl_view_time(&problem->view, i);
     if (time == belief->time)
         return;
-    transition step = transition_of(&problem->disturbance, belief->drift, time - belief->time);
+    transition step =
+        transition_of(&problem->disturbance, belief->drift * fl_view_scale(&problem->view, i),
+                      time - belief->time);
     predict(&step, true, problem->disturbance.share > 0, belief);
     belief->time = time;
 }
@@ -156,7 +161,10 @@ take_samples(const fl_change_problem *problem, size_t start, size_t end, bool ba
         if (time - b.time != step.elapsed)
             step = transition_of(&problem->disturbance, b.drift, time - b.time);
         b.time = time;
-        predict(&step, sloped, waves, &b);
+        transition scaled = step;
+        if (view->scale)
+            scaled.ll *= view->scale[i], scaled.ls *= view->scale[i], scaled.ss *= view->scale[i];
+        predict(&scaled, sloped, waves, &b);
         if (innovations)
             innovations[i] = NAN;
         if (weight == 0)
@@ -183,6 +191,8 @@ static size_t still_length(const fl_change_problem *problem, const fl_belief *b)
         return 0;
     if (!fl_drifts(disturbance))
         return POLL;
+    if (problem->view.scale)
+        return 0;
     double square = fmin(STILL / (b->drift * disturbance->walk + 1e-300),
                          sqrt(STILL / (b->drift * disturbance->bend + 1e-300)));
     return (size_t)fmin(sqrt(square), POLL);
@@ -272,7 +282,7 @@ fl_status fl_belief_pass(const fl_change_problem *problem, const fl_cuts *cuts, 
     if (cut->first)
         *belief = fl_belief_start(problem, cut, cut->start);
     else
-        fl_belief_cross(problem, cut, belief);
+        fl_belief_cross(problem, cut, false, belief);
     FL_TRY(fl_belief_run(problem, cut->start, cut[1].start, false, innovations, belief));
     if (!cut[1].first)
         fl_belief_move(problem, cut[1].start, belief);
@@ -305,28 +315,32 @@ fl_status fl_cuts_likelihood(const fl_change_problem *problem, const fl_cuts *cu
 fl_status fl_cuts_filter_back(fl_change_problem *problem, fl_cuts *cuts, bool variances_held,
                               fl_belief *beliefs)
 {
-    double squares = 0, count = 0, logs = 0;
+    double squares = 0, count = 0, logs = 0, total = 0;
     fl_belief b = {0};
-    for (size_t k = cuts->count; k-- > 0;) {
+    for (size_t k = cuts->count, end = k; k-- > 0;) {
         fl_cut *cut = &cuts->at[k];
         if (should_stop(problem, k))
             return FL_ESTOPPED;
         if (cut[1].first)
             b = fl_belief_start(problem, cut, cut[1].start - 1);
         else
-            fl_belief_cross(problem, cut, &b);
+            fl_belief_cross(problem, cut + 1, true, &b);
         FL_TRY(fl_belief_run(problem, cut->start, cut[1].start, true, NULL, &b));
         fl_belief_move(problem, cut->start, &b);
-        if (!variances_held && b.count > 0 && fl_may_change(problem, FL_CHANGE_NOISE))
-            b.variance = cut->variance = fl_likeliest_variance(problem, b.squares, b.count);
         if (beliefs)
             beliefs[k] = b;
-        squares += b.squares, count += b.count, logs += b.count * log(b.variance);
+        squares += b.squares, count += b.count;
+        if (variances_held || !fl_may_change(problem, FL_CHANGE_NOISE) || cut->level_only)
+            continue;
+        /* Segments k to end - 1 share their noise. */
+        for (size_t shared = k; count > 0 && shared < end; shared++)
+            b.variance = cuts->at[shared].variance = fl_likeliest_variance(problem, squares, count);
+        logs += count * log(b.variance), total += count;
+        squares = count = 0, end = k;
     }
-    if (!variances_held && count > 0)
-        problem->variance = fl_may_change(problem, FL_CHANGE_NOISE)
-                                ? exp(logs / count)
-                                : fl_likeliest_variance(problem, squares, count);
+    if (!variances_held && total + count > 0)
+        problem->variance =
+            total > 0 ? exp(logs / total) : fl_likeliest_variance(problem, squares, count);
     for (size_t k = 0; beliefs && k < cuts->count; k++)
         beliefs[k].variance = fl_cut_variance(problem, &cuts->at[k]);
     return FL_OK;

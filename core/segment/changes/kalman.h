@@ -30,8 +30,9 @@ fl_belief fl_belief_start(const fl_change_problem *problem, const fl_cut *cut, s
 /* Moves to the time of sample i. */
 void fl_belief_move(const fl_change_problem *problem, size_t i, fl_belief *belief);
 
-/* Passes a boundary into the cut's segment, and forgets whatever may change there. */
-void fl_belief_cross(const fl_change_problem *problem, const fl_cut *cut, fl_belief *belief);
+/* Passes the cut's boundary, and forgets whatever may change there. */
+void fl_belief_cross(const fl_change_problem *problem, const fl_cut *cut, bool backwards,
+                     fl_belief *belief);
 
 /* Takes in samples start to end - 1, in reverse if `backwards`. Unless it is NULL, item i of
  * `innovations` becomes that of sample i in its standard deviations, or NAN if it has none. */

@@ -16,6 +16,11 @@ typedef struct {
     double slope, variance;
 } fl_local;
 
+/* Where over an eighth of the samples lie far from the rest, they are no outliers but the noise
+ * itself, in bands. If much of the signal is so, returns the variance of normal noise as wide;
+ * otherwise 0. */
+double fl_banded_variance(const fl_view *view);
+
 fl_status fl_measure_blocks(const fl_change_problem *problem, fl_local *blocks);
 
 /* Sets to 0 the weights of the wild samples: those far from the median of those around them. The

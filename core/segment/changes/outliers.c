@@ -9,6 +9,9 @@ static const double IN_LINE = 0.05;
 /* The distance of a normal sample from the median of a few others: its median in sigmas, and its
  * variance. */
 static const double MEDIAN_DISTANCE = 0.77, DISTANCE_VARIANCE = 1.2;
+/* One squared distance in eight is beyond this in normal noise of variance 1. That distance is 5
+ * times the lower quartile, and in banded noise over BANDED times. */
+static const double UPPER_SQUARE = 2.85, BANDED = 15;
 /* A segment's noise is the median of at least so many blocks, and of at most so many. */
 enum { FEWEST_BLOCKS = 7, PROBES = 127 };
 /* This near a boundary, a sample may belong to the louder segment beyond it. */
@@ -54,17 +57,40 @@ static double smaller(double a, double b)
     return a < b ? a : b;
 }
 
-/* A wild sample upsets only its own distance from a median, where it would two differences. */
+/* From the median of four neighbours. An outlier upsets only its own, and would two differences. */
+static inline double squared_distance(const fl_view *view, double slope, size_t i)
+{
+    double a = above(view, slope, i, i - 2), b = above(view, slope, i, i - 1);
+    double c = above(view, slope, i, i + 1), d = above(view, slope, i, i + 2);
+    double distance =
+        (larger(smaller(a, b), smaller(c, d)) + smaller(larger(a, b), larger(c, d))) / 2;
+    return distance * distance * fl_series_weight(&view->series, i);
+}
+
+double fl_banded_variance(const fl_view *view)
+{
+    enum { WINDOW = 96, MOST_WINDOWS = 32 };
+    size_t n = view->series.n, windows = n / (WINDOW + 4), banded = 0;
+    windows = windows < MOST_WINDOWS ? windows : MOST_WINDOWS;
+    double variances[MOST_WINDOWS], squares[WINDOW];
+    for (size_t k = 0; k < windows; k++) {
+        for (size_t i = 0; i < WINDOW; i++)
+            squares[i] = squared_distance(view, 0, k * n / windows + 2 + i);
+        double high = fl_select(WINDOW, squares, WINDOW - WINDOW / 8);
+        double low = larger(fl_select(WINDOW, squares, WINDOW / 4), view->floor / 4);
+        if (high > BANDED * BANDED * low)
+            variances[banded++] = high / UPPER_SQUARE;
+    }
+    return 4 * banded > windows ? fl_low_median(banded, variances) : 0;
+}
+
 static double block_variance(const fl_view *view, size_t start, size_t end, double slope)
 {
     double squares[2 * FL_LOCAL_BLOCK];
     size_t count = 0, straight = 0;
     for (size_t i = start > 2 ? start : 2; i < end && i + 2 < view->series.n; i++) {
-        double a = above(view, slope, i, i - 2), b = above(view, slope, i, i - 1);
-        double c = above(view, slope, i, i + 1), d = above(view, slope, i, i + 2);
-        double distance =
-            (larger(smaller(a, b), smaller(c, d)) + smaller(larger(a, b), larger(c, d))) / 2;
-        squares[count] = distance * distance * view->series.w[i];
+        double b = above(view, slope, i, i - 1), c = above(view, slope, i, i + 1);
+        squares[count] = squared_distance(view, slope, i);
         count += view->series.w[i] > 0;
         straight += (b + c) * (b + c) < IN_LINE * view->floor;
     }

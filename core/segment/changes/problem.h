@@ -18,6 +18,7 @@ typedef struct {
     uint32_t low, high; /* a 95% interval for the start */
     bool first;         /* of its group, so that there is no boundary */
     bool faint;         /* short of the usual evidence */
+    bool level_only;    /* whatever else may change elsewhere */
     double variance;
     /* The log of the Bayes factor for a change, summed over the places between the neighbours; how
      * much of that the sum adds; and what it lacks of the factor that the filter assumes. */
@@ -50,6 +51,11 @@ static inline bool fl_may_change(const fl_change_problem *problem, unsigned any_
     return problem->changes & any_of;
 }
 
+static inline unsigned fl_changes_at(const fl_change_problem *problem, const fl_cut *cut)
+{
+    return cut->level_only ? FL_CHANGE_LEVEL : problem->changes;
+}
+
 static inline bool fl_drifts(const fl_disturbance *disturbance)
 {
     return disturbance->walk > 0 || disturbance->bend > 0;
@@ -63,6 +69,12 @@ static inline bool fl_has_slope(const fl_change_problem *problem)
 static inline double fl_wave_variance(const fl_disturbance *disturbance)
 {
     return disturbance->share > 0 ? disturbance->share / -expm1(-2 / disturbance->memory) : 0;
+}
+
+/* Of the white noise and the wave together. */
+static inline double fl_noise_variance(const fl_disturbance *disturbance)
+{
+    return 1 - disturbance->share + fl_wave_variance(disturbance);
 }
 
 static inline double fl_cut_variance(const fl_change_problem *problem, const fl_cut *cut)

@@ -11,6 +11,9 @@ static const double LOG_ODDS = 2;
 /* A wave's size is fitted, while each change pays for a wide prior of its own. Clear changes
  * of like size would save about so many nats each by sharing one. */
 static const double ALIKE = 1.5;
+/* In fewer readings than BRIEF, a line is hard to tell from a curve. A crowd is so many of those.
+ */
+enum { BRIEF = 32, CROWD = 12 };
 /* In nats beyond what it needs. Such a boundary is less likely to stand in for a wave. */
 static const double CLEAR = 12;
 /* A new boundary may lack so many nats at first, as its neighbours have yet to make room. */
@@ -42,6 +45,25 @@ double fl_needed_evidence(const fl_change_problem *problem, const fl_cuts *cuts)
     return LOG_ODDS - fl_change_prior(problem, cuts);
 }
 
+double fl_clear_evidence(const fl_change_problem *problem, const fl_cuts *cuts)
+{
+    return fl_needed_evidence(problem, cuts) + CLEAR;
+}
+
+static bool is_brief(const fl_cut *cut)
+{
+    return cut->start - cut[-1].start < BRIEF || cut[1].start - cut->start < BRIEF;
+}
+
+bool fl_are_crowded(const fl_cuts *cuts)
+{
+    size_t brief = 0, changes = 0;
+    for (const fl_cut *cut = cuts->at; cut < cuts->at + cuts->count; cut++)
+        if (!cut->first)
+            changes++, brief += is_brief(cut);
+    return brief >= CROWD && 2 * brief > changes;
+}
+
 typedef struct {
     const fl_change_problem *problem;
     const fl_cuts *old;
@@ -69,7 +91,7 @@ static fl_status keep(sweep *s, const fl_cut *cut)
         s->belief = fl_belief_start(s->problem, cut, s->taken = cut->start);
     } else {
         FL_TRY(advance(s, cut->start));
-        fl_belief_cross(s->problem, cut, &s->belief);
+        fl_belief_cross(s->problem, cut, false, &s->belief);
     }
     *++s->last = *cut;
     return FL_OK;
@@ -90,7 +112,7 @@ static fl_change_window window_of(const sweep *s, size_t inner)
         window.after = fl_belief_start(s->problem, limit - 1, limit->start - 1);
     } else {
         window.after = s->later[s->next + inner];
-        fl_belief_cross(s->problem, limit - 1, &window.after);
+        fl_belief_cross(s->problem, limit, true, &window.after);
     }
     /* With two models, the places would not be weighed against one null. */
     window.before.drift = window.after.drift = sqrt(window.before.drift * window.after.drift);
@@ -174,7 +196,7 @@ static fl_status merge(sweep *s)
     FL_TRY(fl_belief_run(problem, pair[0].start, at.end, true, NULL, &at.after));
     fl_belief_move(problem, pair[0].start, &at.after);
     double two = fl_change_factor(problem, &at.before, &at.after) + pair[0].spread + pair[1].spread;
-    fl_belief_cross(problem, &pair[0], &at.before);
+    fl_belief_cross(problem, &pair[0], false, &at.before);
     FL_TRY(fl_belief_run(problem, pair[0].start, pair[1].start, false, NULL, &at.before));
     fl_belief_move(problem, pair[1].start, &at.before);
     two += fl_change_factor(problem, &at.before, &s->later[s->next + 1]) - 2 * s->bound;
@@ -286,7 +308,7 @@ fl_status fl_search_changes(fl_change_problem *problem, fl_cuts *cuts, bool anew
 fl_status fl_keep_clear_changes(const fl_change_problem *problem, fl_cuts *cuts)
 {
     fl_change_problem held = *problem;
-    double bound = fl_needed_evidence(problem, cuts) + CLEAR;
+    double bound = fl_clear_evidence(problem, cuts);
     bool moved = true;
     for (int round = 0; round < MOST_ROUNDS && moved; round++) {
         moved = false;
@@ -303,7 +325,8 @@ fl_status fl_cuts_evidence(const fl_change_problem *problem, const fl_cuts *cuts
     for (const fl_cut *cut = cuts->at; cut < cuts->at + cuts->count; cut++)
         if (!cut->first) {
             *evidence += prior_of(problem, ++changes) - cut->cost;
-            saved += (ALIKE + LOG_ODDS) * fmax(0, fmin((cut->evidence - needed) / CLEAR, 1));
+            if (!is_brief(cut))
+                saved += (ALIKE + LOG_ODDS) * fmax(0, fmin((cut->evidence - needed) / CLEAR, 1));
         }
     /* A doubtful change needs its odds against a wave too, and so does the first. */
     *evidence += changes > 0 ? saved * (1 - 1 / (double)changes) - LOG_ODDS * (double)changes : 0;

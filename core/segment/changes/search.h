@@ -9,8 +9,13 @@
 /* The log of the prior odds of a change at any one place, given the others. */
 double fl_change_prior(const fl_change_problem *problem, const fl_cuts *cuts);
 
-/* The evidence that a boundary needs. */
+/* The evidence that a boundary needs, and that with which it is clear. */
 double fl_needed_evidence(const fl_change_problem *problem, const fl_cuts *cuts);
+double fl_clear_evidence(const fl_change_problem *problem, const fl_cuts *cuts);
+
+/* Whether the boundaries are many, and mostly beside a short segment, as when they trace a curve.
+ */
+bool fl_are_crowded(const fl_cuts *cuts);
 
 /* Improves cuts that are likely to be too many, and estimates the variances. Unless `anew`, the
  * model is that of the last search, and only windows that change are scanned. */

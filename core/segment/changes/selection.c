@@ -7,9 +7,7 @@
 #include "core/segment/choice/long.h"
 #include "core/segment/model/parts.h"
 
-/* Below these excesses, innovations are white enough that no disturbance is tried. A short signal
- * is quick to try, and a long one is not. */
-static const double WHITE = 2, SLOWLY_WHITE = 3.5;
+/* In so few readings, every part is tried whatever the diagnostics say. */
 enum { SHORT = 200, MOST_REFITS = 3 };
 /* A walk that boundaries hide takes at least this part of a segment to show. One that the stretches
  * missed takes so many samples. */
@@ -18,8 +16,9 @@ static const double HIDDEN = 40, SLOW_SPAN = 30;
 static const double NEAR = 2;
 /* A part whose start is this many nats, and so many for each sample, behind another's is left. */
 static const double BEHIND = 10, BEHIND_PER_SAMPLE = 0.02;
-/* The smoothness past which readings are skipped, while a group keeps enough. */
-static const double SMOOTH = 0.1;
+/* The smoothness, and the variance of a smooth drift, past which readings are skipped, while a
+ * group keeps enough. */
+static const double SMOOTH = 0.1, QUICK = 0.05;
 enum { WIDEST_STRIDE = 8, FEWEST_KEPT = 40 };
 
 /* The cuts that a trial begins with, those that a disturbance is first fitted with, and the
@@ -35,8 +34,9 @@ typedef struct {
 
 static fl_model_name name_of(const fl_change_fit *fit, const fl_disturbance *disturbance)
 {
-    return fl_name_of(
-        &(fl_model){.parts = fit->account.model.parts | fl_disturbance_parts(disturbance)});
+    return fl_name_of(&(fl_model){.parts = fit->account.model.parts |
+                                           (fit->stride > 1 ? FL_WAVE : 0U) |
+                                           fl_disturbance_parts(disturbance)});
 }
 
 static fl_status copy_cuts(const fl_context *ctx, const fl_cuts *from, fl_cuts *to)
@@ -139,6 +139,8 @@ static fl_status start_parts(contest *c, const fl_change_problem *held, unsigned
     double slack = BEHIND + BEHIND_PER_SAMPLE * fmin((double)held->view.series.n, FL_BLOCKS);
     double without, evidence, gains[3], best = -INFINITY;
     fl_change_problem starts[3];
+    bool crowded =
+        fl_are_crowded(&c->fit->cuts) && c->lists[HELD].count == held->view.series.n_groups;
     FL_TRY(fl_cuts_likelihood(held, &c->lists[HELD], NULL, &without));
     FL_TRY(fl_fit_evidence(c->fit, held, &c->lists[HELD], &evidence));
     for (size_t k = 0; k < 3; k++) {
@@ -152,7 +154,7 @@ static fl_status start_parts(contest *c, const fl_change_problem *held, unsigned
         /* A climb and the boundaries that come back can make up some of the way to the lead. */
         double behind = c->fit->evidence - evidence;
         double least = isfinite(behind) ? behind - fmin(fabs(behind) / 2, slack) - NEAR : -INFINITY;
-        if (gains[k] > fmax(least, best - slack))
+        if (gains[k] > fmax(crowded ? -INFINITY : least, best - slack))
             FL_TRY(challenge(c, starts[k]));
     }
     return FL_OK;
@@ -184,8 +186,8 @@ static fl_status add_disturbance(contest *c, unsigned parts, bool slow)
 {
     const fl_change_fit *fit = c->fit;
     const fl_series *series = &fit->data.series;
-    bool shows = series->n <= SHORT || (slow ? fit->diagnostics.slow_excess > SLOWLY_WHITE
-                                             : fit->diagnostics.excess > WHITE);
+    bool shows = series->n <= SHORT ||
+                 (slow ? fit->diagnostics.slowly_correlated : fit->diagnostics.correlated);
     bool hidden = fit->cuts.count > series->n_groups && fit->problem.changes != FL_CHANGE_NOISE &&
                   !fl_drifts(&fit->problem.disturbance);
     if (fit->diagnostics.noiseless || (!shows && !hidden))
@@ -217,6 +219,16 @@ static fl_status grow_disturbance(contest *c, bool slow)
     return FL_OK;
 }
 
+/* Noise that is smoother than a wave, as from a filter, passes for a quick smooth drift, or for a
+ * far slower wave that hides bends. */
+static bool is_oversampled(const fl_change_fit *fit)
+{
+    const fl_change_problem *problem = &fit->problem;
+    return problem->disturbance.bend > QUICK ||
+           (fl_may_change(problem, FL_CHANGE_SLOPE) &&
+            fl_disturbance_parts(&problem->disturbance) && fit->diagnostics.smoothness > SMOOTH);
+}
+
 static fl_status choose(contest *c)
 {
     FL_TRY(fl_fit_begin(c->fit));
@@ -226,12 +238,9 @@ static fl_status choose(contest *c)
     if (c->allowed & FL_UNEVEN)
         FL_TRY(try_view_part(c, FL_PART_UNEVEN, c->fit->problem.disturbance));
     FL_TRY(grow_disturbance(c, false));
-    /* Noise that is smoother than a wave, as from a filter, passes for a far slower one and hides
-     * bends. Fewer of its readings say as much, and are a wave. */
+    /* Fewer readings of smooth noise say as much, and are a wave or white. */
     fl_change_fit *fit = c->fit;
-    while (fl_may_change(&fit->problem, FL_CHANGE_SLOPE) &&
-           fl_disturbance_parts(&fit->problem.disturbance) &&
-           fit->diagnostics.smoothness > SMOOTH && fit->stride < WIDEST_STRIDE &&
+    while (c->allowed & FL_WAVE && is_oversampled(fit) && fit->stride < WIDEST_STRIDE &&
            fit->data.series.n >= 2 * fit->stride * FEWEST_KEPT * fit->data.series.n_groups) {
         fit->stride *= 2;
         fit->problem.disturbance = (fl_disturbance){0};
@@ -341,9 +350,7 @@ static void constrain(contest *c, const fl_segment_options *options)
     c->allowed = c->needed | (noise == FL_NOISE_AUTO ? FL_WAVE | FL_UNEVEN : 0U) |
                  (baseline != FL_BASELINE_FLAT ? FL_WALK | FL_SLOPE : 0U) |
                  (baseline == FL_BASELINE_AUTO ? FL_CYCLE : 0U);
-    /* What is sought is no part of the baseline or of the noise. */
-    if (options->changes & FL_CHANGE_SLOPE)
-        c->allowed &= ~(unsigned)FL_SLOPE;
+    /* Noise that is sought, or follows the counts, is not uneven as well. */
     if (options->changes & FL_CHANGE_NOISE || c->fit->counts)
         c->allowed &= ~(unsigned)FL_UNEVEN;
 }
@@ -357,6 +364,9 @@ static fl_description describe(const contest *c, fl_noise_kind fixed)
     fl_description about = fl_plain_description();
     about.name = name_of(fit, disturbance);
     double wave = fl_wave_variance(disturbance);
+    if (fit->steps && fit->problem.changes == FL_CHANGE_NOISE &&
+        about.name.baseline == FL_BASELINE_FLAT)
+        about.name.baseline = FL_BASELINE_DRIFT;
     if (wave > 0)
         about.correlation = exp(-1 / disturbance->memory) * wave / (wave + 1 - disturbance->share);
     if (fl_has(model, FL_CYCLE))
@@ -381,7 +391,6 @@ fl_status fl_choose_changes(const fl_segment_options *options, fl_change_fit *fi
     contest c = {fit, lists, .allowed = 0};
     constrain(&c, options);
     double period = options->period / fit->readings->spacing;
-    fit->data = fit->readings->view;
     fit->stride = 1;
     fit->problem = (fl_change_problem){.ctx = ctx,
                                        .changes = options->changes,
@@ -393,6 +402,7 @@ fl_status fl_choose_changes(const fl_segment_options *options, fl_change_fit *fi
     fit->account.model =
         (fl_model){.insists = c.needed, .cycles = {{.period = period, .given = period > 0}}};
     fl_change_fit part = *fit;
+    part.steps = NULL;
     FL_TRY(fl_excerpt(fit->scratch, &fit->data, FL_NOWHERE, &part.data));
     fl_status status =
         part.data.series.n < fit->data.series.n ? choose_on_excerpt(&c, &part) : choose(&c);

@@ -5,8 +5,8 @@
 
 #include "core/segment/changes/fit.h"
 
-/* The fit has its scratch, its readings, `counts` and room for `level`, and is otherwise zeroed.
- * Describes the model that wins. */
+/* The fit has its scratch, its readings and data, any steps, `counts` and room for `level`, and is
+ * otherwise zeroed. Describes the model that wins. */
 fl_status fl_choose_changes(const fl_segment_options *options, fl_change_fit *fit,
                             fl_description *about);
 

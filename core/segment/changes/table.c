@@ -25,15 +25,14 @@ static size_t list_outliers(const table *t, uint32_t *outliers)
 {
     const fl_change_problem *problem = &t->fit->problem;
     const fl_cuts *cuts = &t->fit->cuts;
-    double noise = 1 - problem->disturbance.share + fl_wave_variance(&problem->disturbance);
+    double noise = fl_noise_variance(&problem->disturbance);
     size_t count = 0;
     for (const fl_cut *cut = cuts->at; cut < cuts->at + cuts->count; cut++) {
         double variance = noise * fl_cut_variance(problem, cut);
         for (size_t r = cut->start; r < cut[1].start; r++) {
             if (problem->view.series.w[r] > 0)
                 continue;
-            double w =
-                fl_series_weight(&t->fit->data.series, r) / (t->fit->scale ? t->fit->scale[r] : 1);
+            double w = fl_fit_weight(t->fit, r);
             double reach = r % t->fit->stride ? OUTLYING_ALONE : OUTLYING;
             if (w > 0 && w * pow(residual_of(t, r), 2) <= reach * reach * variance)
                 continue;
@@ -46,24 +45,6 @@ static size_t list_outliers(const table *t, uint32_t *outliers)
     return count;
 }
 
-/* The noise of a sample of weight 1 in segment k, from its residuals. */
-static double sigma_of(const table *t, size_t k)
-{
-    const fl_change_problem *problem = &t->fit->problem;
-    const fl_cut *cut = &t->fit->cuts.at[k];
-    double squares = 0, count = 0, heaviest = 0;
-    for (size_t r = cut->start; r < cut[1].start; r++)
-        heaviest = fmax(heaviest, fl_series_weight(t->series, fl_first_sample(t->readings, r)));
-    for (size_t r = cut->start; r < cut[1].start; r++)
-        if (problem->view.series.w[r] > 0) {
-            double w = fl_series_weight(t->series, fl_first_sample(t->readings, r)) / heaviest;
-            squares += w * pow(residual_of(t, r), 2);
-            count++;
-        }
-    count -= fl_may_change(problem, FL_CHANGE_LEVEL) + fl_may_change(problem, FL_CHANGE_SLOPE);
-    return t->readings->unit * (sqrt(squares / fmax(count, 1)) * sqrt(heaviest));
-}
-
 /* With mean 0 in each group. The lines take up the rest. */
 static void write_baseline(const table *t, fl_fitted_line *lines, double *baseline)
 {
@@ -73,8 +54,9 @@ static void write_baseline(const table *t, fl_fitted_line *lines, double *baseli
     for (size_t k = 0, first = 0; k < cuts->count; k++) {
         for (size_t r = cuts->at[k].start; r < cuts->at[k + 1].start; r++) {
             double straight = fl_fitted_at(&lines[k], fl_view_time(&t->fit->data, r));
-            double value =
-                (drifts ? t->fitted[r] - straight : 0) + fl_account_cycle(&t->fit->account, r);
+            double value = (drifts ? t->fitted[r] - straight : 0) +
+                           fl_account_cycle(&t->fit->account, r) +
+                           (t->fit->steps ? t->fit->steps[r] : 0);
             for (size_t i = fl_first_sample(t->readings, r);
                  i < fl_first_sample(t->readings, r + 1); i++)
                 baseline[i] = value;
@@ -91,7 +73,7 @@ static void write_baseline(const table *t, fl_fitted_line *lines, double *baseli
     }
 }
 
-static void write_jumps(const table *t, double prior, fl_jumps *jumps)
+static void write_jumps(const table *t, fl_jumps *jumps)
 {
     const fl_cuts *cuts = &t->fit->cuts;
     for (size_t k = 0, j = 0; k < cuts->count; k++) {
@@ -111,7 +93,7 @@ static void write_jumps(const table *t, double prior, fl_jumps *jumps)
                           ? t->lines[k].slope - t->lines[k - 1].slope
                           : 0;
         jumps->std_error[j] = hypot(t->lines[k].jump_error, bend * doubt) * t->readings->unit;
-        jumps->probability[j++] = 1 / (1 + exp(-cut->evidence - prior));
+        jumps->probability[j++] = 1 / (1 + exp(-cut->evidence - t->fit->prior));
     }
 }
 
@@ -138,7 +120,7 @@ static fl_status write_lines(const table *t, const double *positions, double *x,
 }
 
 fl_status fl_tabulate_changes(const fl_series *series, const fl_segment_options *options,
-                              double prior, fl_change_fit *fit, double *x, fl_segmentation *result)
+                              fl_change_fit *fit, double *x, fl_segmentation *result)
 {
     const fl_context *ctx = fit->problem.ctx;
     FL_SCRATCH(scratch, ctx);
@@ -153,20 +135,15 @@ fl_status fl_tabulate_changes(const fl_series *series, const fl_segment_options 
     result->n_outliers = list_outliers(&t, NULL);
     FL_TRY(fl_segmentation_reserve(ctx, result));
     list_outliers(&t, result->outliers);
-    if (options->wants & FL_WANT_SIGMAS) {
-        if (!(result->sigmas = fl_alloc(ctx, count, sizeof *result->sigmas)))
-            return FL_ENOMEM;
-        for (size_t k = 0; k < count; k++)
-            result->sigmas[k] = sigma_of(&t, k);
-    }
-    if (fl_drifts(&fit->problem.disturbance) || fl_has(&fit->account.model, FL_CYCLE)) {
+    if (fit->steps || fl_drifts(&fit->problem.disturbance) ||
+        fl_has(&fit->account.model, FL_CYCLE)) {
         if (!(result->baseline = fl_alloc(ctx, series->n, sizeof *result->baseline)))
             return FL_ENOMEM;
         write_baseline(&t, lines, result->baseline);
     }
     if (options->wants & FL_WANT_JUMPS) {
         FL_TRY(fl_jumps_reserve(ctx, count - series->n_groups, 1, &result->jumps));
-        write_jumps(&t, prior, &result->jumps);
+        write_jumps(&t, &result->jumps);
     }
     if (options->changes & FL_CHANGE_SLOPE &&
         !(result->slopes = fl_alloc(ctx, count, sizeof *result->slopes)))

@@ -4,8 +4,8 @@
 
 #include "core/segment/changes/fit.h"
 
-/* Fills x and all of the result but its model. `prior` is fl_change_prior. */
+/* Fills x and all of the result but its model and sigmas. */
 fl_status fl_tabulate_changes(const fl_series *series, const fl_segment_options *options,
-                              double prior, fl_change_fit *fit, double *x, fl_segmentation *result);
+                              fl_change_fit *fit, double *x, fl_segmentation *result);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/scratch.h"
+#include "core/base/select.h"
 #include "core/segment/changes/estimate.h"
 #include "core/segment/changes/line.h"
 #include "core/segment/changes/search.h"
@@ -87,6 +88,21 @@ static fl_status list_runs(fl_scratch *scratch, fl_change_problem *problem, fl_c
         if (!cut->first)
             r->runs[k].worth = cut->evidence / gain_of(r, k - 1, k);
     }
+    return FL_OK;
+}
+
+fl_status fl_measure_changes(fl_change_problem *problem, fl_cuts *cuts, double *room,
+                             double *median, double *largest)
+{
+    FL_SCRATCH(scratch, problem->ctx);
+    runs r;
+    size_t count = 0;
+    FL_TRY(list_runs(&scratch, problem, cuts, room, &r));
+    for (size_t k = 1; k < cuts->count; k++)
+        if (!cuts->at[k].first)
+            room[count++] = size_of(&r, k - 1, k);
+    *median = fl_low_median(count, room);
+    *largest = fl_select(count, room, count - 1);
     return FL_OK;
 }
 

@@ -12,4 +12,8 @@
 fl_status fl_thin_changes(fl_change_problem *problem, double strictness, double min_jump,
                           double *room, fl_cuts *cuts);
 
+/* The median and the largest of those sizes, of at least one boundary. */
+fl_status fl_measure_changes(fl_change_problem *problem, fl_cuts *cuts, double *room,
+                             double *median, double *largest);
+
 #endif

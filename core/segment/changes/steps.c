@@ -1,0 +1,237 @@
+#include "core/segment/changes/steps.h"
+
+#include <float.h>
+
+#include "core/segment/changes/estimate.h"
+#include "core/segment/changes/line.h"
+#include "core/segment/changes/scan.h"
+#include "core/segment/changes/search.h"
+
+/* In nats. A step that is not there fits so much better than a line by chance, at its best place.
+ */
+static const double CHANCE = 3;
+/* Slopes explain a step if they leave it less than this share of its evidence. */
+static const double UNEXPLAINED = 0.25;
+/* The nats beyond chance that the lost steps need in all. A faint drift or wave passes for steps
+ * worth many more. If the default fit won by under NEAR_TIE nats, it may have made that mistake. */
+static const double WORTH = 8, WORTH_IN_TIE = 100, NEAR_TIE = 5;
+/* In rise times. Even a step of 200 sigma has settled by then. */
+static const double SETTLING = 3;
+/* One change in so many may be short of clear without suggesting fainter ones. */
+enum { FEW_DOUBTFUL = 10 };
+
+bool fl_may_hide_steps(const fl_change_fit *fit)
+{
+    if (!fl_fit_is_white(fit) || fit->diagnostics.correlated)
+        return true;
+    for (size_t r = 1; r < fit->data.series.n; r++)
+        if (fit->w[r] == 0 && fit->w[r - 1] == 0)
+            return true;
+    size_t doubtful = 0;
+    double clear = fl_clear_evidence(&fit->problem, &fit->cuts);
+    for (const fl_cut *cut = fit->cuts.at; cut < fit->cuts.at + fit->cuts.count; cut++)
+        doubtful += !cut->first && cut->evidence < clear;
+    return fl_may_change(&fit->problem, FL_CHANGE_LEVEL) &&
+           (FEW_DOUBTFUL * doubtful > fit->cuts.count || fl_are_crowded(&fit->cuts));
+}
+
+/* Whether the fit has a drift or a wave that the default one rejected narrowly, or never tried. */
+static bool is_near_tie(const fl_change_fit *fit, const fl_segmentation *levels)
+{
+    const fl_description *model = &levels->model;
+    bool plain = !isnan(levels->outlier_threshold);
+    bool disturbed = model->runner_up.noise == FL_NOISE_CORRELATED ||
+                     model->runner_up.baseline == FL_BASELINE_DRIFT;
+    return fl_disturbance_parts(&fit->problem.disturbance) &&
+           model->name.states == FL_STATES_FREE &&
+           (plain || (disturbed && model->margin < NEAR_TIE));
+}
+
+/* The reading that a sample belongs to, which is not before reading r. */
+static uint32_t reading_of(const fl_readings *readings, size_t sample, size_t r)
+{
+    if (!readings->first_sample)
+        return (uint32_t)sample;
+    while (r < readings->view.series.n && readings->first_sample[r + 1] <= sample)
+        r++;
+    return (uint32_t)r;
+}
+
+/* Half the squared z score of jump j, which allows for the default fit's noise. */
+static double evidence_of(const fl_jumps *jumps, size_t j)
+{
+    return fmin(pow(jumps->size[j] / jumps->std_error[j], 2) / 2, 1e18);
+}
+
+/* Jump j as a cut, whose start is known. */
+static fl_cut cut_of(const fl_readings *readings, const fl_jumps *jumps, size_t j, uint32_t start)
+{
+    fl_cut cut = {start, start, reading_of(readings, jumps->high[j], start), .level_only = true};
+    while (fl_first_sample(readings, cut.low - 1) >= jumps->low[j])
+        cut.low--;
+    double p = jumps->probability[j];
+    cut.evidence = p < 1 ? log(p / (1 - p)) : fmax(evidence_of(jumps, j), -log(DBL_EPSILON / 2));
+    return cut;
+}
+
+/* The residuals of the fit's lines without its drift, and those of the default fit. Their weights
+ * are the fit's precisions, and 0 for the default fit's outliers. */
+static fl_status make_residuals(fl_scratch *scratch, fl_change_fit *fit,
+                                const fl_segmentation *levels, const double *x, fl_view views[2])
+{
+    const fl_readings *readings = fit->readings;
+    size_t n = fit->data.series.n;
+    fl_fitted_line *lines = fl_scratch_take(scratch, fit->cuts.count, sizeof *lines);
+    double *of_lines = fl_scratch_take(scratch, n, 3 * sizeof *of_lines);
+    if (!lines || !of_lines)
+        return FL_ENOMEM;
+    double *of_levels = of_lines + n, *w = of_levels + n;
+    FL_TRY(fl_estimate_lines(&fit->problem, &fit->cuts, lines, of_lines));
+    /* A regular staircase is also a cycle on a slope, so a cycle counts only if both have one. */
+    bool cycles = levels->model.name.baseline == FL_BASELINE_CYCLE;
+    const double *y = cycles ? fit->problem.view.series.y : fit->data.series.y;
+    double noise = fl_noise_variance(&fit->problem.disturbance);
+    for (size_t r = 0, k = 0; r < n; r++) {
+        k += r == fit->cuts.at[k + 1].start;
+        size_t i = fl_first_sample(readings, r);
+        double level = x[i] + (levels->baseline ? levels->baseline[i] : 0);
+        of_lines[r] = y[r] - fl_fitted_at(&lines[k], fl_view_time(&fit->data, r));
+        of_levels[r] = fit->data.series.y[r] - fl_reading_of(readings, level);
+        w[r] = fl_fit_weight(fit, r) / (fl_cut_variance(&fit->problem, &fit->cuts.at[k]) * noise);
+    }
+    for (size_t k = 0, r = 0; k < levels->n_outliers; k++)
+        w[r = reading_of(readings, levels->outliers[k], r)] = 0;
+    views[0] = (fl_view){.series = fl_series_of(n, of_lines, w)};
+    views[1] = (fl_view){.series = fl_series_of(n, of_levels, w)};
+    return FL_OK;
+}
+
+/* The nats that a step at `start` gains in readings `before` to end - 1, in white noise: over one
+ * level, and over the lines. */
+typedef struct {
+    double over_level, over_lines;
+} gains;
+
+static gains gains_of(const fl_view residuals[2], size_t before, size_t start, size_t end,
+                      double size)
+{
+    fl_line left = fl_line_of(&residuals[1], before, start, false);
+    fl_line right = fl_line_of(&residuals[1], start, end, false);
+    double squares = fl_line_join(&left, &right, false).squares;
+    return (gains){size * size / (1 / left.weight + 1 / right.weight) / 2,
+                   (fl_line_of(&residuals[0], before, end, false).squares - squares) / 2};
+}
+
+fl_status fl_list_steps(fl_change_fit *fit, const fl_segmentation *levels, const double *x,
+                        fl_steps *steps)
+{
+    FL_SCRATCH(scratch, fit->problem.ctx);
+    const fl_readings *readings = fit->readings;
+    const fl_jumps *jumps = &levels->jumps;
+    size_t n = fit->data.series.n;
+    *steps = (fl_steps){0, fl_scratch_take(fit->scratch, jumps->count, sizeof *steps->at),
+                        fl_scratch_take(fit->scratch, n, 3 * sizeof *steps->sum), readings->view,
+                        !levels->baseline};
+    if (!steps->at || !steps->sum)
+        return FL_ENOMEM;
+    fl_view residuals[2];
+    FL_TRY(make_residuals(&scratch, fit, levels, x, residuals));
+    const fl_cut *cut = fit->cuts.at;
+    bool slopes_compete = fl_may_change(&fit->problem, FL_CHANGE_SLOPE) && !levels->states;
+    double lost = 0, sum = 0;
+    for (uint32_t k = 0, j = 0, before = 0, start = 0, end; k < levels->n_segments;
+         k++, before = start, start = end) {
+        end = reading_of(readings, levels->ends[k], start);
+        if (k == 0 || j == jumps->count || jumps->index[j] != levels->ends[k - 1]) {
+            sum = 0;
+        } else {
+            fl_cut step = cut_of(readings, jumps, j, start);
+            while (cut->start < n && (cut->first || cut->start < step.low))
+                cut++;
+            bool found = fl_may_change(&fit->problem, FL_CHANGE_LEVEL) && cut->start <= step.high;
+            cut += found;
+            double size = jumps->size[j] / readings->unit;
+            gains gain = gains_of(residuals, before, start, end, size);
+            double share = gain.over_lines / gain.over_level;
+            /* The default fit knows more of correlation, and this one of changes of noise. */
+            double excess = share * fmin(evidence_of(jumps, j++), gain.over_level) - CHANCE;
+            lost += found ? 0 : fmax(excess, 0);
+            if (!slopes_compete || found || excess > 0 || share > UNEXPLAINED)
+                steps->at[steps->count++] = step, sum += size;
+        }
+        for (size_t r = start; r < end; r++)
+            steps->sum[r] = sum;
+    }
+    /* The fit traces slow edges, if it has more boundaries for each step than a ramp would take. */
+    size_t per_step = fl_may_change(&fit->problem, FL_CHANGE_SLOPE) ? 2 : 1;
+    bool blurred = levels->model.rise_time > 0 &&
+                   fit->cuts.count - fit->data.series.n_groups > per_step * jumps->count;
+    if (lost < (is_near_tie(fit, levels) ? WORTH_IN_TIE : WORTH) && !blurred)
+        steps->count = 0;
+    double *y = steps->sum + n, *w = y + n;
+    for (size_t r = 0; r < n; r++)
+        y[r] = readings->view.series.y[r] - steps->sum[r],
+        w[r] = fl_series_weight(&readings->view.series, r);
+    double rise = levels->model.rise_time / (double)readings->repeats;
+    for (size_t j = 0; rise > 0 && j < steps->count; j++) {
+        size_t start = steps->at[j].start, before = j > 0 ? steps->at[j - 1].start : 0;
+        size_t end = j + 1 < steps->count ? steps->at[j + 1].start : n;
+        end = start + (size_t)fmin(SETTLING * rise, (double)(end - start) / 2);
+        for (size_t r = start - (size_t)fmin(rise, (double)(start - before) / 4); r < end; r++)
+            w[r] = 0;
+    }
+
+    steps->rest.series.y = y, steps->rest.series.w = w;
+    return FL_OK;
+}
+
+/* Moves each cut to the nearest step, if it may be there or would leave too short a segment. */
+static void snap_to_steps(const fl_steps *steps, fl_change_fit *fit)
+{
+    const fl_cut *step = steps->at, *last = step + steps->count - 1;
+    for (fl_cut *cut = fit->cuts.at; cut < fit->cuts.at + fit->cuts.count; cut++) {
+        if (cut->first)
+            continue;
+        while (step < last && fl_first_sample(fit->readings, step[0].start) +
+                                      fl_first_sample(fit->readings, step[1].start) <
+                                  2 * fl_first_sample(fit->readings, cut->start))
+            step++;
+        uint32_t place = step->start;
+        bool apart = place < cut->start
+                         ? place < cut->low && fl_is_long_enough(&fit->problem, place, cut->start)
+                         : place > cut->high && fl_is_long_enough(&fit->problem, cut->start, place);
+        if (!apart && cut[-1].start <= place && place <= cut[1].start)
+            cut->start = place, cut->low = step->low, cut->high = step->high;
+    }
+}
+
+fl_status fl_restore_steps(const fl_steps *steps, fl_change_fit *fit)
+{
+    fl_cuts *cuts = &fit->cuts;
+    fl_cut *merged = fl_alloc(fit->problem.ctx, cuts->count + steps->count + 1, sizeof *merged);
+    if (!merged)
+        return FL_ENOMEM;
+    snap_to_steps(steps, fit);
+    size_t count = 0;
+    for (size_t k = 0, j = 0; k <= cuts->count;) {
+        bool is_step = j < steps->count && steps->at[j].start < cuts->at[k].start;
+        fl_cut next = is_step ? steps->at[j++] : cuts->at[k++];
+        if (is_step)
+            next.evidence -= fit->prior, next.variance = cuts->at[k - 1].variance;
+        if (count > 0 && next.start == merged[count - 1].start) {
+            next.evidence = fmax(next.evidence, merged[--count].evidence);
+            next.level_only = false;
+        }
+        merged[count++] = next;
+    }
+    fl_free(fit->problem.ctx, cuts->at);
+    *cuts = (fl_cuts){count - 1, merged};
+    fit->data = fit->readings->view, fit->steps = NULL;
+    FL_TRY(fl_fit_make_view(fit, false));
+    /* A short segment needs its readings for a level, even if they looked like outliers. */
+    for (const fl_cut *cut = merged; cut < merged + cuts->count; cut++)
+        if (fl_line_of(&fit->problem.view, cut->start, cut[1].start, false).count == 0)
+            for (size_t r = cut->start; r < cut[1].start; r++)
+                fit->w[r] = fl_fit_weight(fit, r);
+    return FL_OK;
+}
