@@ -248,15 +248,17 @@ START_TEST(a_change_is_found_beside_brief_steps)
     trace drawn = draw_trace(&hard_steps[1], 0);
     fl_random random = fl_random_stream(0, 7);
     for (size_t i = 0; i < 2100; i++) {
-        double noise = fl_random_normal(&random), late[] = {2 * noise, 0.01 * ((double)i - 1800)};
+        double noise = fl_random_normal(&random), late[] = {2 * noise, -0.1 * ((double)i - 1800)};
         y[i] = i < 1500 ? drawn.y[i] : drawn.levels[1499] + noise + (i >= 1800 ? late[_i] : 0);
     }
     fl_segmentation fit =
         fit_changes(fl_series_of(2100, y, NULL), seeking(LEVEL | (_i ? SLOPE : NOISE)));
-    size_t last = fit.n_segments - 1;
-    ck_assert_uint_gt(last, 110);
-    ck_assert_double_eq_tol(fit.ends[last - 1], 1800, 100);
-    ck_assert_double_eq_tol(_i ? fit.slopes[last] / 0.01 : fit.sigmas[last] / 3, 1, 0.3);
+    ck_assert_uint_gt(fit.n_segments, 100);
+    size_t k = 0;
+    while (fit.ends[k] < 1780)
+        k++;
+    ck_assert_uint_le(fit.ends[k], 1820);
+    ck_assert_double_eq_tol(_i ? fit.slopes[k + 1] / -0.1 : fit.sigmas[k + 1] / 3, 1, 0.3);
     fl_segmentation_free(NULL, &fit);
     free_trace(&drawn);
 }

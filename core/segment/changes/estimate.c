@@ -108,6 +108,9 @@ static fl_status add_drift(const fl_change_problem *problem, const fl_cuts *cuts
             w[i] = weight > 0 ? fmin(weight * precision * fl_view_scale(&problem->view, i), 1e9)
                               : 1e-30;
         }
+        /* The drift starts at 0. Starting it with no weight would cancel all the digits. */
+        if (cut->first)
+            w[cut->start] = fmax(w[cut->start], 1e-3);
     }
     fl_view rest = {
         .series = problem->view.series, problem->view.time, problem->view.scale, .floor = 1e-9};

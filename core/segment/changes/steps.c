@@ -10,11 +10,11 @@
 /* In nats. A step that is not there fits so much better than a line by chance, at its best place.
  */
 static const double CHANCE = 3;
-/* Slopes explain a step if they leave it less than this share of its evidence. */
+/* A slope that rises by half a step explains it, if it leaves less than this share of its gain. */
 static const double UNEXPLAINED = 0.25;
 /* The nats beyond chance that the lost steps need in all. A faint drift or wave passes for steps
  * worth many more. If the default fit won by under NEAR_TIE nats, it may have made that mistake. */
-static const double WORTH = 8, WORTH_IN_TIE = 100, NEAR_TIE = 5;
+static const double WORTH = 8, WORTH_IN_TIE = 100, NEAR_TIE = 4;
 /* In rise times. Even a step of 200 sigma has settled by then. */
 static const double SETTLING = 3;
 /* One change in so many may be short of clear without suggesting fainter ones. */
@@ -74,10 +74,15 @@ static fl_cut cut_of(const fl_readings *readings, const fl_jumps *jumps, size_t 
     return cut;
 }
 
-/* The residuals of the fit's lines without its drift, and those of the default fit. Their weights
- * are the fit's precisions, and 0 for the default fit's outliers. */
+/* The fit's lines without its drift, beside the default fit. The weights of their residuals are the
+ * fit's precisions, and 0 for the default fit's outliers. */
+typedef struct {
+    fl_fitted_line *lines;
+    fl_view of_lines, of_levels;
+} residuals;
+
 static fl_status make_residuals(fl_scratch *scratch, fl_change_fit *fit,
-                                const fl_segmentation *levels, const double *x, fl_view views[2])
+                                const fl_segmentation *levels, const double *x, residuals *made)
 {
     const fl_readings *readings = fit->readings;
     size_t n = fit->data.series.n;
@@ -101,87 +106,96 @@ static fl_status make_residuals(fl_scratch *scratch, fl_change_fit *fit,
     }
     for (size_t k = 0, r = 0; k < levels->n_outliers; k++)
         w[r = reading_of(readings, levels->outliers[k], r)] = 0;
-    views[0] = (fl_view){.series = fl_series_of(n, of_lines, w)};
-    views[1] = (fl_view){.series = fl_series_of(n, of_levels, w)};
+    *made = (residuals){
+        lines, {.series = fl_series_of(n, of_lines, w)}, {.series = fl_series_of(n, of_levels, w)}};
     return FL_OK;
 }
 
-/* The nats that a step at `start` gains in readings `before` to end - 1, in white noise: over one
- * level, and over the lines. */
-typedef struct {
-    double over_level, over_lines;
-} gains;
-
-static gains gains_of(const fl_view residuals[2], size_t before, size_t start, size_t end,
-                      double size)
+/* Lists and sums the steps that slopes do not explain. Returns the nats beyond chance that those
+ * which the fit lacks gain over its lines. */
+static double compare_steps(const fl_change_fit *fit, const fl_segmentation *levels,
+                            const residuals *r, fl_steps *steps)
 {
-    fl_line left = fl_line_of(&residuals[1], before, start, false);
-    fl_line right = fl_line_of(&residuals[1], start, end, false);
-    double squares = fl_line_join(&left, &right, false).squares;
-    return (gains){size * size / (1 / left.weight + 1 / right.weight) / 2,
-                   (fl_line_of(&residuals[0], before, end, false).squares - squares) / 2};
+    const fl_jumps *jumps = &levels->jumps;
+    const fl_cut *unmatched = fit->cuts.at;
+    double lost = 0, sum = 0;
+    /* The step at `start` lies between the default fit's boundaries at `before` and `end`. */
+    for (uint32_t k = 0, j = 0, line = 0, before = 0, start = 0, end; k < levels->n_segments;
+         k++, before = start, start = end) {
+        end = reading_of(fit->readings, levels->ends[k], start);
+        if (k == 0 || j == jumps->count || jumps->index[j] != levels->ends[k - 1]) {
+            sum = 0;
+        } else {
+            fl_cut step = cut_of(fit->readings, jumps, j, start);
+            while (unmatched->start < fit->data.series.n &&
+                   (unmatched->first || unmatched->start < step.low))
+                unmatched++;
+            bool found =
+                fl_may_change(&fit->problem, FL_CHANGE_LEVEL) && unmatched->start <= step.high;
+            unmatched += found;
+
+            double size = jumps->size[j] / fit->readings->unit;
+            fl_line left = fl_line_of(&r->of_levels, before, start, false);
+            fl_line right = fl_line_of(&r->of_levels, start, end, false);
+            double over_level = size * size / (1 / left.weight + 1 / right.weight) / 2;
+            double over_lines = (fl_line_of(&r->of_lines, before, end, false).squares -
+                                 fl_line_join(&left, &right, false).squares) /
+                                2;
+            /* The default fit knows more of correlation, and this one of changes of noise. */
+            double excess = over_lines * fmin(evidence_of(jumps, j++) / over_level, 1) - CHANCE;
+            lost += found ? 0 : fmax(excess, 0);
+
+            while (fit->cuts.at[line + 1].start <= start)
+                line++;
+            double rise = r->lines[line].slope *
+                          (fl_view_time(&fit->data, end - 1) - fl_view_time(&fit->data, before));
+            if (found || excess > 0 || over_lines > UNEXPLAINED * over_level ||
+                fabs(rise) < fabs(size) / 2)
+                steps->at[steps->count++] = step, sum += size;
+        }
+        for (size_t i = start; i < end; i++)
+            steps->sum[i] = sum;
+    }
+    return lost;
+}
+
+/* Makes the view of what is left. An edge takes `rise` readings, or NAN if it is sharp. */
+static void subtract_steps(double rise, double *y, double *w, fl_steps *steps)
+{
+    fl_series *series = &steps->rest.series;
+    for (size_t r = 0; r < series->n; r++)
+        y[r] = series->y[r] - steps->sum[r], w[r] = fl_series_weight(series, r);
+    for (size_t j = 0; rise > 0 && j < steps->count; j++) {
+        size_t start = steps->at[j].start, before = j > 0 ? steps->at[j - 1].start : 0;
+        size_t end = j + 1 < steps->count ? steps->at[j + 1].start : series->n;
+        end = start + (size_t)fmin(SETTLING * rise, (double)(end - start) / 2);
+        for (size_t r = start - (size_t)fmin(rise, (double)(start - before) / 4); r < end; r++)
+            w[r] = 0;
+    }
+    series->y = y, series->w = w;
 }
 
 fl_status fl_list_steps(fl_change_fit *fit, const fl_segmentation *levels, const double *x,
                         fl_steps *steps)
 {
     FL_SCRATCH(scratch, fit->problem.ctx);
-    const fl_readings *readings = fit->readings;
-    const fl_jumps *jumps = &levels->jumps;
-    size_t n = fit->data.series.n;
-    *steps = (fl_steps){0, fl_scratch_take(fit->scratch, jumps->count, sizeof *steps->at),
-                        fl_scratch_take(fit->scratch, n, 3 * sizeof *steps->sum), readings->view,
-                        !levels->baseline};
+    size_t n = fit->data.series.n, count = levels->jumps.count;
+    *steps = (fl_steps){0, fl_scratch_take(fit->scratch, count, sizeof *steps->at),
+                        fl_scratch_take(fit->scratch, n, 3 * sizeof *steps->sum),
+                        fit->readings->view, !levels->baseline};
     if (!steps->at || !steps->sum)
         return FL_ENOMEM;
-    fl_view residuals[2];
-    FL_TRY(make_residuals(&scratch, fit, levels, x, residuals));
-    const fl_cut *cut = fit->cuts.at;
-    bool slopes_compete = fl_may_change(&fit->problem, FL_CHANGE_SLOPE) && !levels->states;
-    double lost = 0, sum = 0;
-    for (uint32_t k = 0, j = 0, before = 0, start = 0, end; k < levels->n_segments;
-         k++, before = start, start = end) {
-        end = reading_of(readings, levels->ends[k], start);
-        if (k == 0 || j == jumps->count || jumps->index[j] != levels->ends[k - 1]) {
-            sum = 0;
-        } else {
-            fl_cut step = cut_of(readings, jumps, j, start);
-            while (cut->start < n && (cut->first || cut->start < step.low))
-                cut++;
-            bool found = fl_may_change(&fit->problem, FL_CHANGE_LEVEL) && cut->start <= step.high;
-            cut += found;
-            double size = jumps->size[j] / readings->unit;
-            gains gain = gains_of(residuals, before, start, end, size);
-            double share = gain.over_lines / gain.over_level;
-            /* The default fit knows more of correlation, and this one of changes of noise. */
-            double excess = share * fmin(evidence_of(jumps, j++), gain.over_level) - CHANCE;
-            lost += found ? 0 : fmax(excess, 0);
-            if (!slopes_compete || found || excess > 0 || share > UNEXPLAINED)
-                steps->at[steps->count++] = step, sum += size;
-        }
-        for (size_t r = start; r < end; r++)
-            steps->sum[r] = sum;
-    }
+    residuals r;
+    FL_TRY(make_residuals(&scratch, fit, levels, x, &r));
+    double lost = compare_steps(fit, levels, &r, steps);
     /* The fit traces slow edges, if it has more boundaries for each step than a ramp would take. */
+    double rise = levels->model.rise_time / (double)fit->readings->repeats;
     size_t per_step = fl_may_change(&fit->problem, FL_CHANGE_SLOPE) ? 2 : 1;
-    bool blurred = levels->model.rise_time > 0 &&
-                   fit->cuts.count - fit->data.series.n_groups > per_step * jumps->count;
-    if (lost < (is_near_tie(fit, levels) ? WORTH_IN_TIE : WORTH) && !blurred)
+    bool traced = rise > 0 && fit->cuts.count - fit->data.series.n_groups > per_step * count;
+    if (traced || lost > (is_near_tie(fit, levels) ? WORTH_IN_TIE : WORTH))
+        subtract_steps(rise, steps->sum + n, steps->sum + 2 * n, steps);
+    else
         steps->count = 0;
-    double *y = steps->sum + n, *w = y + n;
-    for (size_t r = 0; r < n; r++)
-        y[r] = readings->view.series.y[r] - steps->sum[r],
-        w[r] = fl_series_weight(&readings->view.series, r);
-    double rise = levels->model.rise_time / (double)readings->repeats;
-    for (size_t j = 0; rise > 0 && j < steps->count; j++) {
-        size_t start = steps->at[j].start, before = j > 0 ? steps->at[j - 1].start : 0;
-        size_t end = j + 1 < steps->count ? steps->at[j + 1].start : n;
-        end = start + (size_t)fmin(SETTLING * rise, (double)(end - start) / 2);
-        for (size_t r = start - (size_t)fmin(rise, (double)(start - before) / 4); r < end; r++)
-            w[r] = 0;
-    }
-
-    steps->rest.series.y = y, steps->rest.series.w = w;
     return FL_OK;
 }
 
