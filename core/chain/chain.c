@@ -5,6 +5,7 @@
 #include <float.h>
 #include <string.h>
 
+#include "core/base/scratch.h"
 #include "core/chain/windows.h"
 
 /* A task takes about a third of a millisecond. */
@@ -99,35 +100,27 @@ static fl_status solve_task(void *shared, size_t index, size_t worker)
     return status;
 }
 
-static fl_status run_tasks(const fl_context *ctx, fit_job *job, size_t wanted)
+static fl_status fit_in_tasks(const fl_context *ctx, fit_job *job, size_t wanted)
 {
-    size_t n = job->whole.n, count = 0;
+    FL_SCRATCH(scratch, ctx);
+    size_t workers = fl_max_threads(ctx), count = 0;
+    job->bounds = fl_scratch_take(&scratch, wanted + 1, sizeof *job->bounds);
+    job->solvers = fl_scratch_take(&scratch, workers, sizeof *job->solvers);
+    if (!job->bounds || !job->solvers)
+        return FL_ENOMEM;
+
     for (size_t t = 0; t <= wanted; t++)
-        job->bounds[t] = t * n / wanted;
-    fl_status status = fl_parallel_for(ctx, wanted - 1, place_bound, job);
-    if (status != FL_OK)
-        return status;
+        job->bounds[t] = t * job->whole.n / wanted;
+    FL_TRY(fl_parallel_for(ctx, wanted - 1, place_bound, job));
     for (size_t t = 1; t <= wanted; t++)
         if (job->bounds[t] > 0)
             job->bounds[++count] = job->bounds[t];
-    return fl_parallel_for(ctx, count, solve_task, job);
-}
 
-static fl_status fit_in_tasks(const fl_context *ctx, fit_job *job, size_t wanted)
-{
-    size_t workers = fl_max_threads(ctx);
-    job->bounds = fl_alloc(ctx, wanted + 1, sizeof *job->bounds);
-    job->solvers = fl_alloc(ctx, workers, sizeof *job->solvers);
-    fl_status status = FL_ENOMEM;
-    if (job->bounds && job->solvers) {
-        for (size_t i = 0; i < workers; i++)
-            job->solvers[i] = job->blank;
-        status = run_tasks(ctx, job, wanted);
-        for (size_t i = 0; i < workers; i++)
-            fl_free(ctx, job->solvers[i].scratch);
-    }
-    fl_free(ctx, job->bounds);
-    fl_free(ctx, job->solvers);
+    for (size_t i = 0; i < workers; i++)
+        job->solvers[i] = job->blank;
+    fl_status status = fl_parallel_for(ctx, count, solve_task, job);
+    for (size_t i = 0; i < workers; i++)
+        fl_free(ctx, job->solvers[i].scratch);
     return status;
 }
 

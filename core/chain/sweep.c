@@ -100,15 +100,15 @@ INLINE double radius_at(const sweep *s, bool radius_varies, size_t k)
 
 /* ---- Edges ---- */
 
-INLINE double mean_gap(edge a, edge b)
+INLINE double mean_difference(edge a, edge b)
 {
-    return (b.mean - a.mean) + (b.mean_low - a.mean_low);
+    return fl_sum_difference((fl_sum){a.mean, a.mean_low}, (fl_sum){b.mean, b.mean_low});
 }
 
 INLINE edge shifted(edge e, double shift)
 {
-    double low = e.mean_low + shift, mean = e.mean + low;
-    return (edge){mean, low - (mean - e.mean), e.weight, e.end};
+    fl_sum mean = fl_sum_moved((fl_sum){e.mean, e.mean_low}, shift);
+    return (edge){mean.high, mean.low, e.weight, e.end};
 }
 
 /* Moves the heavier mean towards the lighter, so that the error is relative to the move. */
@@ -116,7 +116,7 @@ INLINE edge joined(edge left, edge right)
 {
     if (left.weight == 0)
         return right;
-    double weight = left.weight + right.weight, gap = mean_gap(left, right);
+    double weight = left.weight + right.weight, gap = mean_difference(left, right);
     edge whole = left.weight >= right.weight ? shifted(left, gap * (right.weight / weight))
                                              : shifted(right, -gap * (left.weight / weight));
     return (edge){whole.mean, whole.mean_low, weight, right.end};
@@ -233,7 +233,7 @@ INLINE void trim_body(const sweep *s, bool radius_varies, hull *h)
     if (h->count > 2) {
         edge front = edge_at(h, 0);
         h->body.weight -= front.weight;
-        double shift = mean_gap(front, h->body) * (front.weight / h->body.weight);
+        double shift = mean_difference(front, h->body) * (front.weight / h->body.weight);
         h->body = shifted(h->body, shift);
         h->removed_weight += front.weight;
         h->removed_shift += fabs(shift);
@@ -257,7 +257,7 @@ INLINE bool bends(const sweep *s, bool radius_varies, const hull *h, ptrdiff_t i
          bend = {e.end, h->sign};
     double turn = pull(s, radius_varies, bend, (knot){next.end, sign}, next.weight) -
                   pull(s, radius_varies, previous, bend, e.weight);
-    return h->sign * (mean_gap(e, next) + turn) > 0;
+    return h->sign * (mean_difference(e, next) + turn) > 0;
 }
 
 /* Extends `own` to the point, of this sign, at which its tail ends. Returns the hull's last edge,

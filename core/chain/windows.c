@@ -90,9 +90,7 @@ static fl_status redo_near_ties(fl_windows *solver, const fl_window *window)
             start--;
         while (end < n && !jumps_clearly(window, end))
             end++;
-        fl_status status = redo_part(solver, window, start, end);
-        if (status != FL_OK)
-            return status;
+        FL_TRY(redo_part(solver, window, start, end));
         done = end;
     }
     return FL_OK;
@@ -102,17 +100,15 @@ static fl_status fit_window(fl_windows *solver, const fl_window *window, bool ha
 {
     if (!has_sums || window->span.n < SHORTEST_WINDOW)
         return fl_chain_sweep(&window->span, solver->scratch, &solver->pace);
-    fl_status status = solver->kernel->fit(window, &solver->pace);
-    return status == FL_OK ? redo_near_ties(solver, window) : status;
+    FL_TRY(solver->kernel->fit(window, &solver->pace));
+    return redo_near_ties(solver, window);
 }
 
 /* Solves as much of the `length` samples from *start on as the rest of the span cannot change,
  * and moves *start past that. */
 static fl_status advance(fl_windows *solver, const fl_span *span, size_t length, size_t *start)
 {
-    fl_status status = fl_windows_reserve(solver, length);
-    if (status != FL_OK)
-        return status;
+    FL_TRY(fl_windows_reserve(solver, length));
     if (fl_pace_should_stop(&solver->pace, length))
         return FL_ESTOPPED;
     fl_window window = window_over(solver, fl_span_part(span, *start, *start + length));
@@ -139,8 +135,8 @@ static size_t next_length(size_t length, size_t unsolved)
 fl_status fl_windows_solve(fl_windows *solver, const fl_span *span)
 {
     if (span->n < SHORTEST_WINDOW) {
-        fl_status reserved = fl_windows_reserve(solver, span->n);
-        return reserved == FL_OK ? fl_chain_sweep(span, solver->scratch, &solver->pace) : reserved;
+        FL_TRY(fl_windows_reserve(solver, span->n));
+        return fl_chain_sweep(span, solver->scratch, &solver->pace);
     }
     fl_status status = FL_OK;
     for (size_t start = 0, length = USUAL_WINDOW; start < span->n && status == FL_OK;) {
@@ -155,9 +151,7 @@ fl_status fl_windows_find_cut(fl_windows *solver, const fl_span *span, size_t *c
 {
     *cut = 0;
     for (size_t length = 256; length <= span->n && *cut == 0; length *= 16) {
-        fl_status status = fl_windows_reserve(solver, length);
-        if (status != FL_OK)
-            return status;
+        FL_TRY(fl_windows_reserve(solver, length));
         fl_window window = window_over(solver, fl_span_part(span, 0, length));
         if (solver->kernel->sum_window(&window))
             *cut = solver->kernel->find_cut(&window);

@@ -101,11 +101,6 @@ static int sign_before(const fl_merger *merger, const fl_stage *stage, size_t i)
     return inside ? merger->path.jump_signs[fl_stage_boundary(stage, i - 1)] : 0;
 }
 
-static bool stops_at(const fl_merger *merger, size_t step)
-{
-    return step % NODES_PER_POLL == 0 && fl_should_stop(merger->ctx);
-}
-
 /* Equal samples share a node from the start. */
 static fl_status load_nodes(const fl_merger *merger, const fl_stage *stage, size_t start,
                             size_t end, uint32_t *last)
@@ -114,7 +109,7 @@ static fl_status load_nodes(const fl_merger *merger, const fl_stage *stage, size
     nodes[0] = (node){.due = NEVER, .sign = sign_before(merger, stage, start)};
     uint32_t count = 0;
     for (size_t i = start; i < end; i++) {
-        if (stops_at(merger, i + 1))
+        if (fl_should_stop_every(merger->ctx, i, NODES_PER_POLL))
             return FL_ESTOPPED;
         fl_pool pool = fl_pool_of(&stage->segments, i);
         pool.mean.low = stage->residue ? stage->residue[i] : 0;
@@ -137,14 +132,14 @@ static fl_status build_tournament(const fl_merger *merger, tournament *t)
 {
     t->leaves = leaves_for(t->last - 1);
     for (uint32_t i = 1; i < t->last; i++) {
-        if (stops_at(merger, i))
+        if (fl_should_stop_every(merger->ctx, i, NODES_PER_POLL))
             return FL_ESTOPPED;
         t->nodes[i].due = due_time(t, i);
     }
     for (uint32_t i = 1; i <= t->leaves; i++)
         t->winners[t->leaves + i - 1] = i < t->last ? i : 0;
     for (size_t place = t->leaves - 1; place > 0; place--) {
-        if (stops_at(merger, place))
+        if (fl_should_stop_every(merger->ctx, place, NODES_PER_POLL))
             return FL_ESTOPPED;
         const uint32_t *pair = &t->winners[2 * place];
         t->winners[place] = pair[t->nodes[pair[1]].due < t->nodes[pair[0]].due];

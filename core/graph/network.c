@@ -3,12 +3,7 @@
 #include <float.h>
 #include <string.h>
 
-enum { POLL_MASK = (1 << 16) - 1 };
-
-static bool stops_at(const fl_scratch *scratch, size_t step)
-{
-    return (step & POLL_MASK) == POLL_MASK && fl_should_stop(scratch->ctx);
-}
+enum { STEPS_PER_POLL = 1 << 16 };
 
 /* Arc a leaves u and arc b leaves v. */
 static void join(const fl_network *network, size_t u, uint32_t a, size_t v, uint32_t b)
@@ -26,7 +21,7 @@ static fl_status link_pixels(fl_scratch *scratch, fl_network *network)
     if (!network->arcs)
         return FL_ENOMEM;
     for (size_t v = 0, column = 0; v < n; v++) {
-        if (stops_at(scratch, v))
+        if (fl_should_stop_every(scratch->ctx, v, STEPS_PER_POLL))
             return FL_ESTOPPED;
         bool has_right = column + 1 < columns;
         first[v] = a;
@@ -56,14 +51,14 @@ static fl_status list_neighbours(fl_scratch *scratch, const fl_graph *graph, adj
     if (!first || !list->heads || (graph->edge_weights && !list->weights))
         return FL_ENOMEM;
     for (size_t k = 0; k < 2 * graph->n_edges; k++) {
-        if (stops_at(scratch, k))
+        if (fl_should_stop_every(scratch->ctx, k, STEPS_PER_POLL))
             return FL_ESTOPPED;
         first[graph->ends[k]] += fl_graph_joins(graph, k / 2);
     }
     for (size_t i = 1; i <= graph->n; i++)
         first[i] += first[i - 1];
     for (size_t k = 2 * graph->n_edges; k-- > 0;) {
-        if (stops_at(scratch, k))
+        if (fl_should_stop_every(scratch->ctx, k, STEPS_PER_POLL))
             return FL_ESTOPPED;
         if (!fl_graph_joins(graph, k / 2))
             continue;
@@ -94,7 +89,7 @@ static fl_status link_edges(fl_scratch *scratch, const fl_graph *graph, fl_netwo
     memset(vertex, 0xff, n * sizeof *vertex);
     network->first[0] = 0;
     for (uint32_t v = 0, reached = 0, seed = 0; v < n; v++) {
-        if (stops_at(scratch, v))
+        if (fl_should_stop_every(scratch->ctx, v, STEPS_PER_POLL))
             return FL_ESTOPPED;
         for (; reached == v; seed++)
             if (vertex[seed] == FL_NO_VERTEX)

@@ -8,51 +8,37 @@
 
 enum { SAMPLES_PER_POLL = 1 << 18 };
 
-typedef struct {
-    const double *y, *scores;
-    double lambda;
-    double scale;  /* a power of two that keeps the total in range */
-    double origin; /* the first sample of the present segment */
-    double level;
-    fl_sum removed; /* up to the origin */
-    fl_sum total_removed;
-    double *x;
-} sweep;
-
-/* Writes y - removed for samples start to end - 1. */
-static void sweep_on(sweep *state, size_t start, size_t end)
+static fl_status fit_group(const fl_context *ctx, size_t n, const double *y, const double *scores,
+                           double lambda, double *x)
 {
-    sweep s = *state;
-    for (size_t i = start; i < end; i++) {
-        double score = s.scores ? s.scores[i - 1] : s.y[i] - s.y[i - 1];
-        if (fabs(score) > s.lambda && fl_preconditioned_sign(s.y, i - 1, score, s.lambda) != 0) {
-            fl_sum_add(&s.removed, (s.y[i - 1] - s.origin) + copysign(s.lambda, score));
-            s.origin = s.y[i];
-            /* A jump too small for the levels to show must not come out reversed. */
-            double level = (s.origin - s.removed.high) - s.removed.low;
-            if (copysign(1, score) * (level - s.level) > 0)
-                s.level = level;
-        }
-        fl_sum_add(&s.total_removed, s.scale * (fl_sum_value(s.removed) + (s.y[i] - s.origin)));
-        s.x[i] = s.level;
-    }
-    *state = s;
-}
-
-static fl_status fit_group(const fl_context *ctx, size_t n, sweep s)
-{
-    s.scale = s.lambda > 0x1p900 ? 0x1p-32 : 1;
-    s.x[0] = s.level = s.origin = s.y[0];
+    double scale = lambda > 0x1p900 ? 0x1p-32 : 1; /* keeps total_removed in range */
+    double origin = y[0];                          /* the first sample of the present segment */
+    double level = x[0] = origin;
+    fl_sum removed = {0}; /* up to the origin */
+    fl_sum total_removed = {0};
     for (size_t start = 1; start < n; start += SAMPLES_PER_POLL) {
         if (start > 1 && fl_should_stop(ctx))
             return FL_ESTOPPED;
-        sweep_on(&s, start, n - start < SAMPLES_PER_POLL ? n : start + SAMPLES_PER_POLL);
+        size_t end = n - start < SAMPLES_PER_POLL ? n : start + SAMPLES_PER_POLL;
+        for (size_t i = start; i < end; i++) {
+            double score = scores ? scores[i - 1] : y[i] - y[i - 1];
+            if (fabs(score) > lambda && fl_preconditioned_sign(y, i - 1, score, lambda) != 0) {
+                fl_sum_add(&removed, (y[i - 1] - origin) + copysign(lambda, score));
+                origin = y[i];
+                /* A jump too small for the levels to show must not come out reversed. */
+                double next = (origin - removed.high) - removed.low;
+                if (copysign(1, score) * (next - level) > 0)
+                    level = next;
+            }
+            fl_sum_add(&total_removed, scale * (fl_sum_value(removed) + (y[i] - origin)));
+            x[i] = level;
+        }
     }
-    double shift = fl_sum_value(s.total_removed) / (double)n / s.scale;
+    double shift = fl_sum_value(total_removed) / (double)n / scale;
     bool finite = true;
     for (size_t i = 0; i < n; i++) {
-        s.x[i] += shift;
-        finite &= isfinite(s.x[i]) != 0;
+        x[i] += shift;
+        finite &= isfinite(x[i]) != 0;
     }
     return finite ? FL_OK : FL_ERANGE;
 }
@@ -65,11 +51,8 @@ fl_status fl_preconditioned_fit_scores(const fl_context *ctx, const fl_series *s
     fl_status status = FL_OK;
     for (size_t g = 0; g < series->n_groups && status == FL_OK; g++) {
         size_t start = fl_group_start(series, g);
-        sweep s = {.y = series->y + start,
-                   .scores = scores ? scores + start : NULL,
-                   .lambda = lambda,
-                   .x = x + start};
-        status = fit_group(ctx, fl_group(series, g).n, s);
+        status = fit_group(ctx, fl_group(series, g).n, series->y + start,
+                           scores ? scores + start : NULL, lambda, x + start);
     }
     return status;
 }

@@ -30,12 +30,8 @@ static double standardise(size_t n, const double *y, double *centred, int *expon
     return sqrt(squares);
 }
 
-static void restore_units(size_t n, double *values, int exponent)
-{
-    for (size_t i = 0; i < n; i++)
-        values[i] = ldexp(values[i], exponent);
-}
-
+/* Replaces each score that has too few good digits with its difference (puffer.h), and thresholds.
+ */
 static void settle_scores(size_t n, const double *y, double lambda, double error, fl_puffer out)
 {
     for (size_t i = 0; i + 1 < n; i++) {
@@ -63,9 +59,10 @@ static fl_status transform(const fl_context *ctx, const fl_svd *svd, const doubl
     if (status != FL_OK)
         return status;
 
-    restore_units(n - 1, out.scores, exponent);
-    if (out.a)
-        restore_units(n, out.a, exponent);
+    for (size_t i = 0; i + 1 < n; i++)
+        out.scores[i] = ldexp(out.scores[i], exponent);
+    for (size_t i = 0; out.a && i < n; i++)
+        out.a[i] = ldexp(out.a[i], exponent);
     if (out.singular_values)
         fl_svd_singular_values(svd, out.singular_values);
     double error = ldexp(SCORE_ROUNDINGS * DBL_EPSILON * norm, exponent) + DBL_TRUE_MIN;

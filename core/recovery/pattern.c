@@ -30,22 +30,13 @@ typedef struct {
     ptrdiff_t count;
 } knots;
 
-/* Moves the knots that are at least `floor` to the front, and returns them. */
-static knots at_least(knots all, double floor)
+/* Takes the knots below the bound, or with `inclusive` at most the bound, out of *all. */
+static knots take_below(knots *all, double bound, bool inclusive)
 {
-    ptrdiff_t count = 0;
-    for (ptrdiff_t i = 0; i < all.count; i++) {
-        double knot = all.values[i];
-        all.values[i] = all.values[count];
-        all.values[count] = knot;
-        count += knot >= floor;
-    }
-    return (knots){all.values, count};
-}
-
-static knots after(knots all, knots front)
-{
-    return (knots){all.values + front.count, all.count - front.count};
+    size_t count = fl_move_below((size_t)all->count, all->values, bound, inclusive);
+    knots below = {all->values, (ptrdiff_t)count};
+    *all = (knots){all->values + count, all->count - below.count};
+    return below;
 }
 
 /* The gain at a penalty is the number of right jumps less the number of false ones, and it peaks
@@ -57,11 +48,12 @@ static ptrdiff_t best_gain(knots right, knots spurious, ptrdiff_t gain, ptrdiff_
     if (gain + right.count <= best)
         return best;
     double median = fl_low_median((size_t)right.count, right.values);
-    knots right_high = at_least(right, median), spurious_high = at_least(spurious, TIED * median);
-    ptrdiff_t peak = gain + right_high.count - spurious_high.count;
-    best = best_gain(after(right, right_high), after(spurious, spurious_high), peak,
-                     peak > best ? peak : best);
-    return best_gain(at_least(right_high, nextafter(median, INFINITY)), spurious_high, gain, best);
+    knots right_low = take_below(&right, median, false);
+    knots spurious_low = take_below(&spurious, TIED * median, false);
+    ptrdiff_t peak = gain + right.count - spurious.count;
+    best = best_gain(right_low, spurious_low, peak, peak > best ? peak : best);
+    take_below(&right, median, true);
+    return best_gain(right, spurious, gain, best);
 }
 
 size_t fl_pattern_least_loss(size_t n, const int8_t *pattern, fl_path path, double *scratch)

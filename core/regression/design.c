@@ -144,8 +144,9 @@ static fl_status apply_unit(const row_set *rows, int unit, double *column, doubl
 static fl_status build_problem(const fl_context *ctx, const fl_regression *data,
                                const row_set *rows, fl_design *design)
 {
-    enum { STRIP = 8, CELLS_PER_POLL = 1 << 19 };
-    size_t n = rows->n, p = data->p, cells = 0;
+    enum { STRIP = 8, CELL_WORK = 2 };
+    size_t n = rows->n, p = data->p;
+    fl_pace pace = {.ctx = ctx};
     fl_least_squares *problem = &design->problem;
     for (size_t first = 0; first < p; first += STRIP) {
         size_t end = first + STRIP < p ? first + STRIP : p;
@@ -157,11 +158,8 @@ static fl_status build_problem(const fl_context *ctx, const fl_regression *data,
             problem->norms[j] = map_column(rows, data->intercept, data->standardize,
                                            problem->a + j * n, &design->maps[j]);
         }
-        if ((cells += STRIP * n) >= CELLS_PER_POLL) {
-            cells = 0;
-            if (fl_should_stop(ctx))
-                return FL_ESTOPPED;
-        }
+        if (fl_pace_should_stop(&pace, n * STRIP * CELL_WORK))
+            return FL_ESTOPPED;
     }
     design->x_unit = common_unit(p, problem->norms, design->maps);
     for (size_t j = 0; j < p; j++)

@@ -331,7 +331,7 @@ static fl_status descend(const fl_context *ctx, fl_face *face, fl_penalty penalt
      * taken afresh. */
     double fraction = 0, spent = 1e-20 * fl_squared_length(factor->count, factor->rhs);
     face->cut_short = false;
-    for (size_t steps = 1; fraction < 1 && !face->cut_short; steps++) {
+    for (size_t steps = 0; fraction < 1 && !face->cut_short; steps++) {
         const double *step = fl_factor_step(factor);
         fraction = find_bounds(face, penalty, step);
         for (size_t s = 0; s < face->count; s++)
@@ -339,7 +339,7 @@ static fl_status descend(const fl_context *ctx, fl_face *face, fl_penalty penalt
         fl_factor_advance(factor, step, fraction);
         close_bounds(face, fraction);
         face->cut_short = fraction < 1 && fl_squared_length(factor->count, factor->rhs) < spent;
-        if (steps % STEPS_PER_POLL == 0 && fl_should_stop(ctx))
+        if (fl_should_stop_every(ctx, steps, STEPS_PER_POLL))
             return FL_ESTOPPED;
     }
     fl_factor_end_descent(factor, face->residual);

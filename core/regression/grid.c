@@ -141,16 +141,6 @@ static fl_status fill_axis(fl_axis *axis, double top, const series *shape)
     return FL_OK;
 }
 
-/* Scores are flat between the scales of long and short columns, so they would not lead the grid
- * down to the short ones. Only for a tall problem, whose fits stay cheap and distinct down there.
- */
-static void reach_shortest_column(const fl_least_squares *problem, double top, series *shape)
-{
-    double depth = 1e-2 / fmin(spread_of(problem).ratio, FL_GRID_MAX_RATIO);
-    shape->bottom = fmin(shape->bottom, top * depth);
-    shape->skip = fmin(shape->skip, depth * pow(10, MOST_DEPTH));
-}
-
 static fl_status fill_axes(const fl_context *ctx, const fl_design *design, fl_grid *grid)
 {
     const fl_least_squares *problem = &design->problem;
@@ -161,8 +151,14 @@ static fl_status fill_axes(const fl_context *ctx, const fl_design *design, fl_gr
     FL_TRY(largest_penalties(ctx, problem, &top));
     FL_TRY(skip_past_long_columns(ctx, problem, &shape.skip));
     FL_TRY(smallest_penalty(ctx, design, top.lambda1 * shape.skip, &shape.bottom));
-    if (problem->p < problem->n)
-        reach_shortest_column(problem, top.lambda1, &shape);
+    if (problem->p < problem->n) {
+        /* Scores are flat between the scales of long and short columns, so they would not lead the
+         * grid down to the short ones. The fits of a tall problem stay cheap and distinct down
+         * there. */
+        double depth = 1e-2 / fmin(spread_of(problem).ratio, FL_GRID_MAX_RATIO);
+        shape.bottom = fmin(shape.bottom, top.lambda1 * depth);
+        shape.skip = fmin(shape.skip, depth * pow(10, MOST_DEPTH));
+    }
     FL_TRY(fill_axis(&grid->lambda1, top.lambda1, &shape));
     return fill_axis(&grid->lambda2, top.lambda2, &shape);
 }

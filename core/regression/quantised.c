@@ -41,11 +41,11 @@ fl_status fl_quantised_new(const fl_context *ctx, const fl_least_squares *proble
     *quantised = fl_alloc(ctx, problem->p + 1, stride * sizeof **quantised);
     if (!*quantised)
         return FL_ENOMEM;
-    size_t columns_per_poll = 1 + (1 << 19) / stride;
+    fl_pace pace = {.ctx = ctx};
     for (size_t j = 0; j < problem->p; j++) {
         round_vector(problem, problem->a + j * problem->n, problem->norms[j],
                      *quantised + j * stride);
-        if (fl_should_stop_every(ctx, j, columns_per_poll))
+        if (fl_pace_should_stop(&pace, 2 * stride))
             return FL_ESTOPPED;
     }
     return FL_OK;

@@ -214,16 +214,6 @@ static fl_status descend(fl_solver *solver, fl_penalty penalty, bool is_changing
                              is_changing && steps < MOST_STEPS ? steps : MOST_STEPS);
 }
 
-/* A certified fit takes one more step down, which brings it from 1e-10 to rounding error. After a
- * stall it is there already, and a step with little damping might do harm. */
-static fl_status finish_squares(fl_solver *solver, fl_penalty penalty, bool has_stalled)
-{
-    if (!has_stalled)
-        FL_TRY(descend(solver, penalty, false));
-    fl_face_residual(&solver->face, solver->face.residual);
-    return FL_OK;
-}
-
 /* Just after a descent, the slope of each free segment is 0, so what the products make of it is
  * their error. Neighbouring columns are alike, and so share that evenly. */
 static void remove_slopes(const fl_face *face, fl_penalty penalty, double *correlations)
@@ -280,9 +270,13 @@ static fl_status converge(fl_solver *solver, fl_penalty penalty, double *beta)
     for (size_t round = 0; round < most_rounds; round++) {
         fl_dual dual = find_dual(solver);
         solver->gap = find_gap(solver, penalty, &dual, beta);
-        if (solver->gap <= FL_REGRESSION_MAX_GAP)
-            return solver->is_gaussian ? finish_squares(solver, penalty, seen.most_cuts > 0)
-                                       : FL_OK;
+        if (solver->gap <= FL_REGRESSION_MAX_GAP) {
+            /* One more step brings least squares from 1e-10 to rounding error. After a stall it is
+             * there already, and a step with little damping might do harm. */
+            if (solver->is_gaussian && seen.most_cuts == 0)
+                FL_TRY(descend(solver, penalty, false));
+            return solver->is_gaussian ? refresh(solver, beta) : FL_OK;
+        }
         if (!face->cut_short)
             FL_TRY(widen(solver, penalty, &dual, seen.idle_rounds > 1));
         FL_TRY(descend(solver, penalty, solver->violations.count > 0 && seen.idle_rounds == 0));

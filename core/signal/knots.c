@@ -5,8 +5,11 @@
 #include <math.h>
 
 #include "core/base/random.h"
+#include "core/base/select.h"
 
 enum { LEAST_TO_POLL = 1 << 14 };
+
+FL_DEFINE_MOVE_BELOW(move_knots_below, fl_knot, item.at)
 
 typedef struct {
     double count, reached, linear, quadratic;
@@ -38,28 +41,10 @@ static knot_total add_knots(knot_total total, size_t count, const fl_knot *knots
     return total;
 }
 
-static double add_reached(double reached, size_t count, const fl_knot *knots)
-{
-    return add_knots((knot_total){.reached = reached}, count, knots).reached;
-}
-
 static double loss_ahead(const searcher *s, knot_total ahead, double lambda)
 {
     double u = lambda / s->search.unit;
     return lambda > 0 && ahead.count > 0 ? (ahead.linear + ahead.quadratic * u) * u : 0;
-}
-
-/* Moves the knots at or below the limit to the front, without branches, and counts them. */
-static size_t partition(size_t count, fl_knot *knots, double limit)
-{
-    size_t front = 0;
-    for (size_t i = 0; i < count; i++) {
-        fl_knot knot = knots[i];
-        knots[i] = knots[front];
-        knots[front] = knot;
-        front += knot.at <= limit;
-    }
-    return front;
 }
 
 /* Scores one knot of the range. Gives the knots below and above it, without those that tie. */
@@ -68,11 +53,12 @@ static void split(searcher *s, const range *whole, range *low, range *high)
     fl_knot *knots = whole->knots;
     double pivot = knots[fl_random_below(&s->random, whole->count)].at;
     double lambda = pivot * (1 + s->search.margin);
-    size_t passed = partition(whole->count, knots, lambda);
-    size_t lower = partition(passed, knots, nextafter(pivot * (1 - s->search.margin), -1));
+    size_t passed = move_knots_below(whole->count, knots, lambda, true);
+    size_t lower = move_knots_below(passed, knots, pivot * (1 - s->search.margin), false);
 
     knot_total ahead = add_knots(whole->after, whole->count - passed, knots + passed);
-    double reached = add_reached(whole->reached_before, passed, knots);
+    double reached =
+        add_knots((knot_total){.reached = whole->reached_before}, passed, knots).reached;
     double loss = reached + loss_ahead(s, ahead, lambda);
     double score = loss + s->search.price * ahead.count;
     if (score < s->best.score && isfinite(lambda))

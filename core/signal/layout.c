@@ -60,10 +60,7 @@ fl_status fl_layout_sort(const fl_context *ctx, size_t n, const uint32_t *groups
 
     if (positions) {
         layout->order = fl_alloc(ctx, n, sizeof(uint32_t));
-        fl_status status =
-            layout->order ? fl_sort_order(ctx, n, positions, layout->order) : FL_ENOMEM;
-        if (status != FL_OK)
-            return status;
+        FL_TRY(layout->order ? fl_sort_order(ctx, n, positions, layout->order) : FL_ENOMEM);
     }
     return groups ? sort_by_group(ctx, groups, layout) : FL_OK;
 }

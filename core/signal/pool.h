@@ -19,7 +19,7 @@ static inline fl_pool fl_pool_of(const fl_series *series, size_t i)
 /* The mean of b less that of a. */
 static inline double fl_pool_gap(const fl_pool *a, const fl_pool *b)
 {
-    return (b->mean.high - a->mean.high) + (b->mean.low - a->mean.low);
+    return fl_sum_difference(a->mean, b->mean);
 }
 
 /* Joining two pools raises their sum of squares by this times the square of their gap. */
@@ -28,7 +28,8 @@ static inline double fl_pool_reduced_weight(const fl_pool *a, const fl_pool *b)
     return a->weight * (b->weight / (a->weight + b->weight));
 }
 
-/* The heavier mean is moved, so that a wild sample of little weight cannot blur it. */
+/* The heavier mean is moved, so that a wild sample of little weight cannot blur it. In the merges
+ * of a path either pool is as likely to be the heavier, so this has no branch. */
 static inline fl_pool fl_pool_join(const fl_pool *a, const fl_pool *b)
 {
     const fl_pool *pair[2] = {a, b};

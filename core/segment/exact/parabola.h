@@ -2,6 +2,8 @@
 #ifndef FL_PARABOLA_H
 #define FL_PARABOLA_H
 
+#include "core/base/sum.h"
+
 /* cost + weight (level - mean - residue)^2. The residue is what rounding took from the mean, so
  * that the mean of a long segment keeps moving on top of a large offset. Weight 0 is a constant. */
 typedef struct {
@@ -9,7 +11,8 @@ typedef struct {
 } fl_parabola;
 
 /* The lighter part moves the heavier one's mean (West 1979), so nothing cancels. fl_pool_join does
- * the same with an exact sum and no branch, which makes the plain model a quarter slower. */
+ * the same with no branch. Here the heavier part is nearly always the first, so a branch is cheap,
+ * and using fl_pool_join makes the plain model a quarter slower. */
 static inline fl_parabola fl_parabola_sum(fl_parabola a, fl_parabola b)
 {
     if (a.weight < b.weight) {
@@ -20,12 +23,13 @@ static inline fl_parabola fl_parabola_sum(fl_parabola a, fl_parabola b)
     a.cost += b.cost;
     if (b.weight == 0)
         return a;
-    double distance = (b.mean - a.mean) + (b.residue - a.residue);
+    fl_sum mean = {a.mean, a.residue};
+    double distance = fl_sum_difference(mean, (fl_sum){b.mean, b.residue});
     double weight = a.weight + b.weight, shift = b.weight / weight * distance;
-    double move = a.residue + shift, mean = a.mean + move;
+    mean = fl_sum_moved(mean, shift);
     return (fl_parabola){.weight = weight,
-                         .mean = mean,
-                         .residue = move - (mean - a.mean),
+                         .mean = mean.high,
+                         .residue = mean.low,
                          .cost = a.cost + a.weight * shift * distance};
 }
 

@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "core/base/bits.h"
 #include "core/segment/exact/parabola.h"
 
 /* A piece covers the levels from the end of the piece before it. Capping a loss only picks the
@@ -40,12 +41,8 @@ typedef struct {
 /* nextafter(x, INFINITY) for a finite x, without the call. */
 static inline double fl_next_up(double x)
 {
-    int64_t bits;
-    x += 0.0; /* -0 becomes 0 */
-    memcpy(&bits, &x, sizeof bits);
-    bits += (bits >> 63) | 1;
-    memcpy(&x, &bits, sizeof x);
-    return x;
+    uint64_t bits = fl_bits_of(x + 0.0); /* -0 becomes 0 */
+    return fl_double_of(bits + (uint64_t)(((int64_t)bits >> 63) | 1));
 }
 
 /* The threshold is finite; one beyond the range of the data gives the squared loss. */

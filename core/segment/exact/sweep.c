@@ -6,8 +6,8 @@
 #include "core/segment/exact/screen.h"
 #include "core/segment/exact/window.h"
 
-/* Counted in pieces visited. */
-enum { WORK_PER_POLL = 1 << 16 };
+/* The work of visiting one piece, as fl_pace counts it. */
+enum { PIECE_WORK = 16 };
 
 /* A capped loss can leave two pieces for each sample. If the entry costs are known beforehand, each
  * level can be solved by itself. So when there is more than one piece for this many samples, the
@@ -19,15 +19,6 @@ static const double MOST_WINDOW_WORK = 2e9;
 
 /* A cost this many times the penalty leaves too few digits to compare segmentations. */
 static const double HUGE_COST = 0x1p32;
-
-static bool must_stop(const fl_context *ctx, size_t *work, size_t done)
-{
-    *work += done;
-    if (*work < WORK_PER_POLL)
-        return false;
-    *work = 0;
-    return fl_should_stop(ctx);
-}
 
 static void record(const fl_sweep *sweep, size_t t, const fl_piece *best)
 {
@@ -58,7 +49,8 @@ static fl_status run_screened(const fl_context *ctx, const fl_problem *problem,
                               const fl_sweep *sweep, fl_envelope *costs)
 {
     fl_piece best = {0};
-    for (size_t s = 0, work = 0; s < problem->n; s++) {
+    fl_pace pace = {.ctx = ctx};
+    for (size_t s = 0; s < problem->n; s++) {
         double jump = INFINITY;
         if (s > 0 && !costs->tree)
             jump = fl_screen_jump(problem, sweep->penalty, &best, s);
@@ -70,7 +62,7 @@ static fl_status run_screened(const fl_context *ctx, const fl_problem *problem,
             best = fl_envelope_minimum(costs, NULL, INFINITY);
         }
         record(sweep, s + 1, &best);
-        if (must_stop(ctx, &work, costs->count))
+        if (fl_pace_should_stop(&pace, PIECE_WORK * costs->count))
             return FL_ESTOPPED;
     }
     return FL_OK;
@@ -103,7 +95,8 @@ static fl_status run_general(const fl_context *ctx, const fl_problem *problem,
 {
     bool is_recursive = sweep->before == sweep->cost;
     size_t most_pieces = is_recursive ? SIZE_MAX : FL_LIST_PIECES + problem->n / SAMPLES_PER_PIECE;
-    size_t first = 0, work = 0;
+    fl_pace pace = {.ctx = ctx};
+    size_t first = 0;
     while (first < problem->n && sweep->before[first] == INFINITY)
         first++;
     for (size_t s = first, t = s + problem->min_length; t <= problem->n; s++, t++) {
@@ -112,7 +105,8 @@ static fl_status run_general(const fl_context *ctx, const fl_problem *problem,
         if (costs->tree && fl_tree_count(costs->tree) > most_pieces)
             costs->high = fl_tree_halve(ctx, &costs->tree);
 
-        const fl_piece *ahead = window ? fl_sliding_window_at(window, s + 1, &work) : NULL;
+        size_t window_pieces = 0;
+        const fl_piece *ahead = window ? fl_sliding_window_at(window, s + 1, &window_pieces) : NULL;
         while (ahead && ahead->end <= costs->low)
             ahead++;
         if (ahead && is_recursive)
@@ -122,7 +116,7 @@ static fl_status run_general(const fl_context *ctx, const fl_problem *problem,
             sweep->cost[t] = best.f.cost;
             record(sweep, t, &best);
         }
-        if (must_stop(ctx, &work, costs->count))
+        if (fl_pace_should_stop(&pace, PIECE_WORK * (costs->count + window_pieces)))
             return FL_ESTOPPED;
     }
     return FL_OK;

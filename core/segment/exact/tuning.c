@@ -16,13 +16,6 @@ static const double LEAST_THRESHOLD = 3;
 /* Lowering one sample's weight seldom turns another into a segment of its own. */
 enum { MOST_REFITS = 4 };
 
-typedef struct {
-    const fl_context *ctx;
-    const fl_scaled *scaled;
-    double sigma;
-    fl_steps steps;
-} tuner;
-
 double fl_plain_penalty(size_t n)
 {
     return fmax(PENALTY_PER_LOG * log((double)n), LEAST_PENALTY);
@@ -35,19 +28,14 @@ double fl_plain_threshold(const fl_scaled *scaled, double sigma, double penalty)
 }
 
 /* Fills in what the setting leaves open, for noise of this variance. */
-static fl_setting completed(const tuner *tuning, fl_setting setting, double variance)
+static fl_setting completed(fl_setting setting, const fl_scaled *scaled, double sigma,
+                            double variance)
 {
     if (isnan(setting.penalty))
-        setting.penalty = variance * fl_plain_penalty(tuning->scaled->series.n);
+        setting.penalty = variance * fl_plain_penalty(scaled->series.n);
     if (isnan(setting.threshold))
-        setting.threshold = fl_plain_threshold(tuning->scaled, tuning->sigma, setting.penalty);
+        setting.threshold = fl_plain_threshold(scaled, sigma, setting.penalty);
     return setting;
-}
-
-static fl_setting pilot_setting(const tuner *tuning, double variance)
-{
-    return completed(tuning, (fl_setting){.penalty = NAN, .threshold = NAN, .min_length = 1},
-                     variance);
 }
 
 static size_t most_segments_in_a_group(const fl_series *series, fl_steps steps)
@@ -62,17 +50,19 @@ static size_t most_segments_in_a_group(const fl_series *series, fl_steps steps)
 
 /* Asking for few segments implies a high penalty. The threshold must follow it, or whole levels of
  * the signal would count as outliers. */
-static fl_status raise_to_count(const tuner *tuning, size_t segments, double *variance)
+static fl_status raise_to_count(const fl_context *ctx, const fl_scaled *scaled, double sigma,
+                                size_t segments, fl_steps steps, double *variance)
 {
-    const fl_series *series = &tuning->scaled->series;
-    fl_setting pilot = pilot_setting(tuning, *variance);
-    FL_TRY(fl_fit_groups(tuning->ctx, series, &pilot, tuning->steps));
-    while (most_segments_in_a_group(series, tuning->steps) > segments) {
-        if (fl_should_stop(tuning->ctx))
+    const fl_series *series = &scaled->series;
+    const fl_setting open = {.penalty = NAN, .threshold = NAN, .min_length = 1};
+    fl_setting pilot = completed(open, scaled, sigma, *variance);
+    FL_TRY(fl_fit_groups(ctx, series, &pilot, steps));
+    while (most_segments_in_a_group(series, steps) > segments) {
+        if (fl_should_stop(ctx))
             return FL_ESTOPPED;
         *variance *= 4;
-        pilot = pilot_setting(tuning, *variance);
-        FL_TRY(fl_coarsen(tuning->ctx, series, &pilot, tuning->steps));
+        pilot = completed(open, scaled, sigma, *variance);
+        FL_TRY(fl_coarsen(ctx, series, &pilot, steps));
     }
     return FL_OK;
 }
@@ -117,13 +107,12 @@ static bool lighten_wild_samples(fl_scaled *scaled, double threshold, fl_steps a
 fl_status fl_fit_tuned(const fl_context *ctx, fl_scaled *scaled, double sigma, fl_setting *setting,
                        fl_steps steps)
 {
-    tuner tuning = {ctx, scaled, sigma, steps};
     double variance = sigma * sigma;
     bool counted = setting->n_segments > 0;
     if (counted && !(setting->threshold < FL_UNCAPPED))
-        FL_TRY(raise_to_count(&tuning, setting->n_segments, &variance));
+        FL_TRY(raise_to_count(ctx, scaled, sigma, setting->n_segments, steps, &variance));
     bool untuned = !counted && isnan(setting->penalty) && isnan(setting->threshold);
-    *setting = completed(&tuning, *setting, variance);
+    *setting = completed(*setting, scaled, sigma, variance);
     FL_TRY(fl_fit_groups(ctx, &scaled->series, setting, steps));
     for (int refit = 0;
          untuned && refit < MOST_REFITS && lighten_wild_samples(scaled, setting->threshold, steps);
