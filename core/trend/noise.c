@@ -84,7 +84,6 @@ static double clamp_to_lines(const fl_trend_points *points, const double *y, siz
     *weight = 0;
     for (size_t a = first; a < first + NEIGHBOURS; a++) {
         size_t b = a + 1 + (a + 1 == i);
-
         if (a == i || b > first + NEIGHBOURS)
             continue;
         double line = y[a] + (y[b] - y[a]) * ((t[i] - t[a]) / (t[b] - t[a]));
