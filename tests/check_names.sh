@@ -14,8 +14,7 @@ for part in 's,/[^/ ]*\( \|$\),\1,g' 's,\.[ch]\( \|$\),\1,g'; do
     loops=$(echo "$includes" | sed "$part" | tsort 2>&1 >/dev/null) || refuse "A cycle of includes:" "$loops"
 done
 
-for declaration in '^#ifndef [A-Z0-9_]*_H$' '^} [a-z0-9_]*;$'; do
-    twice=$(grep -rh --include='*.h' "$declaration" "$@" | sort | uniq -d)
-    [ -z "$twice" ] || refuse "Named twice:" "$twice"
-done
+twice=$(find "$@" -name '*.h' -exec sed -n -e 's/^#ifndef \([A-Z0-9_]*_H\)$/\1/p' \
+    -e 's/^\(}\|typedef [^(]*\) \([a-z0-9_]*\);$/\2/p' {} + | sort | uniq -d)
+[ -z "$twice" ] || refuse "Named twice:" "$twice"
 exit $status

@@ -114,14 +114,16 @@ static fl_status start_states(fl_contest *c, const fl_account *from, unsigned pa
 
 /* States that were counted on a flat baseline may have split to follow a drift. So they are counted
  * again on a spline, which is backfitted before the two are compared. */
-static fl_status recount_states(fl_contest *c, size_t wanted, fl_account *spare)
+static fl_status recount_states(fl_scratch *scratch, fl_contest *c, size_t wanted)
 {
     fl_account *first = c->best;
-    c->leader->evidence = spare->evidence = -INFINITY;
+    c->leader->evidence = -INFINITY;
     FL_TRY(start_states(c, first, first->model.parts | FL_SPLINE, wanted, -INFINITY));
     if (!isfinite(c->leader->evidence))
         return FL_OK;
-    c->best = spare;
+    c->best = fl_scratch_take(scratch, 1, sizeof *c->best);
+    FL_TRY(c->best ? fl_account_init(scratch, c->data->series.n, FL_ALL_PARTS, c->best)
+                   : FL_ENOMEM);
     FL_TRY(fl_contest_promote(c));
     c->best = c->best->evidence > first->evidence ? c->best : first;
     return FL_OK;
@@ -129,8 +131,8 @@ static fl_status recount_states(fl_contest *c, size_t wanted, fl_account *spare)
 
 /* States are hard to find beneath a filter or a baseline, so they start both with what the free
  * levels found and without it. Leaves the best account at minus infinity if there are none. */
-static fl_status grow_states(fl_contest *c, const fl_account *free, double bare, size_t wanted,
-                             fl_account *spare)
+static fl_status grow_states(fl_scratch *scratch, fl_contest *c, const fl_account *free,
+                             double bare, size_t wanted)
 {
     unsigned found = free->model.parts, needed = c->needed[0] | c->needed[1];
     unsigned borrowed = found & (FL_CYCLE | FL_FILTER);
@@ -154,7 +156,7 @@ static fl_status grow_states(fl_contest *c, const fl_account *free, double bare,
     FL_TRY(
         fl_contest_grow(c, FL_VIEW_PARTS & ~(fl_has(&c->best->model, FL_WAVE) ? FL_FILTER : 0U)));
     if (counted_flat && c->allowed & FL_SPLINE)
-        FL_TRY(recount_states(c, wanted, spare));
+        FL_TRY(recount_states(scratch, c, wanted));
     /* States may not win without a part that the user asked for and free levels have. */
     if (!wanted &&
         __builtin_popcount(c->best->model.parts & needed) < __builtin_popcount(found & needed))
@@ -180,9 +182,9 @@ fl_status fl_choose(fl_scratch *scratch, const fl_view *data, fl_model_name fixe
                     fl_choice *choice)
 {
     fl_view view = *data;
-    fl_account accounts[5];
+    fl_account accounts[4];
     bare_fit bare;
-    for (size_t k = 0; k < 5; k++)
+    for (size_t k = 0; k < 4; k++)
         FL_TRY(fl_account_init(scratch, view.series.n, FL_ALL_PARTS, &accounts[k]));
     fl_contest c = {scratch->ctx, &view, .best = &accounts[0], &accounts[1], &accounts[2]};
     constrain(&c, fixed);
@@ -208,8 +210,8 @@ fl_status fl_choose(fl_scratch *scratch, const fl_view *data, fl_model_name fixe
     if (fixed.states > 0)
         c.standings[0].evidence = c.standings[1].evidence = -INFINITY;
     if (fixed.states > 0 || (fixed.states == FL_STATES_AUTO && fl_may_switch(&view.series, winner)))
-        FL_TRY(grow_states(&c, winner, bare.evidence, fixed.states > 0 ? (size_t)fixed.states : 0,
-                           &accounts[4]));
+        FL_TRY(grow_states(scratch, &c, winner, bare.evidence,
+                           fixed.states > 0 ? (size_t)fixed.states : 0));
     if (c.best->evidence > (fixed.states > 0 ? -INFINITY : winner->evidence + SHAPE_MARGIN))
         winner = c.best;
     else
