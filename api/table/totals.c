@@ -41,46 +41,32 @@ static fl_status read_labels(const fl_context *ctx, const api_table *table, cons
     return api_rows_close(&rows);
 }
 
-/* Of the samples but the last. */
-typedef struct {
-    double count, sum, largest, deviation;
-} moments;
-
-static moments moments_before_last(const double *values, size_t rows)
-{
-    moments all = {0};
-    for (size_t i = 0; i + 1 < rows; i++) {
-        all.count += !isnan(values[i]);
-        all.sum += isnan(values[i]) ? 0 : values[i];
-        all.largest = fmax(all.largest, fabs(values[i]));
-    }
-    double squares = 0;
-    for (size_t i = 0; i + 1 < rows; i++)
-        squares += isnan(values[i]) ? 0 : pow(values[i] - all.sum / all.count, 2);
-    all.deviation = sqrt(squares / (all.count - 1));
-    return all;
-}
-
-/* Which statistic of the others the last sample is, to the few digits that a spreadsheet may have
+/* Which statistic of the other samples a value is, to the few digits that a spreadsheet may have
  * shown, or NULL. A sample is often near the mean by chance, and so is a small sum, so those count
  * only under an odd label. */
-static const char *statistic_in_last(const double *values, size_t rows, const row_labels *last,
-                                     bool is_odd)
+static const char *statistic_of(double value, const double *others, size_t size,
+                                const row_labels *labels, bool is_odd)
 {
     enum { FEWEST_TERMS = 3 };
-    const double digits = 1e-3, value = values[rows - 1];
-    moments all = moments_before_last(values, rows);
-    if (all.count < FEWEST_TERMS)
+    double count = 0, sum = 0, largest = 0, squares = 0;
+    for (size_t i = 0; i < size; i++) {
+        count += !isnan(others[i]);
+        sum += isnan(others[i]) ? 0 : others[i];
+        largest = fmax(largest, fabs(others[i]));
+    }
+    if (count < FEWEST_TERMS)
         return NULL;
-    if (fabs(value - all.sum) < digits * fabs(all.sum) && (is_odd || fabs(all.sum) > all.largest))
+    if (fabs(value - sum) < 1e-3 * fabs(sum) && (is_odd || fabs(sum) > largest))
         return "sum";
-    double mean = all.sum / all.count;
-    if (is_odd && all.deviation > 0 && fabs(value - mean) < digits * (fabs(mean) + all.deviation))
+    for (size_t i = 0; i < size; i++)
+        squares += isnan(others[i]) ? 0 : pow(others[i] - sum / count, 2);
+    double deviation = sqrt(squares / (count - 1));
+    if (is_odd && fabs(value - sum / count) < 0.01 * deviation)
         return "mean";
     /* Its divisor may be the count, or one less. */
-    return api_is_one_of(api_text_of(last->statistic.text),
-                         (const char *const[]){"sd", "std", NULL}) &&
-                   fabs(value - all.deviation) < (0.01 + 1 / all.count) * all.deviation
+    bool is_deviation = fabs(value - deviation) < (0.01 + 1 / count) * deviation;
+    const char *const names[] = {"sd", "std", NULL};
+    return is_deviation && api_is_one_of(api_text_of(labels->statistic.text), names)
                ? "standard deviation"
                : NULL;
 }
@@ -91,10 +77,18 @@ static bool are_alike(const row_labels *one, const row_labels *other)
            (api_is_serial_label(one->first.text) && api_is_serial_label(other->first.text));
 }
 
-/* Beside a row with the same word, it is a label like any other. */
-static bool is_labelled_total(const row_labels *row, const row_labels *beside)
+/* Whether the last row's label in groups or batch is this word, and an earlier row has it too. */
+static bool is_recurring_label(const api_call *call, const char *word)
 {
-    return row->is_total && strcmp(row->statistic.text, beside->statistic.text) != 0;
+    for (const api_arg *arg = call->args; arg < call->args + call->arg_count; arg++) {
+        const api_labels *labels = &arg->labels;
+        if (!labels->ids || !api_text_is(api_label_at(labels, labels->count - 1)->text, word))
+            continue;
+        for (size_t i = 0; i + 1 < labels->count; i++)
+            if (labels->ids[i] == labels->ids[labels->count - 1])
+                return true;
+    }
+    return false;
 }
 
 /* Whether a total stands a few lines above the last row, as Mean does above SD and N. */
@@ -119,29 +113,34 @@ fl_status api_check_totals(api_call *call, const api_table *table)
     FL_TRY(read_labels(call->ctx, table, table->last_rows[0], 1, &last));
     FL_TRY(read_labels(call->ctx, table, table->last_rows[1], 1, &before));
     const char *row = table->column_lines ? "column, number" : "row, at line";
-    size_t last_line = api_line_of_row(table, table->rows - 1);
-    bool is_last = is_labelled_total(&last, &before);
+    size_t others = table->rows - 1, line = api_line_of_row(table, others);
+    /* Below a row with the same word, it is a label like any other. */
+    bool is_labelled = last.is_total && strcmp(last.statistic.text, before.statistic.text) != 0;
     if (last.statistic.text[0] && !last.is_total)
-        FL_TRY(follows_total(call->ctx, table, &is_last));
-    if (is_last || is_labelled_total(first, first + 1))
+        FL_TRY(follows_total(call->ctx, table, &is_labelled));
+    if (is_labelled && !is_recurring_label(call, last.statistic.text))
         return api_refuse(call, NULL,
-                          "The %s %s %zu, is labelled \"%s\", so it is not a sample. Remove it, or "
-                          "give it another label if it is one.",
-                          is_last ? "last" : "first", row,
-                          is_last ? last_line : api_line_of_row(table, 0),
-                          (is_last ? &last : first)->statistic.text);
+                          "The last %s %zu, is labelled \"%s\", so it is not a sample. Remove it, "
+                          "or give it another label if it is one.",
+                          row, line, last.statistic.text);
 
     const api_arg *samples = api_samples_role(call);
-    api_cell_kind label = api_kind_in_table(table, api_text_of(last.first.text));
-    if (!samples->array.values || api_is_image(samples) || are_alike(&last, &before) ||
-        samples->columns[0] == 0 || (label != API_CELL_EMPTY && label != API_CELL_TEXT))
+    const double *values = samples->array.values;
+    if (!values || api_is_image(samples) || samples->columns[0] == 0)
         return FL_OK;
-    const char *statistic =
-        statistic_in_last(samples->array.values, table->rows, &last,
-                          label == API_CELL_EMPTY || are_alike(first, first + 1));
+    api_cell_kind label = api_kind_in_table(table, api_text_of(last.first.text));
+    const char *end = "last", *statistic = NULL;
+    if ((label == API_CELL_EMPTY || label == API_CELL_TEXT) && !are_alike(&last, &before))
+        statistic = statistic_of(values[others], values, others, &last,
+                                 label == API_CELL_EMPTY || are_alike(first, first + 1));
+    if (!statistic && first->is_total && !first[1].is_total) {
+        statistic = statistic_of(values[0], values + 1, others, first, true);
+        end = "first";
+        line = api_line_of_row(table, 0);
+    }
     return statistic ? api_refuse(call, NULL,
-                                  "The last %s %zu, holds the %s of the others. Remove it, or "
-                                  "label it like the row before if it is a sample.",
-                                  row, last_line, statistic)
+                                  "The %s %s %zu, holds the %s of the others. Remove it, or label "
+                                  "it like its neighbour if it is a sample.",
+                                  end, row, line, statistic)
                      : FL_OK;
 }
