@@ -282,7 +282,8 @@ fl_status fl_decompose(const fl_context *ctx, const fl_network *network, bool ha
 {
     FL_SCRATCH(scratch, ctx);
     size_t n = network->n;
-    solver s = {.ctx = ctx, .network = network, .flow = {network, rounding}, .x = x};
+    solver s = {
+        .ctx = ctx, .network = network, .flow = {.network = network, .excess = rounding}, .x = x};
     s.flow.label = fl_scratch_take(&scratch, n, sizeof *s.flow.label);
     s.flow.nodes = fl_scratch_take(&scratch, n, sizeof *s.flow.nodes);
     s.order = fl_scratch_take(&scratch, n, sizeof *s.order);
