@@ -60,10 +60,10 @@ static timing time_fit(const cohort *drawn, fl_segment_options options, int roun
         test_host host;
         const fl_context *ctx = test_host_init(&host, 1);
         double start = cpu_seconds();
-        fl_joint_fit fit = fit_cohort(ctx, drawn, options);
+        fl_segmentation *fits = fit_cohort(ctx, drawn, options);
         best = (timing){fmin(best.seconds, cpu_seconds() - start), (double)host.peak_bytes,
-                        fit.jumps.count};
-        fl_joint_fit_free(ctx, &fit);
+                        fits->jumps.count};
+        free_fits(ctx, drawn, fits);
     }
     return best;
 }

@@ -12,69 +12,53 @@
 
 static const cohort_recipe faint = {20, {.n = 1000}, 6, 0.4, 0.8, .missing = 0.05};
 
-static bool is_observed(const cohort *drawn, size_t i)
+/* With their jumps. Asserts what holds of any result. */
+static fl_segmentation *checked_fit(const fl_context *ctx, const cohort *drawn,
+                                    fl_segment_options options)
 {
-    for (size_t c = 0; c < drawn->count; c++)
-        if (!isnan(drawn->y[c * drawn->n + i]))
-            return !drawn->w || drawn->w[i] > 0;
-    return false;
-}
-
-/* With its jumps. Asserts what holds of any result for sorted samples. */
-static fl_joint_fit checked_fit(const fl_context *ctx, const cohort *drawn,
-                                fl_segment_options options)
-{
-    fl_joint_fit fit = fit_cohort(ctx, drawn, options);
-    size_t p = drawn->count, j = 0;
-    for (size_t k = 0, g = 0; k < fit.n_segments; k++) {
-        ck_assert(fit.starts[k] < fit.ends[k] && (k == 0 || fit.ends[k - 1] <= fit.starts[k]));
-        while (fl_layout_group_start(&drawn->layout, g + 1) <= fit.starts[k])
-            g++;
-        ck_assert_uint_le(fit.ends[k], fl_layout_group_start(&drawn->layout, g + 1));
-        bool flat = true;
-        for (size_t c = 0; c < p; c++)
-            for (size_t i = fit.starts[k]; i < fit.ends[k]; i++) {
-                double x = drawn->x[c * drawn->n + i], value = fit.values[k * p + c];
-                bool seen = !isnan(drawn->y[c * drawn->n + i]) && is_observed(drawn, i);
-                flat &= isfinite(x) ? x == value : isnan(x) && isnan(value) && !seen;
-            }
-        ck_assert(flat);
-        if (fit.starts[k] == fl_layout_group_start(&drawn->layout, g))
-            continue;
-        ck_assert_uint_eq(fit.jumps.index[j], fit.starts[k]);
-        ck_assert(is_observed(drawn, fit.starts[k]));
-        ck_assert(fit.jumps.low[j] <= fit.starts[k] && fit.starts[k] <= fit.jumps.high[j]);
-        ck_assert(fit.jumps.probability[j] >= 0 && fit.jumps.probability[j] <= 1);
-        j++;
+    fl_segmentation *fits = fit_cohort(ctx, drawn, options);
+    for (size_t c = 0; c < drawn->count; c++) {
+        const fl_segmentation *fit = &fits[c];
+        const double *x = drawn->x + c * drawn->n, *y = drawn->y + c * drawn->n;
+        size_t j = 0, start = 0;
+        bool sound = fit->n_segments == fits->n_segments;
+        for (size_t k = 0, g = 0; sound && k < fit->n_segments; start = fit->ends[k++]) {
+            g += start == fl_group_start(&drawn->series, g + 1);
+            sound = fit->ends[k] == fits->ends[k] && start < fit->ends[k] &&
+                    fit->ends[k] <= fl_group_start(&drawn->series, g + 1);
+            for (size_t i = start; sound && i < fit->ends[k]; i++)
+                sound = isfinite(x[i]) ? x[i] == x[start] : isnan(x[i]) && isnan(y[i]);
+            if (start == fl_group_start(&drawn->series, g))
+                continue;
+            const fl_jumps *jumps = &fit->jumps;
+            sound &= jumps->index[j] == start && jumps->low[j] <= start &&
+                     start <= jumps->high[j] && jumps->probability[j] >= 0 &&
+                     jumps->probability[j] <= 1;
+            j++;
+        }
+        ck_assert(sound && start == drawn->n && j == fit->jumps.count);
     }
-    ck_assert_uint_eq(j, fit.jumps.count);
-    return fit;
+    return fits;
 }
 
 static size_t count_jumps(const cohort *drawn, fl_segment_options options)
 {
-    fl_joint_fit fit = checked_fit(NULL, drawn, options);
-    size_t count = fit.jumps.count;
-    fl_joint_fit_free(NULL, &fit);
+    fl_segmentation *fits = checked_fit(NULL, drawn, options);
+    size_t count = fits->jumps.count;
+    free_fits(NULL, drawn, fits);
     return count;
 }
 
-/* Frees both. */
-static void assert_same_ends(fl_joint_fit a, fl_joint_fit b)
+static void assert_same_ends(const fl_segmentation *a, const fl_segmentation *b)
 {
-    ck_assert_uint_eq(a.n_segments, b.n_segments);
-    ck_assert_mem_eq(a.ends, b.ends, a.n_segments * sizeof *a.ends);
-    fl_joint_fit_free(NULL, &a);
-    fl_joint_fit_free(NULL, &b);
+    ck_assert_uint_eq(a->n_segments, b->n_segments);
+    ck_assert_mem_eq(a->ends, b->ends, a->n_segments * sizeof *a->ends);
 }
 
 /* INFINITY if the run has too few samples. */
 static double squares_of(const cohort *drawn, size_t start, size_t end, size_t min_length)
 {
     double total = 0;
-    size_t length = 0;
-    for (size_t i = start; i < end; i++)
-        length += is_observed(drawn, i);
     for (const double *y = drawn->y; y < drawn->y + drawn->count * drawn->n; y += drawn->n) {
         double sum = 0, weight = 0;
         for (size_t i = start; i < end; i++)
@@ -83,7 +67,7 @@ static double squares_of(const cohort *drawn, size_t start, size_t end, size_t m
         for (size_t i = start; i < end; i++)
             total += isnan(y[i]) ? 0 : drawn->w[i] * pow(y[i] - sum / weight, 2);
     }
-    return length >= min_length ? total : INFINITY;
+    return end - start >= min_length ? total : INFINITY;
 }
 
 enum { MOST_TRIED = 40 };
@@ -115,7 +99,8 @@ START_TEST(a_penalty_or_a_count_gives_the_exact_minimum)
         for (size_t i = 0; i < drawn.count * n; i++) {
             level += fl_random_below(&random, 8) ? 0 : 3 * fl_random_normal(&random);
             double y = level + fl_random_normal(&random);
-            bool missing = i % n >= 4 && seed % 3 == 0 && fl_random_below(&random, 3) == 0;
+            bool missing =
+                i % n % drawn.count != i / n && seed % 3 == 0 && fl_random_below(&random, 3) == 0;
             drawn.y[i] = missing ? NAN : seed % 5 == 0 ? round(y) : y;
         }
         fl_segment_options options = fl_segment_defaults();
@@ -130,14 +115,15 @@ START_TEST(a_penalty_or_a_count_gives_the_exact_minimum)
             for (size_t k = 1; k <= n; k++)
                 best = fmin(best, least[k] + options.penalty * (double)(k - 1));
         }
-        fl_joint_fit fit = checked_fit(NULL, &drawn, options);
-        double cost = seed % 2 ? 0 : options.penalty * (double)fit.jumps.count;
-        for (size_t k = 0; k < fit.n_segments; k++)
-            cost += squares_of(&drawn, fit.starts[k], fit.ends[k], options.min_length);
-        ck_assert(seed % 2 == 0 || fit.n_segments == options.n_segments);
+        fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+        double cost = seed % 2 ? 0 : options.penalty * (double)fit->jumps.count;
+        for (size_t k = 0; k < fit->n_segments; k++)
+            cost +=
+                squares_of(&drawn, k > 0 ? fit->ends[k - 1] : 0, fit->ends[k], options.min_length);
+        ck_assert(seed % 2 == 0 || fit->n_segments == options.n_segments);
         ck_assert_double_eq_tol(cost, best, 1e-9 * (1 + best));
-        ck_assert_double_eq_tol(fit.objective, best, 1e-9 * (1 + best));
-        fl_joint_fit_free(NULL, &fit);
+        ck_assert_double_eq_tol(fit->objective, best, 1e-9 * (1 + best));
+        free_fits(NULL, &drawn, fit);
         free_cohort(&drawn);
     }
 }
@@ -149,18 +135,18 @@ START_TEST(one_channel_has_the_plain_fit_of_a_signal)
         &(cohort_recipe){
             .channels = 1, .each = {.n = 3000, .weights = true, .groups = 3}, 20, 1, 3},
         1);
-    fl_series series = {drawn.n, drawn.y, drawn.w, 3, drawn.layout.group_start};
     fl_segment_options options = fl_segment_defaults();
     fl_segmentation alone;
     options.outlier_threshold = INFINITY;
-    ck_assert_int_eq(fl_segment(NULL, &series, &options, drawn.x, &alone), FL_OK);
+    ck_assert_int_eq(fl_segment(NULL, &drawn.series, &options, drawn.x, &alone), FL_OK);
     options.sigma = alone.sigma;
-    fl_joint_fit fit = checked_fit(NULL, &drawn, options);
-    ck_assert_uint_eq(fit.n_segments, alone.n_segments);
-    ck_assert_mem_eq(fit.ends, alone.ends, fit.n_segments * sizeof *fit.ends);
-    ck_assert_double_eq_tol(fit.objective / alone.objective, 1, 1e-9);
+    fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+    assert_same_ends(fit, &alone);
+    ck_assert_double_eq_tol(fit->objective / alone.objective, 1, 1e-9);
+    free_fits(NULL, &drawn, fit);
     options.sigma = NAN;
-    assert_same_ends(fit, checked_fit(NULL, &drawn, options));
+    assert_same_ends(fit = checked_fit(NULL, &drawn, options), &alone);
+    free_fits(NULL, &drawn, fit);
     fl_segmentation_free(NULL, &alone);
     free_cohort(&drawn);
 }
@@ -199,10 +185,11 @@ START_TEST(the_smoother_gives_generalised_least_squares)
         time[i] = i == 0 ? 0 : time[i - 1] + (i % 4 ? 1 : 2.5);
         ones[i] = 1;
     }
-    fl_totals totals[SMOOTHED + 1];
+    fl_totals totals[SMOOTHED + 1] = {{0}};
     fl_channel channel = {.totals = totals, .noise = {0.7, 1.3, 0.8, 0.05, 0.02, 0.003}};
     const fl_variances *v = &channel.noise;
-    fl_channel_fill(&channel, SMOOTHED, &(fl_observed){fl_series_of(SMOOTHED, y, w), NULL});
+    for (size_t i = 0; i < SMOOTHED; i++)
+        totals[i + 1] = (fl_totals){totals[i].sum + w[i] * y[i], totals[i].weight + w[i]};
     fl_filter_step steps[SMOOTHED];
     fl_estimate jumps[SMOOTHED];
     fl_smooth_jumps(&(fl_panel){.time = time}, &channel, 0, SMOOTHED, steps, jumps);
@@ -255,6 +242,150 @@ START_TEST(faint_shared_jumps_are_found_and_their_certainty_is_calibrated)
 }
 END_TEST
 
+START_TEST(a_curve_makes_no_stairs)
+{
+    cohort_case curve = {
+        .how = {4, {600, .levels = {0, 3 * _i}, .lengths = {300, 300}}, .decay = 5}, 3};
+    ck_assert_double_ge(score_cohort(&curve, 30).score, 0.97);
+}
+END_TEST
+
+/* A shared sample counts if it is tall in many channels, unless such samples are common. */
+START_TEST(brief_events_are_told_from_outliers)
+{
+    const struct {
+        size_t events, length, channels;
+        double height;
+        size_t jumps;
+    } cases[] = {{5, 1, 20, 5, 10}, {5, 2, 20, 3, 10}, {5, 1, 6, 10, 10},
+                 {5, 2, 1, 15, 10}, {5, 1, 2, 30, 0},  {60, 1, 20, 10, 0}};
+    double height = cases[_i].height;
+    cohort drawn = draw_cohort(&(cohort_recipe){20,
+                                                {.n = 1500},
+                                                cases[_i].events,
+                                                height,
+                                                height,
+                                                cases[_i].channels,
+                                                .event = cases[_i].length},
+                               1);
+    fl_segmentation *fit = checked_fit(NULL, &drawn, fl_segment_defaults());
+    ck_assert_uint_eq(fit->jumps.count, cases[_i].jumps);
+    for (size_t i = 0; cases[_i].jumps > 0 && i < drawn.count * drawn.n; i++)
+        ck_assert_double_eq_tol(drawn.x[i], drawn.levels[i], 4.5 * fit[i / drawn.n].sigma);
+    free_fits(NULL, &drawn, fit);
+    free_cohort(&drawn);
+}
+END_TEST
+
+START_TEST(one_channel_has_the_fit_of_a_signal)
+{
+    cohort drawn = draw_cohort(
+        &(cohort_recipe){1, {1500, .heavy_tails = true, .rho = 0.6, .walk = 0.2}, 6, 2, .high = 9},
+        0);
+    fl_segment_options options = fl_segment_defaults();
+    options.changes |= _i ? FL_CHANGE_SLOPE : 0;
+    double x[1500];
+    fl_segmentation alone, *fit = fit_cohort(NULL, &drawn, options);
+    ck_assert_int_eq(fl_segment(NULL, &drawn.series, &options, x, &alone), FL_OK);
+    assert_same_ends(fit, &alone);
+    ck_assert_mem_eq(x, drawn.x, sizeof x);
+    fl_segmentation_free(NULL, &alone);
+    free_fits(NULL, &drawn, fit);
+    free_cohort(&drawn);
+}
+END_TEST
+
+/* Like daylight under a lamp: a walk whose moves have heavy tails, and three steps that tower. */
+START_TEST(a_channel_that_fits_no_model_keeps_its_own_jumps)
+{
+    cohort drawn = draw_cohort(&(cohort_recipe){.channels = 2, .each = {.n = 3000}}, 0);
+    fl_random random = fl_random_stream(4, 0);
+    double light = 0;
+    for (size_t i = 0; i < drawn.n; i++) {
+        double move = fl_random_normal(&random) / fmax(fl_random_uniform(&random), 0.03);
+        drawn.y[i] = (light += move) + 3000 * (double)(i / 750 % 2);
+    }
+    fl_segment_options options = fl_segment_defaults();
+    fl_segmentation alone;
+    ck_assert_int_eq(fl_segment(NULL, &drawn.series, &options, drawn.x, &alone), FL_OK);
+    size_t jumps = count_jumps(&drawn, options);
+    ck_assert(jumps >= 3 && jumps <= alone.n_segments + 1);
+    fl_segmentation_free(NULL, &alone);
+    free_cohort(&drawn);
+}
+END_TEST
+
+static const struct {
+    size_t states;
+    double levels[4][2], dwell, drift;
+} chains[] = {{2, {{0, 2.1}, {2.1, 0}}, 10, 0},
+              {2, {{0, 4}, {4, 0}}, 20, 4},
+              {3, {{0, 0}, {2, 3.5}, {4, 0}}, 15, 0},
+              {4, {{0, 0}, {0.5, 4}, {4, 0}, {4.5, 4}}, 20, 0}};
+
+/* The count of states is found, and then given. */
+START_TEST(shared_states_have_their_levels_and_rates)
+{
+    size_t count = chains[_i].states, state = 0, n = 4000;
+    cohort drawn = draw_cohort(&(cohort_recipe){.channels = 2, .each = {.n = n, .groups = 2}}, 0);
+    fl_random random = fl_random_stream(6, 0);
+    double switches = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (fl_random_uniform(&random) * chains[_i].dwell < 1)
+            state = (state + 1 + fl_random_below(&random, count - 1)) % count, switches++;
+        for (size_t c = 0; c < 2; c++)
+            drawn.y[c * n + i] =
+                (c ? 1e3 : 1) * (chains[_i].levels[state][c] + fl_random_normal(&random) +
+                                 chains[_i].drift * ((double)i / (double)n - 0.5));
+        drawn.y[i] = i % 17 == 3 ? NAN : drawn.y[i];
+    }
+    fl_segment_options options = fl_segment_defaults();
+    for (int given = 0; given < 2; given++, options.model.states = (int)count) {
+        fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+        ck_assert(fit->model.name.states == (int)count && fit[1].kinetics->count == count);
+        double rate = 0;
+        for (size_t k = 0; k < count; k++) {
+            ck_assert_double_eq_tol(fit[0].kinetics->value[k], chains[_i].levels[k][0], 0.2);
+            ck_assert_double_eq_tol(fit[1].kinetics->value[k] / 1e3, chains[_i].levels[k][1], 0.2);
+            rate -= fit->kinetics->share[k] * fit->kinetics->rates[k * count + k];
+        }
+        ck_assert_double_eq_tol(rate / -log1p(-switches / (double)n), 1,
+                                chains[_i].drift > 0 ? 0.15 : 0.1);
+        for (size_t k = 0; chains[_i].drift == 0 && !fit[1].baseline && k < fit->n_segments; k++)
+            ck_assert(drawn.x[n + fit->ends[k] - 1] == fit[1].kinetics->value[fit->states[k]]);
+        free_fits(NULL, &drawn, fit);
+    }
+    options.min_length = 12;
+    fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+    for (size_t k = 0; k < fit->n_segments; k++)
+        ck_assert_uint_ge(fit->ends[k] - (k > 0 ? fit->ends[k - 1] : 0), 12);
+    free_fits(NULL, &drawn, fit);
+    free_cohort(&drawn);
+}
+END_TEST
+
+/* Levels that move in step in all channels look like a shared wave, or like a few states. */
+START_TEST(free_levels_in_step_stay_free)
+{
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        cohort drawn = draw_cohort(&(cohort_recipe){.channels = 3, .each = {.n = 3000}}, seed);
+        fl_random random = fl_random_stream(seed, 7);
+        double level = 0, jumps = 0;
+        for (size_t i = 0; i < drawn.n; i++) {
+            if (fl_random_below(&random, 40) == 0)
+                level = 2 * fl_random_normal(&random), jumps++;
+            for (size_t c = 0; c < drawn.count; c++)
+                drawn.y[c * drawn.n + i] = level + fl_random_normal(&random);
+        }
+        fl_segmentation *fit = checked_fit(NULL, &drawn, fl_segment_defaults());
+        ck_assert_ptr_null(fit->states);
+        ck_assert_double_gt((double)fit->jumps.count, 0.6 * jumps);
+        free_fits(NULL, &drawn, fit);
+        free_cohort(&drawn);
+    }
+}
+END_TEST
+
 static bool has_all_of(const fl_jumps *more, const fl_jumps *fewer)
 {
     size_t found = 0;
@@ -277,21 +408,21 @@ START_TEST(raising_strictness_or_min_jump_never_adds_a_jump)
         for (size_t i = 0; i < drawn.n; i++)
             y[i] /= unit;
     }
-    fl_joint_fit fits[COUNT(strictness)][COUNT(min_jump)];
+    fl_segmentation *fits[COUNT(strictness)][COUNT(min_jump)];
     fl_segment_options options = fl_segment_defaults();
     for (int s = 0; s < COUNT(strictness); s++)
         for (int m = 0; m < COUNT(min_jump); m++) {
             options.strictness = strictness[s], options.min_jump = min_jump[m];
             fits[s][m] = checked_fit(NULL, &drawn, options);
-            ck_assert(s == 0 || has_all_of(&fits[s - 1][m].jumps, &fits[s][m].jumps));
-            ck_assert(m == 0 || has_all_of(&fits[s][m - 1].jumps, &fits[s][m].jumps));
+            ck_assert(s == 0 || has_all_of(&fits[s - 1][m]->jumps, &fits[s][m]->jumps));
+            ck_assert(m == 0 || has_all_of(&fits[s][m - 1]->jumps, &fits[s][m]->jumps));
         }
-    ck_assert_uint_gt(fits[0][0].jumps.count, fits[2][0].jumps.count);
-    ck_assert_uint_gt(fits[2][0].jumps.count, fits[4][0].jumps.count);
-    ck_assert_uint_gt(fits[2][0].jumps.count, fits[2][2].jumps.count);
-    ck_assert_uint_eq(fits[5][0].jumps.count + fits[0][3].jumps.count, 0);
+    ck_assert_uint_gt(fits[0][0]->jumps.count, fits[2][0]->jumps.count);
+    ck_assert_uint_gt(fits[2][0]->jumps.count, fits[4][0]->jumps.count);
+    ck_assert_uint_gt(fits[2][0]->jumps.count, fits[2][2]->jumps.count);
+    ck_assert_uint_eq(fits[5][0]->jumps.count + fits[0][3]->jumps.count, 0);
     for (int k = 0; k < COUNT(strictness) * COUNT(min_jump); k++)
-        fl_joint_fit_free(NULL, &fits[k / COUNT(min_jump)][k % COUNT(min_jump)]);
+        free_fits(NULL, &drawn, fits[k / COUNT(min_jump)][k % COUNT(min_jump)]);
     free_cohort(&drawn);
 }
 END_TEST
@@ -304,11 +435,11 @@ START_TEST(no_segment_is_shorter_than_min_length)
     fl_segment_options options = fl_segment_defaults();
     for (int k = 0; k < COUNT(lengths); k++) {
         options.min_length = lengths[k];
-        fl_joint_fit fit = checked_fit(NULL, &drawn, options);
-        ck_assert(k > 2 || fit.jumps.count == 16);
-        for (size_t s = 0; fit.n_segments > 1 && s < fit.n_segments; s++)
-            ck_assert_uint_ge(fit.ends[s] - fit.starts[s], lengths[k]);
-        fl_joint_fit_free(NULL, &fit);
+        fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+        ck_assert(k > 2 || fit->jumps.count == 16);
+        for (size_t s = 0; fit->n_segments > 1 && s < fit->n_segments; s++)
+            ck_assert_uint_ge(fit->ends[s] - (s > 0 ? fit->ends[s - 1] : 0), lengths[k]);
+        free_fits(NULL, &drawn, fit);
     }
     free_cohort(&drawn);
 }
@@ -318,8 +449,8 @@ START_TEST(each_channel_has_its_own_model_and_baseline)
 {
     cohort drawn = draw_cohort(
         &(cohort_recipe){.channels = 10, .each = {.n = 2000}, 4, 3, 5, .mixed = true}, 0);
-    fl_joint_fit fit = checked_fit(NULL, &drawn, fl_segment_defaults());
-    const fl_channel_fit *channel = fit.channels;
+    fl_segmentation *fit = checked_fit(NULL, &drawn, fl_segment_defaults());
+    const fl_segmentation *channel = fit;
     ck_assert(fl_same_name(channel[0].model.name, fl_plain_description().name) &&
               !channel[0].baseline);
     ck_assert_double_eq_tol(channel[2].model.correlation, 0.75, 0.06);
@@ -338,7 +469,7 @@ START_TEST(each_channel_has_its_own_model_and_baseline)
         ck_assert_double_eq_tol(mean, 0, 1e-9);
         ck_assert(squares > 0.6 && squares < 1.1);
     }
-    fl_joint_fit_free(NULL, &fit);
+    free_fits(NULL, &drawn, fit);
     free_cohort(&drawn);
 }
 END_TEST
@@ -357,15 +488,15 @@ START_TEST(fixed_parts_hold_in_every_channel)
     fl_segment_options options = fl_segment_defaults();
     options.model = fixed[_i];
     options.period = options.model.baseline == FL_BASELINE_CYCLE ? 24 : 0;
-    fl_joint_fit fit = checked_fit(NULL, &drawn, options);
-    ck_assert_uint_eq(fit.jumps.count, 2);
-    for (const fl_channel_fit *channel = fit.channels; channel < fit.channels + 3; channel++) {
+    fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+    ck_assert_uint_eq(fit->jumps.count, 2);
+    for (const fl_segmentation *channel = fit; channel < fit + 3; channel++) {
         ck_assert(!options.model.noise || channel->model.name.noise == options.model.noise);
         ck_assert(!options.model.baseline ||
                   (channel->model.name.baseline == options.model.baseline && channel->baseline));
         ck_assert(options.period == 0 || channel->model.period == 24);
     }
-    fl_joint_fit_free(NULL, &fit);
+    free_fits(NULL, &drawn, fit);
     free_cohort(&drawn);
 }
 END_TEST
@@ -404,15 +535,15 @@ START_TEST(a_slow_cycle_of_a_given_period_is_taken_off_a_long_signal)
         0);
     fl_segment_options options = fl_segment_defaults();
     options.period = 1500;
-    fl_joint_fit fit = checked_fit(NULL, &drawn, options);
-    ck_assert_uint_eq(fit.jumps.count, 3);
-    ck_assert(fit.channels[1].model.period == 1500 && fit.channels[1].baseline);
-    fl_joint_fit_free(NULL, &fit);
+    fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+    ck_assert_uint_eq(fit->jumps.count, 3);
+    ck_assert(fit[1].model.period == 1500 && fit[1].baseline);
+    free_fits(NULL, &drawn, fit);
     free_cohort(&drawn);
 }
 END_TEST
 
-START_TEST(units_order_and_threads_change_nothing)
+START_TEST(units_and_threads_change_nothing)
 {
     cohort_recipe how = faint;
     how.mixed = _i > 0;
@@ -421,24 +552,22 @@ START_TEST(units_order_and_threads_change_nothing)
     fl_segment_options options = fl_segment_defaults();
     test_host host;
     const fl_context *threads = test_host_init(&host, 4);
-    fl_joint_fit fit = checked_fit(NULL, &drawn, options),
-                 other = checked_fit(threads, &drawn, options);
-    ck_assert_uint_eq(fit.n_segments, other.n_segments);
-    ck_assert_mem_eq(fit.values, other.values, fit.n_segments * drawn.count * sizeof *fit.values);
-    fl_joint_fit_free(threads, &other);
+    fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+    double *x = malloc(drawn.count * n * sizeof *x), positions[1000];
+    memcpy(x, drawn.x, drawn.count * n * sizeof *x);
+    free_fits(threads, &drawn, checked_fit(threads, &drawn, options));
+    ck_assert_mem_eq(x, drawn.x, drawn.count * n * sizeof *x);
+    free(x);
 
-    uint32_t order[1000];
-    double positions[1000];
-    for (size_t i = 0; i < n; i++)
-        positions[order[i] = (uint32_t)(i * 7 % n)] = 60 * (double)i;
-    for (size_t c = 0; c < drawn.count; c++) {
-        memcpy(drawn.x, drawn.y + c * n, n * sizeof *drawn.x);
-        for (size_t i = 0; i < n; i++)
-            drawn.y[c * n + order[i]] = drawn.x[i] * (c % 2 ? 1e290 : 1e-290);
+    for (size_t i = 0; i < drawn.count * n; i++) {
+        positions[i % n] = 60 * (double)(i % n);
+        drawn.y[i] *= i / n % 2 ? 1e290 : 1e-290;
     }
-    drawn.layout.order = order;
     options.positions = positions;
-    assert_same_ends(fit, fit_cohort(NULL, &drawn, options));
+    fl_segmentation *other = checked_fit(NULL, &drawn, options);
+    assert_same_ends(fit, other);
+    free_fits(NULL, &drawn, fit);
+    free_fits(NULL, &drawn, other);
     free_cohort(&drawn);
 }
 END_TEST
@@ -454,21 +583,19 @@ START_TEST(gaps_sentinels_and_dead_channels_do_no_harm)
         y[2 * n + i] = i < 100 ? 0.1 : 0.3;
         y[3 * n + i] = i >= 700 && i < 750 ? 9.9e37 : y[3 * n + i];
         y[4 * n + i] = i < 300 || (i > 690 && i < 760) ? NAN : y[4 * n + i];
-        for (size_t c = 0; i >= 298 && i < 602 && c < drawn.count; c++)
-            y[c * n + i] = NAN;
     }
     y[5 * n + 50] = -1e300;
-    fl_joint_fit fit = checked_fit(NULL, &drawn, fl_segment_defaults());
-    const uint32_t starts[] = {0, 100, 600, 700, 750}, ends[] = {100, 300, 700, 750, 900};
-    ck_assert_uint_eq(fit.n_segments, 5);
-    ck_assert_mem_eq(fit.starts, starts, sizeof starts);
-    ck_assert_mem_eq(fit.ends, ends, sizeof ends);
-    ck_assert(isnan(fit.values[0]) && isnan(fit.channels[0].sigma) && isnan(fit.values[4]));
-    ck_assert(fit.values[1] == 7 && fit.values[2] == 0.1 && fit.values[6 + 2] == 0.3);
-    ck_assert(fit.values[3 * 6 + 3] == 9.9e37 && fit.std_errors[2] == 0);
-    ck_assert(fit.values[3 * 6 + 4] == fit.values[2 * 6 + 4] && isnan(fit.std_errors[3 * 6 + 4]));
-    ck_assert(fit.channels[5].n_outliers > 0 && fit.channels[5].outliers[0] == 50);
-    fl_joint_fit_free(NULL, &fit);
+    fl_segmentation *fit = checked_fit(NULL, &drawn, fl_segment_defaults());
+    const uint32_t ends[] = {100, 300, 600, 700, 750, 900};
+    ck_assert_uint_eq(fit->n_segments, COUNT(ends));
+    ck_assert_mem_eq(fit->ends, ends, sizeof ends);
+    const double *x = drawn.x;
+    ck_assert(isnan(x[0]) && isnan(fit[0].sigma) && isnan(x[4 * n]));
+    ck_assert(x[n] == 7 && x[2 * n] == 0.1 && x[2 * n + 100] == 0.3);
+    ck_assert(x[3 * n + 700] == 9.9e37 && fit[2].std_errors[0] == 0);
+    ck_assert(x[4 * n + 700] == x[4 * n + 699] && isnan(fit[4].std_errors[4]));
+    ck_assert(fit[5].n_outliers > 0 && fit[5].outliers[0] == 50);
+    free_fits(NULL, &drawn, fit);
     free_cohort(&drawn);
 }
 END_TEST
@@ -489,9 +616,14 @@ START_TEST(any_short_input_gets_a_sound_answer)
                 drawn.y[i] = fl_random_below(&random, 2)
                                  ? drawn.y[i - 1]
                                  : values[fl_random_below(&random, COUNT(values))];
+        for (size_t i = 0; i < n; i++) {
+            double *kept = &drawn.y[i % drawn.count * n + i];
+            *kept = isnan(*kept) ? 3 : *kept;
+        }
         fl_segment_options options = fl_segment_defaults();
+        options.model.states = seed % 6 == 2 ? 2 + (int)(seed / 6 % 7) : FL_STATES_AUTO;
         options.min_length = 1 + seed / 3 % 3;
-        options.strictness = seed % 11 ? 1 : 0.2;
+        options.strictness = seed % 11 || seed % 6 == 0 ? 1 : 0.2;
         options.min_jump = seed % 13 ? 0 : 1;
         if (seed % 6 == 0)
             options.outlier_threshold = INFINITY;
@@ -506,11 +638,10 @@ END_TEST
 START_TEST(what_is_not_offered_is_refused)
 {
     cohort drawn = draw_cohort(&faint, 0);
-    fl_channels channels = channels_of(&drawn);
     fl_segment_options options[9];
     for (int k = 0; k < COUNT(options); k++)
         options[k] = fl_segment_defaults();
-    options[0].model.states = 2;
+    options[0].penalty = 1, options[0].strictness = 2;
     options[1].changes |= FL_CHANGE_SLOPE;
     options[2].outlier_threshold = 3;
     options[3].n_segments = drawn.n + 1;
@@ -519,15 +650,11 @@ START_TEST(what_is_not_offered_is_refused)
     options[6].penalty = 1, options[6].period = 10;
     options[7].strictness = 0;
     options[8].min_length = 0;
-    fl_joint_fit fit;
+    fl_segmentation fits[20];
     for (int k = 0; k < COUNT(options); k++)
-        ck_assert_int_eq(fl_segment_joint(NULL, &channels, &options[k], drawn.x, &fit), FL_EINVAL);
-    options[0] = fl_segment_defaults();
-    for (size_t i = 0; i < drawn.count * drawn.n; i++)
-        drawn.y[i] = NAN;
-    ck_assert_int_eq(fl_segment_joint(NULL, &channels, options, drawn.x, &fit), FL_EINVAL);
-    channels.count = FL_MAX_CHANNELS + 1;
-    ck_assert_int_eq(fl_segment_joint(NULL, &channels, options, drawn.x, &fit), FL_EINVAL);
+        ck_assert_int_eq(
+            fl_segment_joint(NULL, &drawn.series, drawn.count, &options[k], drawn.x, fits),
+            FL_EINVAL);
     free_cohort(&drawn);
 }
 END_TEST
@@ -540,10 +667,11 @@ typedef struct {
 static fl_status run_request(const fl_context *ctx, void *argument)
 {
     request *asked = argument;
-    fl_channels channels = channels_of(&asked->drawn);
-    fl_joint_fit fit;
-    fl_status status = fl_segment_joint(ctx, &channels, &asked->options, asked->drawn.x, &fit);
-    fl_joint_fit_free(ctx, &fit);
+    fl_segmentation fits[2];
+    fl_status status =
+        fl_segment_joint(ctx, &asked->drawn.series, 2, &asked->options, asked->drawn.x, fits);
+    fl_segmentation_free(ctx, &fits[0]);
+    fl_segmentation_free(ctx, &fits[1]);
     return status;
 }
 
@@ -557,7 +685,8 @@ START_TEST(every_fault_is_survived)
                          .missing = 0.05,
                          .copies = _i == 0 ? 2 : 1};
     request asked = {draw_cohort(&how, 0), fl_segment_defaults()};
-    asked.options.wants = FL_WANT_JUMPS;
+    asked.options.wants = FL_WANT_JUMPS | FL_WANT_KINETICS;
+    asked.options.model.states = _i == 3 ? 2 : FL_STATES_AUTO;
     if (_i == 2)
         asked.options.n_segments = 50, asked.options.min_length = 2;
     else
@@ -575,16 +704,22 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, jumps_are_found_in_every_kind_of_noise);
     tcase_add_test(tests, no_kind_of_noise_makes_jumps);
     tcase_add_test(tests, faint_shared_jumps_are_found_and_their_certainty_is_calibrated);
+    tcase_add_loop_test(tests, a_curve_makes_no_stairs, 0, 2);
+    tcase_add_loop_test(tests, brief_events_are_told_from_outliers, 0, 6);
+    tcase_add_loop_test(tests, one_channel_has_the_fit_of_a_signal, 0, 2);
+    tcase_add_test(tests, a_channel_that_fits_no_model_keeps_its_own_jumps);
+    tcase_add_loop_test(tests, shared_states_have_their_levels_and_rates, 0, COUNT(chains));
+    tcase_add_test(tests, free_levels_in_step_stay_free);
     tcase_add_loop_test(tests, raising_strictness_or_min_jump_never_adds_a_jump, 0, 2);
     tcase_add_test(tests, no_segment_is_shorter_than_min_length);
     tcase_add_test(tests, each_channel_has_its_own_model_and_baseline);
     tcase_add_loop_test(tests, fixed_parts_hold_in_every_channel, 0, 5);
     tcase_add_test(tests, a_flat_baseline_in_independent_noise_makes_stairs_of_a_trend);
-    tcase_add_loop_test(tests, units_order_and_threads_change_nothing, 0, 2);
+    tcase_add_loop_test(tests, units_and_threads_change_nothing, 0, 2);
     tcase_add_test(tests, tied_and_uneven_positions_make_no_jumps);
     tcase_add_test(tests, a_slow_cycle_of_a_given_period_is_taken_off_a_long_signal);
     tcase_add_test(tests, gaps_sentinels_and_dead_channels_do_no_harm);
     tcase_add_test(tests, any_short_input_gets_a_sound_answer);
     tcase_add_test(tests, what_is_not_offered_is_refused);
-    tcase_add_loop_test(tests, every_fault_is_survived, 0, 3);
+    tcase_add_loop_test(tests, every_fault_is_survived, 0, 4);
 }

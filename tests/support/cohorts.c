@@ -45,6 +45,19 @@ const cohort_case cohort_cases[] = {
     {"filtered steps", {WITH(5, TWO_LEVELS(7), .filter = 0.45)}, 4, 0.9},
     {"slow edges", {WITH(5, TWO_LEVELS(70), .lag = 0.88)}, 10, 0.9},
     {"ramps", {WITH(5, TWO_LEVELS(50), .ramp = 25)}, 13, 0.9},
+    {"a step of 3 sigma on a decay",
+     {4, {600, .levels = {0, 3}, .lengths = {300, 300}}, .decay = 5},
+     3,
+     0.95},
+    {"2 samples of 3 sigma in 20", {WHITE(20), JUMPS(3, 3), .event = 2}, 1, 0.95},
+    {"1 sample of 10 sigma in 8 of 20",
+     {WHITE(20), JUMPS(10, 10), .taking = 8, .event = 1},
+     1,
+     0.95},
+    {"one of 20, 2 samples of 12 sigma",
+     {WHITE(20), JUMPS(12, 12), .taking = 1, .event = 2},
+     1,
+     0.95},
 
     {"no jump: 1 channel", {WHITE(1)}, 0, 0.95},
     {"no jump: 2 channels", {WHITE(2)}, 0, 0.95},
@@ -66,6 +79,7 @@ const cohort_case cohort_cases[] = {
     {"no jump: random walks", {WITH(20, .walk = 0.25)}, 0, 0.95},
     {"no jump: trends", {WITH(20, .slope = 0.015, .swell = 4)}, 0, 0.95},
     {"no jump: faint trends", {WITH(20, .slope = 0.0003)}, 0, 0.9},
+    {"no jump: a decay", {4, {.n = 600}, .decay = 5}, 0, 0.95},
     {"no jump: cycles", {WITH(20, .cycle = 6, .period = 61.7)}, 0, 0.95},
     {"no jump: repeated readings", {WITH(20, .repeats = 3)}, 0, 0.95},
     {"no jump: two modes", {WITH(20, .mode = 14, .mode_share = 0.25)}, 0, 0.95},
@@ -108,6 +122,15 @@ static void add_shared_jumps(const cohort_recipe *how, fl_random *random, const 
         drawn->levels[i] += i % n ? drawn->levels[i - 1] : 0;
 }
 
+/* Whether any of so many channels, n values apart, has a sample. */
+static bool is_seen(const double *y, size_t count, size_t n)
+{
+    for (size_t c = 0; c < count; c++)
+        if (!isnan(y[c * n]))
+            return true;
+    return false;
+}
+
 cohort draw_cohort(const cohort_recipe *how, uint64_t seed)
 {
     size_t n = how->each.n, count = how->channels, groups = how->each.groups ? how->each.groups : 1;
@@ -115,13 +138,9 @@ cohort draw_cohort(const cohort_recipe *how, uint64_t seed)
     size_t *group_start = calloc(groups + 1, sizeof *group_start);
     if (!y || !group_start)
         abort();
-    cohort drawn = {{n, NULL, groups, group_start},
-                    count,
-                    n,
-                    y,
-                    how->each.weights ? y + 3 * count * n : NULL,
-                    y + count * n,
-                    y + 2 * count * n};
+    double *w = how->each.weights ? y + 3 * count * n : NULL;
+    cohort drawn = {
+        {n, y, w, groups, group_start}, count, n, y, w, y + count * n, y + 2 * count * n};
     fl_random random = fl_random_stream(seed, count);
     add_shared_jumps(how, &random, &drawn);
     trace shared = draw_trace(how->loading > 0 ? &how->shared : &how->each, ~seed);
@@ -138,10 +157,11 @@ cohort draw_cohort(const cohort_recipe *how, uint64_t seed)
         double loading = how->loading * (0.5 + fl_random_uniform(&random));
         for (size_t i = 0; i < n; i++) {
             double *level = &drawn.levels[c * n + i];
-            double value =
-                *level + own.y[i] / sqrt(drawn.w ? drawn.w[i] : 1) + loading * shared.y[i];
-            y[c * n + i] =
-                fl_random_uniform(&random) < how->missing ? NAN : unit * (offset + value);
+            double value = *level + own.y[i] / sqrt(drawn.w ? drawn.w[i] : 1) +
+                           loading * shared.y[i] + how->decay * exp(-3 * (double)i / (double)n);
+            bool missing = fl_random_uniform(&random) < how->missing &&
+                           (c + 1 < count || is_seen(y + i, c, n));
+            y[c * n + i] = missing ? NAN : unit * (offset + value);
             *level = each.counts > 0 ? pow(sqrt(each.counts) + own.levels[i] / 2, 2)
                                      : unit * (offset + *level + own.levels[i]);
         }
@@ -154,24 +174,31 @@ cohort draw_cohort(const cohort_recipe *how, uint64_t seed)
 void free_cohort(cohort *drawn)
 {
     free(drawn->y);
-    free(drawn->layout.group_start);
+    free((size_t *)drawn->series.group_start);
 }
 
-fl_joint_fit fit_cohort(const fl_context *ctx, const cohort *drawn, fl_segment_options options)
+fl_segmentation *fit_cohort(const fl_context *ctx, const cohort *drawn, fl_segment_options options)
 {
-    fl_channels channels = channels_of(drawn);
-    fl_joint_fit fit;
-    options.wants |= FL_WANT_JUMPS;
-    if (fl_segment_joint(ctx, &channels, &options, drawn->x, &fit) != FL_OK)
+    fl_segmentation *fits = calloc(drawn->count, sizeof *fits);
+    options.wants |= FL_WANT_JUMPS | FL_WANT_KINETICS;
+    if (!fits ||
+        fl_segment_joint(ctx, &drawn->series, drawn->count, &options, drawn->x, fits) != FL_OK)
         abort();
-    return fit;
+    return fits;
+}
+
+void free_fits(const fl_context *ctx, const cohort *drawn, fl_segmentation *fits)
+{
+    for (size_t c = 0; c < drawn->count; c++)
+        fl_segmentation_free(ctx, &fits[c]);
+    free(fits);
 }
 
 static size_t list_true_jumps(const cohort *drawn, uint32_t *places)
 {
     size_t count = 0;
-    for (size_t g = 0; g < drawn->layout.n_groups; g++)
-        for (size_t i = drawn->layout.group_start[g] + 1; i < drawn->layout.group_start[g + 1]; i++)
+    for (size_t g = 0; g < drawn->series.n_groups; g++)
+        for (size_t i = drawn->series.group_start[g] + 1; i < drawn->series.group_start[g + 1]; i++)
             for (size_t c = 0; c < drawn->count; c++)
                 if (drawn->levels[c * drawn->n + i] != drawn->levels[c * drawn->n + i - 1]) {
                     places[count++] = (uint32_t)i;
@@ -194,9 +221,10 @@ static size_t nearest(size_t count, const uint32_t *places, uint32_t place)
     return best;
 }
 
-static double score_draw(const cohort *drawn, const fl_jumps *jumps, size_t slack,
+static double score_draw(const cohort *drawn, const fl_segmentation *fits, size_t slack,
                          cohort_score *sums)
 {
+    const fl_jumps *jumps = &fits->jumps;
     uint32_t *truth = calloc(drawn->n, sizeof *truth);
     if (!truth)
         abort();
@@ -213,8 +241,8 @@ static double score_draw(const cohort *drawn, const fl_jumps *jumps, size_t slac
         hits += distance(place, jumps->index[j]) <= slack;
         for (size_t c = 0; c < drawn->count; c++, sums->sizes++) {
             const double *level = drawn->levels + c * drawn->n + place;
-            double error = jumps->size[j * drawn->count + c] - (level[0] - level[-1]);
-            sums->sizes_within += fabs(error) <= 2 * jumps->std_error[j * drawn->count + c];
+            double error = fits[c].jumps.size[j] - (level[0] - level[-1]);
+            sums->sizes_within += fabs(error) <= 2 * fits[c].jumps.std_error[j];
         }
     }
     free(truth);
@@ -226,9 +254,9 @@ cohort_score score_cohort(const cohort_case *item, size_t draws)
     cohort_score sums = {0};
     for (size_t seed = 0; seed < draws; seed++) {
         cohort drawn = draw_cohort(&item->how, seed);
-        fl_joint_fit fit = fit_cohort(NULL, &drawn, fl_segment_defaults());
-        sums.score += score_draw(&drawn, &fit.jumps, item->slack, &sums) / (double)draws;
-        fl_joint_fit_free(NULL, &fit);
+        fl_segmentation *fits = fit_cohort(NULL, &drawn, fl_segment_defaults());
+        sums.score += score_draw(&drawn, fits, item->slack, &sums) / (double)draws;
+        free_fits(NULL, &drawn, fits);
         free_cohort(&drawn);
     }
     return sums;

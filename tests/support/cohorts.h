@@ -14,16 +14,18 @@ typedef struct {
     double low, high; /* the range of their sizes, of either sign */
     size_t taking;    /* how many channels, on from a random one, take part in each; 0 for all */
     size_t event;     /* each jump is undone after so many samples */
-    double missing;   /* the share of each channel's samples */
+    double missing;   /* the share of each channel's samples, but some channel has each */
     recipe shared;    /* noise that all channels have, 0.5 to 1.5 times `loading` */
     double loading;
+    double
+        decay; /* the height of a curve beneath every channel, which falls by e in a third of n */
     size_t copies; /* each channel comes so many times */
     bool rises;    /* every jump is upwards */
     bool mixed;    /* channels take turns to have the noise of each kind of signal with no step */
 } cohort_recipe;
 
 typedef struct {
-    fl_layout layout;
+    fl_series series; /* as fl_segment_joint takes it */
     size_t count, n;
     double *y, *w;
     double *levels; /* the truth, in rows as y is */
@@ -34,13 +36,9 @@ typedef struct {
 cohort draw_cohort(const cohort_recipe *how, uint64_t seed);
 void free_cohort(cohort *drawn);
 
-static inline fl_channels channels_of(const cohort *drawn)
-{
-    return (fl_channels){&drawn->layout, drawn->count, drawn->y, drawn->w};
-}
-
-/* With its jumps. Aborts on failure. The caller frees the result. */
-fl_joint_fit fit_cohort(const fl_context *ctx, const cohort *drawn, fl_segment_options options);
+/* A fit for each channel, with its jumps. Aborts on failure. */
+fl_segmentation *fit_cohort(const fl_context *ctx, const cohort *drawn, fl_segment_options options);
+void free_fits(const fl_context *ctx, const cohort *drawn, fl_segmentation *fits);
 
 typedef struct {
     const char *name;

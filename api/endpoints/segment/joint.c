@@ -31,23 +31,20 @@ const api_member api_member_merged_positions = {
     .type = API_OUT_POSITIONS,
     .doc = "With joint and batch: the position of each sample."};
 
-static fl_status check_options(api_call *call, const fl_segment_options *options)
+static fl_status check_options(api_call *call, size_t channels, const fl_segment_options *options)
 {
-    const char *field = options->model.states > FL_STATES_AUTO ? "states"
-                        : options->changes != FL_CHANGE_LEVEL  ? "changes"
-                        : isfinite(options->outlier_threshold) ? "outlier_threshold"
-                                                               : NULL;
-    if (field)
-        return api_refuse(call, field,
-                          "joint finds changes of free levels, and its plain model has the squared "
-                          "loss, so it cannot honour %s. Leave out one of them.",
-                          field);
-    field = options->strictness != 1 ? "strictness" : options->min_jump > 0 ? "min_jump" : NULL;
-    if (field && fl_selects_plain(options))
-        return api_refuse(call, field,
-                          "With joint, the plain model takes no %s. Leave it out, or leave "
-                          "out " API_PLAIN_PARAM_NAMES ".",
-                          field);
+    if (channels > 1 && options->changes != FL_CHANGE_LEVEL)
+        return api_refuse(call, "changes",
+                          "joint finds the changes of level that channels share. For changes of "
+                          "noise or slope, leave out joint, and each channel gets its own.");
+    if (isfinite(options->outlier_threshold))
+        return api_refuse(call, "outlier_threshold",
+                          "With joint, the plain model has the squared loss. Leave out "
+                          "outlier_threshold.");
+    if (options->strictness != 1 && fl_selects_plain(options))
+        return api_refuse(call, "strictness",
+                          "With joint, the plain model takes no strictness. Change penalty "
+                          "instead, or leave out " API_PLAIN_PARAM_NAMES ".");
     return FL_OK;
 }
 
@@ -72,30 +69,38 @@ static fl_status check_shape(api_call *call, const api_arg *y)
     return FL_OK;
 }
 
-/* The least value of any channel stands for each sample, in the checks that one signal gets. */
-static fl_status check_samples(api_call *call, const fl_channels *channels,
-                               const api_coordinates *coordinates, fl_segment_options options)
+/* Finds the samples that any channel has. The least value at each stands for it, in the checks that
+ * one signal gets. */
+static fl_status gather_samples(api_call *call, const api_array *y, const double *w,
+                                const fl_layout *layout, fl_signal *samples)
 {
-    size_t n = channels->layout->n;
+    size_t n = layout->n;
     double *least = fl_alloc(call->ctx, n, sizeof *least);
     if (!least)
         return FL_ENOMEM;
-    memcpy(least, channels->y, n * sizeof *least);
-    for (const double *y = channels->y + n; y < channels->y + channels->count * n; y += n)
+    memcpy(least, y->values, n * sizeof *least);
+    for (const double *row = y->values + n; row < y->values + y->count; row += n)
         for (size_t i = 0; i < n; i++)
-            least[i] = y[i] < least[i] || isnan(least[i]) ? y[i] : least[i];
-    api_signal any = {.coordinates = *coordinates};
-    fl_status status =
-        fl_signal_gather(call->ctx, channels->layout, least, channels->w, true, &any.samples);
+            least[i] = row[i] < least[i] || isnan(least[i]) ? row[i] : least[i];
+    fl_status status = fl_signal_gather(call->ctx, layout, least, w, true, samples);
     if (status == FL_EINVAL)
         return api_refuse(call, "y",
                           "Every sample of every channel is missing. Send at least one value.");
-    FL_TRY(status);
-    FL_TRY(api_model_signal(call, &any, &options));
-    FL_TRY(api_check_room(call, &any.samples.series, &options));
-    fl_signal_release(call->ctx, &any.samples);
-    fl_free(call->ctx, least);
-    return FL_OK;
+    return status;
+}
+
+/* The channels' values at those samples, in order. */
+static const double *gather_rows(const fl_context *ctx, const api_array *y,
+                                 const fl_signal *samples)
+{
+    size_t n = samples->series.n;
+    if (!samples->layout->order && !samples->sorted_index)
+        return y->values;
+    double *rows = fl_alloc(ctx, y->rows * n, sizeof *rows);
+    for (size_t c = 0; rows && c < y->rows; c++)
+        for (size_t i = 0; i < n; i++)
+            rows[c * n + i] = y->values[c * samples->layout->n + fl_signal_sent_index(samples, i)];
+    return rows;
 }
 
 static fl_status put_names(const api_call *call, api_object *result)
@@ -134,96 +139,46 @@ static fl_status put_merged_samples(const api_call *call, const api_signal *sign
     return FL_OK;
 }
 
-/* All that the channels have in common. The tables' columns of numbers are put again for each. */
-static fl_status put_shared(const api_call *call, const api_signal *signal, const fl_joint_fit *fit,
-                            api_object *result)
+/* The rows of signal->x are still as long as the series. If any channel has a baseline, a flat one
+ * is 0. */
+static fl_status put_channels(const api_call *call, const api_signal *signal, unsigned changes,
+                              fl_segmentation *fits)
 {
-    const fl_layout *layout = signal->samples.layout;
-    api_put_number(result, &api_member_n, (double)layout->n);
-    api_put_number(result, &api_member_penalty, fit->penalty);
-    api_put_number(result, &api_member_objective, fit->objective);
-    if (layout->order)
-        api_put_items(result, &api_member_order, layout->order, layout->n);
+    size_t n = signal->samples.series.n, all = signal->samples.layout->n;
+    bool has_baseline = false;
+    for (size_t c = 0; c < call->result_count; c++)
+        has_baseline |= fits[c].baseline && api_wants(call->results, &api_member_baseline);
+    for (size_t c = call->result_count; c-- > 0;) {
+        fl_segmentation *fit = &fits[c];
+        api_object *result = &call->results[c];
+        api_signal own = *signal;
+        own.x = memmove(signal->x + c * all, signal->x + c * n, n * sizeof *own.x);
+        if (has_baseline && !fit->baseline) {
+            if (!(fit->baseline = fl_alloc(call->ctx, n, sizeof *fit->baseline)))
+                return FL_ENOMEM;
+            for (size_t i = 0; i < n; i++)
+                fit->baseline[i] = isnan(own.x[i]) ? NAN : 0;
+        }
+        api_put_number(result, &api_member_n, (double)all);
+        api_put_number(result, &api_member_penalty, fit->penalty);
+        api_put_number(result, &api_member_objective, fit->objective);
+        api_put_number(result, &api_member_sigma, fit->sigma);
+        if (signal->samples.layout->order)
+            api_put_items(result, &api_member_order, signal->samples.layout->order, all);
+        FL_TRY(api_put_model(call, &fit->model, changes, result));
+        FL_TRY(fl_should_stop(call->ctx) ? FL_ESTOPPED : api_put_steps(call, &own, fit, result));
+    }
     if (call->table)
-        FL_TRY(put_names(call, result));
+        FL_TRY(put_names(call, call->results));
     if (api_arg_of(call, &api_param_y)->follows_batch)
-        FL_TRY(put_merged_samples(call, signal, result));
-    fl_spans spans = {fit->n_segments, fit->starts, fit->ends, fit->values};
-    FL_TRY(api_put_spans(call->ctx, signal, &spans, result));
-    FL_TRY(api_put_durations(call->ctx, signal, result));
-    return api_put_sorted_jumps(call->ctx, signal, &fit->jumps, result);
-}
-
-/* Puts one channel's part of a matrix with a row for each row of the table. */
-static fl_status put_channel_column(const api_call *call, size_t channel, const api_member *table,
-                                    const api_member *column, const double *matrix)
-{
-    api_object *result = &call->results[channel];
-    if (!api_wants_column(result, table, column))
-        return FL_OK;
-    size_t rows = api_get(result, table)->count;
-    double *items = fl_alloc(call->ctx, rows, sizeof *items);
-    if (!items)
-        return FL_ENOMEM;
-    for (size_t k = 0; k < rows; k++)
-        items[k] = matrix[k * call->result_count + channel];
-    api_put_column(result, table, column, items);
+        FL_TRY(put_merged_samples(call, signal, call->results));
     return FL_OK;
-}
-
-/* If any channel has a baseline, a flat one is 0. */
-static fl_status put_channel(const api_call *call, const api_signal *signal,
-                             const fl_joint_fit *fit, size_t c, bool lists_baseline)
-{
-    const fl_layout *layout = signal->samples.layout;
-    const fl_channel_fit *own = &fit->channels[c];
-    api_object *result = &call->results[c];
-    double *x = signal->x + c * layout->n, *baseline = own->baseline;
-    if (!baseline && lists_baseline && api_wants(result, &api_member_baseline)) {
-        if (!(baseline = fl_alloc(call->ctx, layout->n, sizeof *baseline)))
-            return FL_ENOMEM;
-        for (size_t i = 0; i < layout->n; i++)
-            baseline[i] = isnan(x[i]) ? NAN : 0;
-    }
-    api_put_number(result, &api_member_sigma, own->sigma);
-    FL_TRY(api_put_model(call, &own->model, FL_CHANGE_LEVEL, result));
-    FL_TRY(api_put_sorted_fit(call, layout, &(api_fit){.x = x, .baseline = baseline}, result));
-    FL_TRY(api_put_outliers(call, &signal->samples, own->outliers, own->n_outliers, result));
-    FL_TRY(put_channel_column(call, c, &api_member_steps, &api_segment_value, fit->values));
-    FL_TRY(put_channel_column(call, c, &api_member_steps, &api_segment_std_error, fit->std_errors));
-    FL_TRY(put_channel_column(call, c, &api_member_jumps, &api_jump_size, fit->jumps.size));
-    return put_channel_column(call, c, &api_member_jumps, &api_jump_std_error,
-                              fit->jumps.std_error);
-}
-
-static fl_status put_channels(const api_call *call, const api_signal *signal,
-                              const fl_joint_fit *fit)
-{
-    FL_TRY(put_shared(call, signal, fit, call->results));
-    bool lists_baseline = false;
-    for (size_t c = 0; c < fit->n_channels; c++) {
-        lists_baseline |= fit->channels[c].baseline != NULL;
-        if (c > 0)
-            FL_TRY(api_copy_object(call->ctx, call->results, &call->results[c]));
-    }
-    for (size_t c = 0; c < fit->n_channels; c++)
-        FL_TRY(fl_should_stop(call->ctx) ? FL_ESTOPPED
-                                         : put_channel(call, signal, fit, c, lists_baseline));
-    return FL_OK;
-}
-
-static bool any_has_cycle(const fl_joint_fit *fit)
-{
-    for (size_t c = 0; c < fit->n_channels; c++)
-        if (fit->channels[c].model.name.baseline == FL_BASELINE_CYCLE)
-            return true;
-    return false;
 }
 
 fl_status api_solve_joint(api_call *call, fl_segment_options options)
 {
     const api_arg *y = api_arg_of(call, &api_param_y);
-    FL_TRY(check_options(call, &options));
+    FL_TRY(check_options(call, y->array.rows, &options));
     FL_TRY(check_shape(call, y));
     FL_TRY(api_check_signals(call));
     if (y->follows_batch)
@@ -236,19 +191,20 @@ fl_status api_solve_joint(api_call *call, fl_segment_options options)
     api_sent_signal first = api_signal_as_sent(call, 0);
     fl_layout layout;
     FL_TRY(api_sort_samples(call, &first, &layout));
-    fl_channels channels = {&layout, y->array.rows, y->array.values, weights->values};
-    FL_TRY(check_samples(call, &channels, &first.coordinates, options));
-
-    /* The fit's indices are sorted ones, as if no sample were missing. */
-    api_signal signal = {.samples.layout = &layout,
-                         .coordinates = first.coordinates,
-                         .x = fl_alloc(call->ctx, y->array.count, sizeof(double))};
-    if (!signal.x)
-        return FL_ENOMEM;
-    options.positions = first.coordinates.positions;
+    api_signal signal = {.coordinates = first.coordinates};
+    FL_TRY(gather_samples(call, &y->array, weights->values, &layout, &signal.samples));
     options.wants = api_wants_of_steps(call->results, options.changes);
-    fl_joint_fit fit;
-    fl_status status = fl_segment_joint(call->ctx, &channels, &options, signal.x, &fit);
+    FL_TRY(api_model_signal(call, &signal, &options));
+    FL_TRY(api_check_room(call, &signal.samples.series, &options));
+
+    size_t count = y->array.rows, cycles = 0;
+    fl_series rows = signal.samples.series;
+    rows.y = gather_rows(call->ctx, &y->array, &signal.samples);
+    signal.x = fl_alloc(call->ctx, y->array.count, sizeof *signal.x);
+    fl_segmentation *fits = fl_alloc(call->ctx, count, sizeof *fits);
+    if (!rows.y || !signal.x || !fits)
+        return FL_ENOMEM;
+    fl_status status = fl_segment_joint(call->ctx, &rows, count, &options, signal.x, fits);
     if (status == FL_ETOOSLOW)
         return api_refuse_as(
             call, 413, options.n_segments > 0 ? "n_segments" : "penalty",
@@ -257,8 +213,10 @@ fl_status api_solve_joint(api_call *call, fl_segment_options options)
                 ? "Give a penalty in place of n_segments, or neither."
                 : "Raise penalty above what noise alone would pay, or leave it out.");
     FL_TRY(status);
-    if (options.model.baseline == FL_BASELINE_CYCLE && !any_has_cycle(&fit))
+    for (size_t c = 0; c < count; c++)
+        cycles += fits[c].model.name.baseline == FL_BASELINE_CYCLE;
+    if (options.model.baseline == FL_BASELINE_CYCLE && cycles == 0)
         return api_refuse_unseen_cycle(call);
     call->is_joint = true;
-    return put_channels(call, &signal, &fit);
+    return put_channels(call, &signal, options.changes, fits);
 }

@@ -1,7 +1,7 @@
 #include "core/segment/joint/dependence.h"
 
 #include "core/segment/exact/tuning.h"
-#include "core/segment/joint/tiles.h"
+#include "core/segment/joint/haar.h"
 
 /* In nats: of leaving white noise, beyond the logarithm of the number of channels that could; and
  * of each parameter. */
@@ -12,25 +12,34 @@ static const double TRACE = 1e-3;
 static const double ALIKE = 1.15;
 /* A slope that lasts less, in samples or in memories of the wave, would pass for a walk. */
 static const double BRIEFEST_SLOPE = 16;
-/* A shorter memory shows in so many tiles that it needs a finer grid. */
+/* A shorter memory shows in so many pairs that it needs a finer grid. */
 static const double WELL_KNOWN = 6;
 
-enum { AHEAD = 16, UNIT_FREEDOM = 2, MOST_TILES = 2048, FEW_TILES = 16, FIT_ROUNDS = 30 };
+enum { AHEAD = 16, UNIT_FREEDOM = 2, MOST_PAIRS = 2048, FEW_PAIRS = 16, FIT_ROUNDS = 30 };
 enum { WHITE, WAVE, WALK, SLOPE, TERMS };
 
 /* For each length: how many contrasts, and the sums of weight * size^2, of weight * scale and of
  * the time between the blocks. */
 typedef struct {
     size_t lengths;
-    double count[FL_TILE_LENGTHS], squares[FL_TILE_LENGTHS], weight[FL_TILE_LENGTHS],
-        time[FL_TILE_LENGTHS];
+    double count[FL_HAAR_LENGTHS], squares[FL_HAAR_LENGTHS], weight[FL_HAAR_LENGTHS],
+        time[FL_HAAR_LENGTHS];
 } spectrum;
 
-double fl_wave_in_mean(const fl_variances *noise, double length)
+/* What the wave adds to the variance of a mean of `length` samples. */
+static double wave_in_mean(const fl_variances *noise, double length)
 {
     double rho = noise->rho, spread = length * (1 - rho);
     return noise->wave * (length * (1 - rho * rho) - 2 * rho * (1 - pow(rho, length))) /
            (spread * spread);
+}
+
+double fl_variance_of_mean(const fl_channel *channel, const fl_variances *noise, size_t start,
+                           size_t end)
+{
+    double wave = noise->wave > 0 ? wave_in_mean(noise, (double)(end - start)) : 0;
+    return noise->white / fl_totals_of(channel, start, end).weight +
+           fl_channel_scale(channel, (start + end) / 2) * wave;
 }
 
 double fl_dependence_in_contrast(const fl_variances *noise, double length)
@@ -44,28 +53,28 @@ double fl_dependence_in_contrast(const fl_variances *noise, double length)
         return variance;
     double overlap = (1 - pow(noise->rho, length)) / (length * (1 - noise->rho));
     return variance +
-           2 * (fl_wave_in_mean(noise, length) - noise->wave * noise->rho * overlap * overlap);
+           2 * (wave_in_mean(noise, length) - noise->wave * noise->rho * overlap * overlap);
 }
 
-static spectrum measure(const fl_panel *panel, const fl_tiling *tiling, const fl_channel *channel)
+static spectrum measure(const fl_panel *panel, const fl_haar *haar, const fl_channel *channel)
 {
-    spectrum sums = {.lengths = tiling->lengths};
-    for (size_t j = 0; j < tiling->lengths; j++) {
+    spectrum sums = {.lengths = haar->lengths};
+    for (size_t j = 0; j < haar->lengths; j++) {
         double count = 0, squares = 0, weight = 0, time = 0;
-        for (const fl_tile *tile = tiling->tiles[j]; tile < tiling->tiles[j] + tiling->count[j];
-             tile++) {
-            if (tile + AHEAD < tiling->tiles[j] + tiling->count[j])
-                __builtin_prefetch(channel->totals + tile[AHEAD].start),
-                    __builtin_prefetch(channel->totals + tile[AHEAD].middle),
-                    __builtin_prefetch(channel->totals + tile[AHEAD].end);
-            fl_contrast contrast = fl_contrast_of(channel, tile->start, tile->middle, tile->end);
+        for (const fl_block_pair *pair = haar->pairs[j]; pair < haar->pairs[j] + haar->count[j];
+             pair++) {
+            if (pair + AHEAD < haar->pairs[j] + haar->count[j])
+                __builtin_prefetch(channel->totals + pair[AHEAD].start),
+                    __builtin_prefetch(channel->totals + pair[AHEAD].middle),
+                    __builtin_prefetch(channel->totals + pair[AHEAD].end);
+            fl_contrast contrast = fl_contrast_of(channel, pair->start, pair->middle, pair->end);
             if (contrast.weight == 0)
                 continue;
             count++;
             squares += contrast.weight * contrast.size * contrast.size;
-            weight += contrast.weight * fl_channel_scale(channel, tile->middle);
-            time += panel->time ? panel->time[tile->end - 1] - panel->time[tile->start] + 1
-                                : tile->end - tile->start;
+            weight += contrast.weight * fl_channel_scale(channel, pair->middle);
+            time += panel->time ? panel->time[pair->end - 1] - panel->time[pair->start] + 1
+                                : pair->end - pair->start;
         }
         sums.count[j] = count, sums.squares[j] = squares, sums.weight[j] = weight;
         sums.time[j] = time / 2;
@@ -114,7 +123,7 @@ static fl_variances variances_of(const double *terms, memories lasts)
  */
 static fl_variances fit_terms(const spectrum *sums, unsigned set, memories lasts, double floor)
 {
-    double basis[TERMS][FL_TILE_LENGTHS] = {0}, terms[TERMS] = {floor};
+    double basis[TERMS][FL_HAAR_LENGTHS] = {0}, terms[TERMS] = {floor};
     for (size_t term = 0; term < TERMS; term++) {
         double alone[TERMS] = {0}, shown = 0, count = 0;
         alone[term] = 1;
@@ -123,7 +132,7 @@ static fl_variances fit_terms(const spectrum *sums, unsigned set, memories lasts
             if (sums->count[j] > 0) {
                 basis[term][j] = predict(sums, j, &unit);
                 /* White noise shows at the first length, and the rest at the last few. */
-                double share = term == WHITE ? count == 0 : 1 / fmax(sums->count[j], FEW_TILES);
+                double share = term == WHITE ? count == 0 : 1 / fmax(sums->count[j], FEW_PAIRS);
                 shown += share * sums->squares[j] / basis[term][j];
                 count += share * sums->count[j];
             }
@@ -155,7 +164,7 @@ static void try_terms(const fl_panel *panel, const spectrum *sums, unsigned set,
                       double longest, double price, fl_variances *best, double *top)
 {
     /* A wave that outlasts the blocks is a drift, unless none is allowed. */
-    double longest_wave = panel->may_drift ? fmax(longest, 2) : 8 * longest;
+    double longest_wave = fl_may_drift(panel->options) ? fmax(longest, 2) : 8 * longest;
     for (memories lasts = {.wave = 1.2}; lasts.wave < longest_wave;
          lasts.wave *= lasts.wave < WELL_KNOWN ? 1.2 : 1.5) {
         lasts.slope = (double)panel->n / 2;
@@ -185,42 +194,22 @@ static fl_variances fit_spectrum(const fl_panel *panel, const spectrum *sums, do
         }
     /* The channel's unit counts as a few more. */
     fl_variances best = {.white = fmax((squares + UNIT_FREEDOM) / (count + UNIT_FREEDOM), floor)};
-    double top =
-        log_likelihood(sums, &best) + (panel->must_correlate || panel->must_drift ? 0 : cost);
-    unsigned allowed = 1U << WHITE | (panel->may_correlate ? 1U << WAVE : 0) |
-                       (panel->may_drift ? 1U << WALK | 1U << SLOPE : 0);
+    const fl_segment_options *options = panel->options;
+    bool must_correlate = options->model.noise == FL_NOISE_CORRELATED,
+         must_drift = options->model.baseline == FL_BASELINE_DRIFT;
+    double top = log_likelihood(sums, &best) + (must_correlate || must_drift ? 0 : cost);
+    unsigned allowed = 1U << WHITE | (fl_may_correlate(options) ? 1U << WAVE : 0) |
+                       (fl_may_drift(options) ? 1U << WALK | 1U << SLOPE : 0);
     for (unsigned set = 1U << WAVE; set < 1U << TERMS; set++) {
         double price = PARAMETER_COST * (__builtin_popcount(set >> WAVE) + (int)(set >> WAVE & 1));
         if (!(set & ~allowed) && saturated - price > top)
             try_terms(panel, sums, set, floor, longest, price, &best, &top);
     }
-    if (panel->must_correlate && best.wave == 0)
+    if (must_correlate && best.wave == 0)
         best.wave = TRACE * best.white, best.rho = 0.5;
-    if (panel->must_drift && !fl_drifts(&best))
+    if (must_drift && !fl_drifts(&best))
         best.walk = TRACE * best.white / (longest * longest);
     return best;
-}
-
-/* Over the tiles that none of the channel's own jumps falls in. */
-static fl_status measure_warily(const fl_panel *panel, const fl_boundaries *shared,
-                                const fl_channel *channel, spectrum *sums)
-{
-    FL_SCRATCH(scratch, panel->ctx);
-    fl_boundaries own = channel->own;
-    if (shared && !own.at) {
-        const uint32_t *at = shared->at;
-        if (!(own.at = fl_scratch_zeroed(&scratch, shared->segments + 1, sizeof *own.at)))
-            return FL_ENOMEM;
-        for (size_t k = 1; k <= shared->segments; k++)
-            if (panel->starts_group[at[k]] ||
-                pow(fl_white_score(channel, at[k - 1], at[k], at[k + 1]), 2) >
-                    fl_plain_penalty(panel->n))
-                own.at[++own.segments] = at[k];
-    }
-    fl_tiling tiling;
-    FL_TRY(fl_tiling_init(&scratch, &own, MOST_TILES, &tiling));
-    *sums = measure(panel, &tiling, channel);
-    return FL_OK;
 }
 
 static bool differ(const spectrum *sums, const fl_variances *a, const fl_variances *b)
@@ -234,15 +223,15 @@ static bool differ(const spectrum *sums, const fl_variances *a, const fl_varianc
 /* Noiseless and dead channels would only dilute the pool. */
 static bool joins_pool(const fl_channel *channel, const spectrum *sums, const fl_variances *noise)
 {
-    return sums->lengths > 0 && fl_is_white(noise) && noise->white > channel->floor;
+    return sums->lengths > 0 && !channel->known_white && fl_is_white(noise) &&
+           noise->white > channel->floor;
 }
 
 fl_status fl_fit_dependence(fl_panel *panel, const fl_boundaries *boundaries, bool *changed)
 {
     FL_SCRATCH(scratch, panel->ctx);
-    fl_tiling tiling = {0};
-    if (boundaries)
-        FL_TRY(fl_tiling_init(&scratch, boundaries, MOST_TILES, &tiling));
+    fl_haar haar;
+    FL_TRY(fl_haar_init(&scratch, boundaries, MOST_PAIRS, &haar));
     spectrum pool = {0};
     spectrum *all = fl_scratch_take(&scratch, panel->count, sizeof *all);
     fl_variances *fits = fl_scratch_take(&scratch, panel->count, sizeof *fits);
@@ -252,16 +241,19 @@ fl_status fl_fit_dependence(fl_panel *panel, const fl_boundaries *boundaries, bo
         if (fl_should_stop(panel->ctx))
             return FL_ESTOPPED;
         fl_channel *channel = &panel->channels[c];
-        bool wary = channel->wary && (boundaries ? channel->own.segments < boundaries->segments
-                                                 : channel->own.at != NULL);
-        channel->wary = false;
-        if (wary)
-            FL_TRY(measure_warily(panel, boundaries, channel, &all[c]));
-        else
-            all[c] = measure(panel, &tiling, channel);
+        FL_SCRATCH(own_memory, panel->ctx);
+        fl_haar own;
+        bool has_own = channel->own_states > 0 ||
+                       (channel->may_have_stairs && channel->own.segments < boundaries->segments);
+        if (has_own)
+            FL_TRY(fl_haar_init(&own_memory, &channel->own, MOST_PAIRS, &own));
+        channel->may_have_stairs = false;
+        all[c] =
+            channel->is_idealised ? (spectrum){0} : measure(panel, has_own ? &own : &haar, channel);
         fits[c] = fit_spectrum(panel, &all[c], channel->floor,
-                               DEPENDENCE_COST + log((double)panel->count));
-        channel->suspect |= !fl_is_white(&fits[c]);
+                               channel->known_white ? INFINITY
+                                                    : DEPENDENCE_COST + log((double)panel->count));
+        channel->needs_model |= !fl_is_white(&fits[c]);
         for (size_t j = 0; joins_pool(channel, &all[c], &fits[c]) && j < all[c].lengths; j++) {
             pool.lengths = j < pool.lengths ? pool.lengths : j + 1;
             pool.count[j] += all[c].count[j];
@@ -274,6 +266,8 @@ fl_status fl_fit_dependence(fl_panel *panel, const fl_boundaries *boundaries, bo
     for (size_t c = 0; c < panel->count; c++) {
         fl_channel *channel = &panel->channels[c];
         double size = fits[c].white;
+        if (channel->is_idealised)
+            continue;
         if (joins_pool(channel, &all[c], &fits[c]) && !fl_is_white(&shared))
             fits[c] = (fl_variances){size * shared.white, size * shared.wave,  shared.rho,
                                      size * shared.walk,  size * shared.slope, size * shared.bend};

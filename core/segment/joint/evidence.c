@@ -56,7 +56,7 @@ bool fl_window_open(fl_joint_window *window, size_t start, size_t end)
     const fl_panel *panel = window->panel;
     fl_panel_prefetch(panel, start), fl_panel_prefetch(panel, end);
     window->start = start, window->end = end;
-    window->crest = window->first = start + window->min_length;
+    window->likeliest = window->first = start + window->min_length;
     window->last = end - window->min_length;
     if (!window->steps)
         return true;
@@ -72,7 +72,8 @@ bool fl_window_open(fl_joint_window *window, size_t start, size_t end)
         window->work += end - start;
     }
     for (size_t i = window->first; i <= window->last; i++)
-        window->crest = window->squares[i] > window->squares[window->crest] ? i : window->crest;
+        window->likeliest =
+            window->squares[i] > window->squares[window->likeliest] ? i : window->likeliest;
     return true;
 }
 
@@ -187,7 +188,7 @@ static void take_better(fl_joint_window *window, size_t place, fl_peak *peak)
 static fl_peak climb(fl_joint_window *window, fl_peak peak)
 {
     if (window->steps)
-        take_better(window, window->crest, &peak);
+        take_better(window, window->likeliest, &peak);
     for (;;) {
         size_t centre = peak.place;
         double width = 1;
@@ -227,7 +228,7 @@ fl_peak fl_window_best(fl_joint_window *window)
         take_better(window, window->last - distance, &peak);
     }
     if (window->steps)
-        take_better(window, window->crest, &peak);
+        take_better(window, window->likeliest, &peak);
     return peak.evidence > 0 ? climb(window, peak) : peak;
 }
 

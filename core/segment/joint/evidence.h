@@ -19,7 +19,7 @@ typedef struct {
     const fl_panel *panel;
     size_t start, end;
     size_t first, last; /* the places that leave min_length on each side; none if first > last */
-    size_t crest;       /* of those, the likeliest by the channels that are not white */
+    size_t likeliest;   /* of those, the likeliest by the channels that are not white */
 
     /* Private. */
     size_t min_length, work;
@@ -66,7 +66,7 @@ static inline double fl_peak_mass(const fl_peak *peak)
     return peak->evidence + peak->log_width;
 }
 
-/* Climbs from a place, or from the crest if that is better. */
+/* Climbs from a place, or from the likeliest if that is better. */
 fl_peak fl_window_climb(fl_joint_window *window, size_t place);
 
 /* The best peak of the window, by a coarse look at all of it. */

@@ -209,23 +209,24 @@ static fl_status solve_counted(tree *t, size_t segments, uint32_t *ends)
 
 /* Fills the leaves with samples from `first` on, scaled by powers of two, and returns the exponent
  * that scales the root of a cost. */
-static int fill_leaves(tree *t, const fl_samples *samples, const double *units, size_t first)
+static int fill_leaves(tree *t, const fl_panel *panel, bool standardises, size_t first)
 {
-    const fl_series *any = &samples->any.series;
     size_t p = t->channels;
     double largest = 0, heaviest = 0;
     for (size_t c = 0; c < p; c++) {
-        double probes[PROBES] = {0};
+        const fl_channel *channel = &panel->channels[c];
+        const double *row = panel->y + c * panel->n + first;
+        double unit = standardises ? channel->unit * channel->root_weight : 1, probes[PROBES] = {0};
         size_t count = 0;
         for (size_t i = 0; i < t->n && count < PROBES; i++)
-            if (!isnan(probes[count] = fl_samples_value(samples, c, first + i)))
+            if (!isnan(probes[count] = row[i]))
                 count++;
         double centre = count > 0 ? fl_low_median(count, probes) : 0;
         for (size_t i = 0; i < t->n; i++) {
-            double y = fl_samples_value(samples, c, first + i), *leaf = pool_of(t, 0, i);
-            double half = (y / 2 - centre / 2) / (units ? units[c] : 1);
+            double y = row[i], *leaf = pool_of(t, 0, i);
+            double half = (y / 2 - centre / 2) / unit;
             leaf[1 + c] = isnan(y) ? 0 : fmax(-0x1p1023, fmin(half, 0x1p1023));
-            leaf[1 + p + c] = isnan(y) ? 0 : fl_series_weight(any, first + i);
+            leaf[1 + p + c] = isnan(y) ? 0 : fl_panel_weight(panel, first + i);
             largest = fmax(largest, fabs(leaf[1 + c]));
             heaviest = fmax(heaviest, leaf[1 + p + c]);
         }
@@ -244,9 +245,8 @@ static int fill_leaves(tree *t, const fl_samples *samples, const double *units, 
 }
 
 /* Writes the ends of a group of t->n samples, counted from its first. */
-static fl_status solve_group(tree *t, const fl_samples *samples,
-                             const fl_joint_objective *objective, size_t first, uint32_t *ends,
-                             size_t *segments)
+static fl_status solve_group(tree *t, const fl_panel *panel, bool standardises, double root_penalty,
+                             size_t first, uint32_t *ends, size_t *segments)
 {
     FL_SCRATCH(scratch, t->ctx);
     t->pools = fl_scratch_take(&scratch, 2 * t->n + LEVELS + 3, pool_size(t) * sizeof(double));
@@ -254,35 +254,36 @@ static fl_status solve_group(tree *t, const fl_samples *samples,
     if (!t->pools || !t->least)
         return FL_ENOMEM;
     t->spare = t->pools + 2 * t->n * pool_size(t);
-    int shift = fill_leaves(t, samples, objective->units, first);
+    int shift = fill_leaves(t, panel, standardises, first);
     for (size_t level = 1; t->n >> level > 0; level++) {
         t->first_node[level] = t->first_node[level - 1] + (t->n >> (level - 1));
         for (size_t block = 0; block < t->n >> level; block++)
             join(t, pool_of(t, level - 1, 2 * block), pool_of(t, level - 1, 2 * block + 1),
                  pool_of(t, level, block));
     }
-    if ((*segments = objective->n_segments) > 0)
+    if ((*segments = panel->options->n_segments) > 0)
         return solve_counted(t, *segments, ends);
     /* This is beyond any sum of squares. */
-    double root = fmin(ldexp(objective->root_penalty, shift), ldexp(1, LARGEST_EXPONENT + 32));
+    double root = fmin(ldexp(root_penalty, shift), ldexp(1, LARGEST_EXPONENT + 32));
     solution found;
     FL_TRY(solve_penalised(t, root * root, ends, &found));
     *segments = found.segments;
     return FL_OK;
 }
 
-fl_status fl_joint_exact(const fl_context *ctx, const fl_samples *samples,
-                         const fl_joint_objective *objective, fl_boundaries *boundaries)
+fl_status fl_joint_exact(const fl_panel *panel, bool standardises, double root_penalty,
+                         fl_boundaries *boundaries)
 {
-    const fl_series *any = &samples->any.series;
-    tree t = {.ctx = ctx, .channels = samples->sent->count, .min_length = objective->min_length};
+    fl_series row = fl_panel_row(panel, 0), *any = &row;
+    tree t = {
+        .ctx = panel->ctx, .channels = panel->count, .min_length = panel->options->min_length};
     boundaries->segments = boundaries->at[0] = 0;
     for (size_t g = 0; g < any->n_groups; g++) {
         size_t first = fl_group_start(any, g), segments = 1;
         uint32_t *ends = boundaries->at + boundaries->segments + 1;
         ends[0] = (uint32_t)(t.n = fl_group(any, g).n);
-        if (t.n / 2 >= t.min_length && objective->n_segments != 1)
-            FL_TRY(solve_group(&t, samples, objective, first, ends, &segments));
+        if (t.n / 2 >= t.min_length && panel->options->n_segments != 1)
+            FL_TRY(solve_group(&t, panel, standardises, root_penalty, first, ends, &segments));
         for (size_t k = 0; k < segments; k++)
             ends[k] += (uint32_t)first;
         boundaries->segments += segments;

@@ -3,17 +3,11 @@
 #ifndef FL_JOINT_EXACT_H
 #define FL_JOINT_EXACT_H
 
-#include "core/segment/joint/samples.h"
+#include "core/segment/joint/panel.h"
 
-typedef struct {
-    /* Each channel's residuals are divided by its unit, which is positive. NULL means 1. */
-    const double *units;
-    double root_penalty; /* the penalty's square root, which cannot overflow as the penalty can */
-    size_t n_segments;   /* if not 0, so many in each group, which has room for them */
-    size_t min_length;
-} fl_joint_objective;
-
-fl_status fl_joint_exact(const fl_context *ctx, const fl_samples *samples,
-                         const fl_joint_objective *objective, fl_boundaries *boundaries);
+/* If `standardises`, each channel of the screened panel is divided by its sigma. The penalty comes
+ * as its square root, which cannot overflow, and is unused if the options have n_segments. */
+fl_status fl_joint_exact(const fl_panel *panel, bool standardises, double root_penalty,
+                         fl_boundaries *boundaries);
 
 #endif

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "core/base/random.h"
-#include "core/segment/joint/prepare.h"
+#include "core/segment/joint/channel.h"
+#include "core/segment/joint/haar.h"
 #include "core/segment/joint/stairs.h"
-#include "core/segment/joint/tiles.h"
 
 /* The largest singular value of m by p standard normals is near sqrt(m) + sqrt(p), and seldom
  * beyond that by this much. */
@@ -22,8 +22,8 @@ static const double LEAST_SIGMA = 0.3;
 /* A missing sample is filled in from so many on each side. */
 enum { NEARBY = 8 };
 enum {
-    MOST_TILES = 512,
-    FEWEST_TILES = 6,
+    MOST_PAIRS = 512,
+    FEWEST_PAIRS = 6,
     POWER_ROUNDS = 12,
     REGRESSIONS = 2,
     MOST_FACTORS = 64,
@@ -32,8 +32,8 @@ enum {
 
 typedef struct {
     const fl_panel *panel;
-    fl_tiling tiling;
-    double *coefficients[FL_TILE_LENGTHS]; /* a row for each channel; 0 where it has none */
+    fl_haar haar;
+    double *coefficients[FL_HAAR_LENGTHS]; /* a row for each channel; 0 where it has none */
     double *standard, *scores, *sizes;     /* scratch for one length */
     double *work;                          /* three values a channel */
     bool *is_factor, *is_mixed;
@@ -71,7 +71,7 @@ static void find_scores(analysis *a, size_t m, const double *loadings, const dou
 /* Scales the rows to a mean square of 1, and returns how many are not 0. */
 static size_t standardise(analysis *a, size_t j)
 {
-    size_t m = a->tiling.count[j], live = 0;
+    size_t m = a->haar.count[j], live = 0;
     for (size_t c = 0; c < a->panel->count; c++) {
         const double *row = a->coefficients[j] + c * m;
         double *out = a->standard + c * m, size = sqrt(dot(m, row, row) / (double)m);
@@ -89,8 +89,8 @@ static size_t standardise(analysis *a, size_t j)
 /* Finds the first component by the power method, and returns how far it is beyond noise. */
 static double first_component(analysis *a, size_t j, double *loadings)
 {
-    size_t m = a->tiling.count[j], p = a->panel->count, live = standardise(a, j);
-    if (m < FEWEST_TILES || live < 2)
+    size_t m = a->haar.count[j], p = a->panel->count, live = standardise(a, j);
+    if (m < FEWEST_PAIRS || live < 2)
         return 0;
     fl_random random = fl_random_stream(j, p);
     for (size_t c = 0; c < p; c++)
@@ -118,14 +118,14 @@ static double regress(analysis *a, size_t shortest, double least, const factor *
            largest = 0;
     for (size_t c = 0; c < p; c++)
         products[c] = squares[c] = 0, own[c] = 1;
-    for (size_t j = shortest; j < a->tiling.lengths; j++) {
-        size_t m = a->tiling.count[j];
+    for (size_t j = shortest; j < a->haar.lengths; j++) {
+        size_t m = a->haar.count[j];
         find_scores(a, m, v, a->coefficients[j]);
         double size = dot(m, a->scores, a->scores);
         for (size_t c = 0; c < p; c++) {
             const double *row = a->coefficients[j] + c * m;
             double product = dot(m, row, a->scores);
-            /* The channel's own variance at this length; with few tiles, much that of the last. */
+            /* The channel's own variance at this length; with few pairs, much that of the last. */
             double rest = dot(m, row, row) - (size > 0 ? product * product / size : 0);
             own[c] = fmax((rest + 2 * own[c]) / (double)(m + 1), 1);
             products[c] += product / own[c];
@@ -164,7 +164,7 @@ static fl_status find_factor(analysis *a, factor *f, bool *found)
 {
     size_t p = a->panel->count, length = 0;
     double strongest = BEYOND_NOISE, *v = f->loadings;
-    for (size_t j = 0; j < a->tiling.lengths; j++) {
+    for (size_t j = 0; j < a->haar.lengths; j++) {
         if (fl_should_stop(a->panel->ctx))
             return FL_ESTOPPED;
         double strength = first_component(a, j, a->work);
@@ -204,8 +204,8 @@ static void reflect(const factor *f, size_t p, size_t n, double *rows)
 static void remove_from_coefficients(analysis *a, const factor *f)
 {
     size_t p = a->panel->count;
-    for (size_t j = 0; j < a->tiling.lengths; j++) {
-        size_t m = a->tiling.count[j];
+    for (size_t j = 0; j < a->haar.lengths; j++) {
+        size_t m = a->haar.count[j];
         double *rows = a->coefficients[j], *pivot = rows + f->pivot * m;
         find_scores(a, m, f->loadings, rows);
         add_multiple(m, 1, a->scores, pivot);
@@ -283,17 +283,18 @@ static fl_status remove_from_samples(const fl_panel *panel, const fl_boundaries 
 static fl_status start_analysis(fl_scratch *scratch, const fl_boundaries *boundaries, analysis *a)
 {
     size_t p = a->panel->count;
-    FL_TRY(fl_tiling_init(scratch, boundaries, MOST_TILES, &a->tiling));
+    FL_TRY(fl_haar_init(scratch, boundaries, MOST_PAIRS, &a->haar));
     size_t most = 0;
-    for (size_t j = 0; j < a->tiling.lengths; j++) {
-        size_t m = a->tiling.count[j];
+    for (size_t j = 0; j < a->haar.lengths; j++) {
+        size_t m = a->haar.count[j];
         double *out = a->coefficients[j] = fl_scratch_take(scratch, p * m, sizeof *out);
         if (!out)
             return FL_ENOMEM;
         for (size_t c = 0; c < p; c++)
-            for (const fl_tile *tile = a->tiling.tiles[j]; tile < a->tiling.tiles[j] + m; tile++) {
+            for (const fl_block_pair *pair = a->haar.pairs[j]; pair < a->haar.pairs[j] + m;
+                 pair++) {
                 fl_contrast contrast =
-                    fl_contrast_of(&a->panel->channels[c], tile->start, tile->middle, tile->end);
+                    fl_contrast_of(&a->panel->channels[c], pair->start, pair->middle, pair->end);
                 *out++ = contrast.size * sqrt(contrast.weight);
             }
         most = m > most ? m : most;
@@ -330,13 +331,15 @@ static fl_status remove_factor(fl_scratch *scratch, const fl_boundaries *boundar
 }
 
 static fl_status pack(const fl_panel *rotated, const fl_series *row,
-                      const fl_boundaries *boundaries, fl_channel *channel)
+                      const fl_boundaries *boundaries, bool is_factor, fl_channel *channel)
 {
     FL_SCRATCH(scratch, rotated->ctx);
     fl_observed observed;
-    FL_TRY(fl_observe_row(&scratch, row, &observed));
-    FL_TRY(fl_channel_screen(rotated, &observed, LEAST_SIGMA, true, channel));
-    if (fl_channel_leans(rotated, boundaries, channel))
+    FL_TRY(fl_observe(&scratch, *row, &observed));
+    FL_TRY(fl_channel_screen(rotated, &observed, LEAST_SIGMA, channel));
+    /* What channels share may be a curve, or jumps that were too faint or fast for the search. */
+    channel->may_have_stairs = fl_channel_leans(rotated, boundaries, channel);
+    if (channel->may_have_stairs || is_factor)
         FL_TRY(fl_channel_find_jumps(rotated, &observed, channel));
     return fl_should_stop(rotated->ctx) ? FL_ESTOPPED : FL_OK;
 }
@@ -370,10 +373,10 @@ fl_status fl_separate_factors(const fl_panel *panel, const fl_boundaries *bounda
         fl_series row = {n, rows + c * n, a.weights + c * n, panel->n_groups, panel->group_start};
         fl_channel *channel = &rotated->channels[c];
         if (a.is_mixed[c]) {
-            FL_TRY(pack(rotated, &row, boundaries, channel));
-            for (size_t j = 0; a.is_factor[c] && j < a.tiling.lengths; j++) {
-                const double *scores = a.coefficients[j] + c * a.tiling.count[j];
-                channel->factor_squares += dot(a.tiling.count[j], scores, scores) /
+            FL_TRY(pack(rotated, &row, boundaries, a.is_factor[c], channel));
+            for (size_t j = 0; a.is_factor[c] && j < a.haar.lengths; j++) {
+                const double *scores = a.coefficients[j] + c * a.haar.count[j];
+                channel->factor_squares += dot(a.haar.count[j], scores, scores) /
                                            pow(channel->unit * channel->root_weight, 2);
             }
         } else {

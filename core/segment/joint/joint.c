@@ -1,43 +1,24 @@
 #include "core/segment/joint/joint.h"
 
-#include "core/segment/joint/job.h"
+#include <string.h>
+
+#include "core/segment/joint/boundaries.h"
+#include "core/segment/joint/channel.h"
 #include "core/segment/joint/jumps.h"
-#include "core/segment/joint/prepare.h"
+#include "core/segment/joint/plain.h"
 #include "core/segment/joint/table.h"
-#include "core/segment/readings/readings.h"
 #include "core/segment/segment.h"
 
-static bool is_valid(const fl_channels *channels, const fl_segment_options *options)
+static bool is_valid(const fl_series *series, size_t count, const fl_segment_options *options)
 {
-    size_t n = channels->layout->n;
-    if (channels->count == 0 || channels->count > FL_MAX_CHANNELS || n == 0 ||
-        n > FL_MAX_SAMPLES / channels->count)
+    if (count == 0 || count > FL_MAX_CHANNELS || series->n > FL_MAX_SAMPLES / count ||
+        (count > 1 && options->changes != FL_CHANGE_LEVEL) ||
+        isfinite(options->outlier_threshold) ||
+        (fl_selects_plain(options) && options->strictness != 1))
         return false;
-    if (options->model.states > 0 || options->changes != FL_CHANGE_LEVEL ||
-        isfinite(options->outlier_threshold))
-        return false;
-    for (size_t i = 0; options->model.noise == FL_NOISE_COUNTS && i < channels->count * n; i++)
-        if (channels->y[i] < 0 && (!channels->w || channels->w[i % n] > 0))
-            return false;
-    return true;
-}
-
-/* The options' other rules are those of fl_segment, which judges them on a signal of one sample. */
-static fl_status check_options(const fl_context *ctx, fl_segment_options options)
-{
-    double y = 0, x;
-    fl_series one = fl_series_of(1, &y, NULL);
-    options.n_segments = options.n_segments > 0;
-    options.positions = NULL;
-    options.wants = 0;
-    return fl_segment(ctx, &one, &options, &x, NULL);
-}
-
-static bool has_room(const fl_series *any, const fl_segment_options *options)
-{
-    for (size_t g = 0; g < any->n_groups; g++)
-        if (options->n_segments > 1 &&
-            options->n_segments > fl_group(any, g).n / options->min_length)
+    fl_series row = *series;
+    for (size_t c = 0; c < count; c++, row.y += row.n)
+        if (!fl_segment_accepts(&row, options))
             return false;
     return true;
 }
@@ -45,102 +26,69 @@ static bool has_room(const fl_series *any, const fl_segment_options *options)
 static fl_status screen_channel(void *shared, size_t c, size_t worker)
 {
     (void)worker;
-    fl_joint_job *j = shared;
-    FL_SCRATCH(scratch, j->panel.ctx);
+    fl_panel *panel = shared;
+    FL_SCRATCH(scratch, panel->ctx);
     fl_observed observed;
-    fl_channel *channel = &j->panel.channels[c];
-    FL_TRY(fl_observe(&scratch, &j->samples, c, &observed));
-    FL_TRY(fl_channel_screen(&j->panel, &observed, 0, !fl_selects_plain(j->options), channel));
-    channel->suspect |= !fl_allows_plain(j->options);
-    return FL_OK;
+    FL_TRY(fl_observe(&scratch, fl_panel_row(panel, c), &observed));
+    return fl_channel_screen(panel, &observed, 0, &panel->channels[c]);
 }
 
-/* Time passes as it would for one channel that had all the samples. */
-static fl_status read_clock(fl_joint_job *j)
+static fl_status fit(fl_scratch *scratch, fl_panel *panel, fl_panel *rotated, double *x,
+                     fl_segmentation *fits)
 {
-    const fl_series *any = &j->samples.any.series;
-    if (!j->options->positions && !j->samples.any.sorted_index)
-        return FL_OK;
-    fl_segment_options options = fl_segment_defaults();
-    options.model.noise = FL_NOISE_INDEPENDENT;
-    options.positions = any->y;
-    options.period = j->options->period;
-    fl_series positions = *any;
-    positions.w = NULL;
-    fl_readings readings;
-    FL_TRY(fl_readings_init(j->scratch, &positions, &options, 1, (fl_repeats){1, true}, &readings));
-    j->panel.time = readings.view.time;
-    return FL_OK;
-}
-
-static fl_status start_panel(fl_joint_job *j)
-{
-    const fl_series *any = &j->samples.any.series;
-    fl_model_name fixed = j->options->model;
-    bool plain = fl_selects_plain(j->options);
-    bool *starts_group = fl_scratch_zeroed(j->scratch, any->n + 1, sizeof *starts_group);
-    j->boundaries.at = fl_scratch_take(j->scratch, any->n + 1, sizeof *j->boundaries.at);
-    if (!starts_group || !j->boundaries.at)
+    const fl_segment_options *options = panel->options;
+    fl_boundaries boundaries = {0, fl_scratch_take(scratch, panel->n + 1, sizeof *boundaries.at)};
+    if (!boundaries.at)
         return FL_ENOMEM;
-    for (size_t g = 0; g <= any->n_groups; g++)
-        starts_group[fl_group_start(any, g)] = true;
-    j->panel = (fl_panel){.ctx = j->scratch->ctx,
-                          .n = any->n,
-                          .count = j->samples.sent->count,
-                          .n_groups = any->n_groups,
-                          .group_start = any->group_start,
-                          .starts_group = starts_group,
-                          .may_correlate = !plain && (fixed.noise == FL_NOISE_AUTO ||
-                                                      fixed.noise == FL_NOISE_CORRELATED),
-                          .may_drift = !plain && fixed.baseline != FL_BASELINE_FLAT,
-                          .must_correlate = fixed.noise == FL_NOISE_CORRELATED,
-                          .must_drift = fixed.baseline == FL_BASELINE_DRIFT};
-    FL_TRY(fl_panel_reserve(&j->panel));
-    FL_TRY(fl_parallel_for(j->panel.ctx, j->panel.count, screen_channel, j));
-    return plain ? FL_OK : read_clock(j);
-}
-
-static fl_status fit(fl_joint_job *j, const fl_channels *channels, fl_joint_fit *result)
-{
-    const fl_segment_options *options = j->options;
-    bool jumps = options->wants & FL_WANT_JUMPS;
-    FL_TRY(fl_samples_init(j->scratch, channels, options->positions, &j->samples));
-    if (!has_room(&j->samples.any.series, options))
-        return FL_EINVAL;
-    FL_TRY(start_panel(j));
-    result->penalty = result->objective = NAN;
+    FL_TRY(fl_parallel_for(panel->ctx, panel->count, screen_channel, panel));
+    double penalty = NAN;
+    fl_joint_states states = {0};
     if (fl_selects_plain(options)) {
-        FL_TRY(fl_joint_fit_plain(j, jumps, result));
+        FL_TRY(fl_joint_fit_plain(panel, &boundaries, &penalty));
     } else {
-        FL_TRY(fl_joint_find_boundaries(j));
-        FL_TRY(fl_joint_tabulate(&j->panel, &j->samples, &j->boundaries, jumps, j->x, result));
+        FL_TRY(fl_joint_find_boundaries(panel, x, rotated, &boundaries));
+        FL_TRY(fl_joint_find_states(scratch, panel, rotated, x, &boundaries, &states));
     }
-    if (!jumps)
-        return FL_OK;
-    FL_TRY(
-        fl_weigh_jumps(fl_searched_panel(j), options->min_length, &j->boundaries, &result->jumps));
-    uint32_t *columns[] = {result->jumps.index, result->jumps.low, result->jumps.high};
-    for (size_t column = 0; column < 3; column++)
-        for (size_t k = 0; k < result->jumps.count; k++)
-            columns[column][k] =
-                (uint32_t)fl_signal_sorted_index(&j->samples.any, columns[column][k]);
+    bool recurs = states.markov.count > 0;
+    const fl_panel *searched = rotated->channels && !recurs ? rotated : panel;
+    size_t found = boundaries.segments;
+    /* A further jump within a dwell would have no size. */
+    double strictness = recurs ? fmax(options->strictness, 1) : options->strictness;
+    FL_TRY(fl_select_jumps(panel, searched, strictness, &boundaries));
+    if (options->wants & FL_WANT_JUMPS) {
+        FL_TRY(
+            fl_jumps_reserve(panel->ctx, boundaries.segments - panel->n_groups, 1, &fits->jumps));
+        FL_TRY(fl_weigh_jumps(searched, &boundaries, &fits->jumps));
+        if (recurs)
+            FL_TRY(fl_joint_weigh_switches(panel, &boundaries, &states, &fits->jumps));
+    }
+    FL_TRY(fl_joint_tabulate(panel, &boundaries, &states, x, fits));
+    if (fl_selects_plain(options) && boundaries.segments == found)
+        fl_joint_price(panel, x, penalty, fits);
     return FL_OK;
 }
 
-fl_status fl_segment_joint(const fl_context *ctx, const fl_channels *channels,
-                           const fl_segment_options *options, double *x, fl_joint_fit *result)
+fl_status fl_segment_joint(const fl_context *ctx, const fl_series *series, size_t count,
+                           const fl_segment_options *options, double *x, fl_segmentation *fits)
 {
-    *result = (fl_joint_fit){0};
-    if (!is_valid(channels, options))
+    memset(fits, 0, count * sizeof *fits);
+    if (!is_valid(series, count, options))
         return FL_EINVAL;
-    FL_TRY(check_options(ctx, *options));
+    if (count == 1 && !fl_selects_plain(options)) {
+        fl_segment_options alone = *options;
+        alone.wants &= options->changes & FL_CHANGE_NOISE ? ~0U : ~(unsigned)FL_WANT_SIGMAS;
+        fl_status status = fl_segment(ctx, series, &alone, x, fits);
+        fits->penalty = fits->outlier_threshold = fits->objective = NAN;
+        return status;
+    }
     FL_SCRATCH(scratch, ctx);
-    fl_joint_job j = {.scratch = &scratch, .options = options, .x = x};
-    fl_status status = fit(&j, channels, result);
-    fl_panel_release(&j.rotated);
-    fl_panel_release(&j.panel);
-    fl_signal_release(ctx, &j.samples.any);
-    if (status != FL_OK)
-        fl_joint_fit_free(ctx, result);
+    fl_panel panel, rotated = {0};
+    fl_status status = fl_panel_init(&scratch, series, count, options, &panel);
+    if (status == FL_OK)
+        status = fit(&scratch, &panel, &rotated, x, fits);
+    fl_panel_release(&rotated);
+    fl_panel_release(&panel);
+    for (size_t c = 0; status != FL_OK && c < count; c++)
+        fl_segmentation_free(ctx, &fits[c]);
     return status;
 }

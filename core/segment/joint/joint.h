@@ -4,9 +4,15 @@
 #ifndef FL_JOINT_H
 #define FL_JOINT_H
 
-#include "core/segment/joint/channels.h"
+#include "core/segment/base/options.h"
 
-/* Writes the levels to x, as `count` rows of layout->n sorted samples, and the rest to *result.
+enum { FL_MAX_CHANNELS = 10000 };
+
+/* series->y holds `count` rows of series->n values, at most FL_MAX_SAMPLES in all. A value is NAN
+ * where its channel is missing, but some channel has each sample. Writes the levels to x, in rows
+ * as y is, and the rest to a segmentation for each channel. These have the same ends, states and
+ * rates, and the same places and probabilities of jumps. Where a channel has no inlier, it keeps
+ * the level before (or else after) and the error is NAN. So is the level if its group has none.
  * Time and memory are near linear in the number of values.
  *
  * Options that select the plain model give the exact minimiser, for each group, of
@@ -14,23 +20,16 @@
  *     sum over channels of sum w[i] (y[i] - x[i])^2 + penalty * jumps,
  *
  * whose loss is squared even if no threshold is given. An omitted penalty suits `sigma`; if that
- * and n_segments are omitted too, each channel is first divided by its own sigma. Time is near
- * linear if the penalty is over about three variances for each channel, and n_segments is a count
- * that some penalty gives. Otherwise it is up to quadratic in a segment's length, and after about
- * 20 seconds' work the status is FL_ETOOSLOW.
+ * and n_segments are omitted too, each channel is first divided by its own sigma. FL_ETOOSLOW past
+ * the limit in exact.h. With other options, one channel gets the fit of fl_segment, but for its
+ * penalty and objective.
  *
- * `min_jump` is met by any one channel, in its own unit, and `min_length` counts the samples that
- * any channel has.
+ * `min_jump` is met by any one channel, in its own unit. FL_WANT_SIGMAS has no effect.
  *
- * Unless the model is plain, an event of one or two samples is taken for wild samples.
- *
- * FL_EINVAL as for fl_segment, if no channel has a sample, past the limits above, and for what is
- * not offered:
- *   - a count of `states`;
- *   - `changes` other than the level alone;
- *   - a finite `outlier_threshold`.
- * Of `wants`, only FL_WANT_JUMPS has an effect. */
-fl_status fl_segment_joint(const fl_context *ctx, const fl_channels *channels,
-                           const fl_segment_options *options, double *x, fl_joint_fit *result);
+ * FL_EINVAL as for fl_segment, past the limits above, and for what is not offered:
+ *   - `changes` other than the level alone, in several channels;
+ *   - a finite `outlier_threshold`, or a `strictness` with the plain model. */
+fl_status fl_segment_joint(const fl_context *ctx, const fl_series *series, size_t count,
+                           const fl_segment_options *options, double *x, fl_segmentation *fits);
 
 #endif

@@ -20,11 +20,11 @@ typedef struct {
     fl_peak peak;
 } posterior;
 
-static fl_status start_posterior(fl_scratch *scratch, const fl_panel *panel, size_t min_length,
-                                 posterior *p)
+static fl_status start_posterior(fl_scratch *scratch, const fl_panel *panel, posterior *p)
 {
     p->mass = fl_scratch_take(scratch, panel->n, sizeof *p->mass);
-    return p->mass ? fl_window_init(scratch, panel, min_length, &p->window) : FL_ENOMEM;
+    return p->mass ? fl_window_init(scratch, panel, panel->options->min_length, &p->window)
+                   : FL_ENOMEM;
 }
 
 /* Of boundary k, given the others. */
@@ -55,11 +55,11 @@ static fl_status find_posterior(posterior *p, const fl_boundaries *boundaries, s
     return fl_window_should_stop(window) ? FL_ESTOPPED : FL_OK;
 }
 
-fl_status fl_centre_jumps(const fl_panel *panel, size_t min_length, fl_boundaries *boundaries)
+fl_status fl_centre_jumps(const fl_panel *panel, fl_boundaries *boundaries)
 {
     FL_SCRATCH(scratch, panel->ctx);
     posterior p;
-    FL_TRY(start_posterior(&scratch, panel, min_length, &p));
+    FL_TRY(start_posterior(&scratch, panel, &p));
     for (size_t k = 1; k < boundaries->segments; k++) {
         if (panel->starts_group[boundaries->at[k]])
             continue;
@@ -81,12 +81,12 @@ static double log_rate_of(const fl_panel *panel, const fl_boundaries *boundaries
     return fl_log_rate(panel, boundaries->segments - panel->n_groups);
 }
 
-fl_status fl_weigh_jumps(const fl_panel *panel, size_t min_length, const fl_boundaries *boundaries,
+fl_status fl_weigh_jumps(const fl_panel *panel, const fl_boundaries *boundaries,
                          const fl_jumps *jumps)
 {
     FL_SCRATCH(scratch, panel->ctx);
     posterior p;
-    FL_TRY(start_posterior(&scratch, panel, min_length, &p));
+    FL_TRY(start_posterior(&scratch, panel, &p));
     const uint32_t *at = boundaries->at;
     double rate = log_rate_of(panel, boundaries);
     fl_peak before = {0};
@@ -215,10 +215,11 @@ static fl_status add_faint_jumps(selection *s, const fl_segment_options *options
     }
 }
 
-fl_status fl_select_jumps(const fl_panel *panel, const fl_panel *searched,
-                          const fl_segment_options *options, fl_boundaries *boundaries)
+fl_status fl_select_jumps(const fl_panel *panel, const fl_panel *searched, double strictness,
+                          fl_boundaries *boundaries)
 {
-    if (options->strictness == 1 && options->min_jump == 0)
+    const fl_segment_options *options = panel->options;
+    if (strictness == 1 && options->min_jump == 0)
         return FL_OK;
     FL_SCRATCH(scratch, panel->ctx);
     size_t count = boundaries->segments;
@@ -232,21 +233,21 @@ fl_status fl_select_jumps(const fl_panel *panel, const fl_panel *searched,
         return FL_ENOMEM;
     memcpy(found.at, boundaries->at, (count + 1) * sizeof *found.at);
     posterior p;
-    FL_TRY(start_posterior(&scratch, searched, options->min_length, &p));
+    FL_TRY(start_posterior(&scratch, searched, &p));
     FL_TRY(fl_window_init(&scratch, panel, options->min_length, &s.own));
-    for (size_t k = 1; options->strictness > 1 && k < count; k++)
+    for (size_t k = 1; strictness > 1 && k < count; k++)
         if (!panel->starts_group[found.at[k]]) {
             FL_TRY(find_posterior(&p, &found, k));
             s.log_width[k] = p.peak.log_width;
         }
     s.searched = p.window;
-    if (options->strictness > 1)
-        FL_TRY(thin(&s, evidence_between, options->strictness, dropped));
+    if (strictness > 1)
+        FL_TRY(thin(&s, evidence_between, strictness, dropped));
     if (options->min_jump > 0)
         FL_TRY(thin(&s, change_between, options->min_jump, dropped));
     boundaries->segments = 0;
     for (size_t k = 0; k < count; k++) {
-        if (options->strictness < 1)
+        if (strictness < 1)
             FL_TRY(add_faint_jumps(&s, options, found.at[k], found.at[k + 1], s.ends, boundaries));
         if (!dropped[k + 1])
             boundaries->at[++boundaries->segments] = found.at[k + 1];

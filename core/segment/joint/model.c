@@ -1,17 +1,19 @@
-/* A channel's own model says what its readings are, which of them are wild, how their noise changes
- * in size, and what cycle or filter they passed through. Its wave and drift are not taken over: by
- * itself, a channel takes faint jumps for those. */
-
+/* A channel's own model says what its readings are, which of them are outliers, how their noise
+ * changes in size, and what cycle or filter they passed through. Its wave and drift are not taken
+ * over: by itself, a channel takes faint jumps for those.
+ *
+ * Some real signals fit no model, and their reports keep only what a person would call steps. The
+ * joint search would undo that. So it is tried on the channel alone, and if it disagrees with the
+ * report, the channel is idealised: the search sees the reported levels and nothing else. */
 #include <string.h>
 
-#include "core/segment/choice/long.h"
-#include "core/segment/joint/prepare.h"
+#include "core/segment/joint/channel.h"
+#include "core/segment/joint/dependence.h"
+#include "core/segment/joint/jumps.h"
+#include "core/segment/joint/search.h"
 #include "core/segment/model/low_pass.h"
-#include "core/segment/model/parts.h"
-#include "core/segment/report/report.h"
 #include "core/segment/report/traits.h"
 #include "core/segment/segment.h"
-#include "core/signal/noise.h"
 
 /* In sigmas from the level. Such a reading is on an edge, if it is no outlier. */
 static const double OFF_LEVEL = 4;
@@ -20,98 +22,51 @@ static const double OFF_LEVEL = 4;
 static const double EDGE_PULL = 0.5;
 /* The chance of such a run in all channels, below which it is an event. */
 static const double SELDOM = 0.01;
+/* Two fits disagree if one has so many sure jumps, plus this share, that the other lacks; or if the
+ * search lacks that share of the reported jumps that are so many sigmas tall. */
+static const double SURE = 0.999, SPARE_JUMPS = 2, SPARE_SHARE = 0.1, TOWERING = 20;
+/* In samples: between the intervals of one jump in two fits, and the most that an idealised jump
+ * can move. */
+enum { NEAR = 3, LOOSEST = 8 };
+/* More than the stairs of a gentle curve. */
+enum { MANY_JUMPS = 10 };
 
 typedef struct {
-    fl_series series;
-    fl_segment_options options;
-    const double *slow; /* a cycle that was taken off the series beforehand; or NULL */
-
+    const fl_observed *observed;
     fl_readings readings;
-    fl_choice choice;
+    fl_account account;
     fl_segmentation report;
 } own_fit;
-
-/* An excerpt shows too little of a slow cycle, so that is taken from the channel's whole fit. */
-static fl_status take_off_slow_cycle(fl_scratch *scratch, own_fit *own)
-{
-    size_t n = own->series.n;
-    double *y = fl_scratch_take(scratch, n, 2 * sizeof *y), *slow = y + n;
-    if (!y)
-        return FL_ENOMEM;
-    fl_segmentation whole;
-    FL_TRY(fl_segment(scratch->ctx, &own->series, &own->options, y, &whole));
-    for (size_t i = 0; i < n; i++) {
-        slow[i] = whole.baseline ? whole.baseline[i] : 0;
-        y[i] = own->series.y[i] - slow[i];
-    }
-    own->series.y = y;
-    own->slow = slow;
-    own->options.period = 0;
-    own->options.model.baseline = FL_BASELINE_FLAT;
-    /* What is left is no counts any more. */
-    if (own->options.model.noise == FL_NOISE_COUNTS)
-        own->options.model.noise = FL_NOISE_UNEVEN;
-    fl_segmentation_free(scratch->ctx, &whole);
-    return FL_OK;
-}
-
-static fl_status fit_alone(fl_scratch *scratch, own_fit *own)
-{
-    const fl_context *ctx = scratch->ctx;
-    double sigma, *x = fl_scratch_take(scratch, own->series.n, sizeof *x);
-    if (!x)
-        return FL_ENOMEM;
-    fl_repeats repeats = {1, true};
-    fl_view *whole = &own->readings.view, excerpt;
-    if (own->options.model.noise != FL_NOISE_INDEPENDENT)
-        FL_TRY(fl_find_repeats(ctx, &own->series, &repeats));
-    FL_TRY(fl_noise_sigma(ctx, &own->series, &sigma));
-    FL_TRY(fl_readings_init(scratch, &own->series, &own->options, sigma, repeats, &own->readings));
-    FL_TRY(fl_excerpt(scratch, whole, FL_NOWHERE, &excerpt));
-    bool is_long = excerpt.series.n < whole->series.n;
-    double period = own->options.period / own->readings.spacing;
-    if (is_long && period > FL_STRETCH / 4.0) {
-        FL_TRY(take_off_slow_cycle(scratch, own));
-        return fit_alone(scratch, own);
-    }
-    FL_TRY(fl_choose(scratch, &excerpt, own->options.model, period, &own->choice));
-    bool misfit = own->choice.floor > whole->floor;
-    whole->floor = own->choice.floor;
-    if (is_long) {
-        FL_TRY(fl_extend(scratch, whole, &excerpt, &own->choice.account));
-        FL_TRY(fl_decode_whole(ctx, whole, NULL, &own->choice.account));
-    }
-    return fl_report(ctx, &own->series, &own->readings, &own->choice, misfit, &own->options, x,
-                     &own->report);
-}
 
 /* Until a channel has a step to show which it is, a filter of one tap is only a wave. */
 static bool has_slow_edges(const own_fit *own)
 {
-    const fl_model *model = &own->choice.account.model;
+    const fl_model *model = &own->account.model;
     size_t order = fl_model_response(model).order;
-    return order > 1 || (order == 1 && own->report.n_segments > own->series.n_groups);
+    return order > 1 || (order == 1 && own->report.n_segments > own->observed->series.n_groups);
+}
+
+/* Whether the drift is taken off beforehand. It is sure beneath states, and it holds any slow
+ * cycle. */
+static bool knows_drift(const own_fit *own, const fl_channel *channel)
+{
+    const fl_model *model = &own->account.model;
+    return fl_has(model, FL_DRIFTS) &&
+           (channel->is_idealised || model->recurring ||
+            (fl_has(model, FL_SPLINE) && own->report.model.name.baseline == FL_BASELINE_CYCLE));
 }
 
 static fl_status reserve_columns(const own_fit *own, size_t n, fl_channel *channel)
 {
-    const fl_model *model = &own->choice.account.model;
+    const fl_model *model = &own->account.model;
     double **columns[] = {&channel->known, &channel->transient, &channel->scale};
-    bool needed[] = {own->slow || fl_has(model, FL_CYCLE | FL_SPLINE), has_slow_edges(own),
+    bool needed[] = {fl_has(model, FL_CYCLE) || knows_drift(own, channel), has_slow_edges(own),
                      fl_has(model, FL_UNEVEN)};
     for (size_t k = 0; k < sizeof needed; k++)
-        if (needed[k] && !(*columns[k] = fl_scratch_zeroed(&channel->memory, n, sizeof(double))))
+        if (needed[k] && !*columns[k] &&
+            !(*columns[k] = fl_scratch_zeroed(&channel->memory, n, sizeof(double))))
             return FL_ENOMEM;
-    channel->spared = fl_scratch_zeroed(&channel->memory, n, sizeof *channel->spared);
-    return channel->spared ? FL_OK : FL_ENOMEM;
-}
-
-/* The part of the baseline that no test of a jump has to allow for. */
-static double known_baseline(const fl_account *account, size_t r)
-{
-    bool spline =
-        fl_has(&account->model, FL_SPLINE) && !fl_has(&account->model, FL_WALK | FL_SLOPE);
-    return fl_account_cycle(account, r) + (spline ? account->drift[r] : 0);
+    return FL_OK;
 }
 
 /* Undoes the filter, which puts each step where it starts, and then moves it to where it is
@@ -119,7 +74,7 @@ static double known_baseline(const fl_account *account, size_t r)
 static void sharpen(const own_fit *own, double *y)
 {
     const fl_view *view = &own->readings.view;
-    const fl_model *model = &own->choice.account.model;
+    const fl_model *model = &own->account.model;
     size_t delay = fl_traits_of(model, view->floor).delay;
     fl_filter_invert(model, view, y, NULL);
     for (size_t g = 0; g < view->series.n_groups; g++)
@@ -137,7 +92,7 @@ typedef struct {
 
 static spread spread_of(const own_fit *own, bool undone)
 {
-    const fl_model *model = &own->choice.account.model;
+    const fl_model *model = &own->account.model;
     double floor = own->readings.view.floor;
     fl_traits traits = fl_traits_of(model, floor);
     fl_filter response = fl_model_response(model);
@@ -152,52 +107,55 @@ static spread spread_of(const own_fit *own, bool undone)
                     gain * floor};
 }
 
-/* Returns the weight of reading r, which is at *y less its known baseline. One that is on an edge
+/* Returns the weight of reading r, which is at *y less the `known` baseline. One that is on an edge
  * is moved to its level, with so little weight that channels need not agree on where the edge is.
  */
-static double weigh_reading(const own_fit *own, const spread *noise, size_t r, double *y)
+static double weigh_reading(const own_fit *own, const spread *noise, size_t r, double known,
+                            double *y)
 {
     const fl_view *view = &own->readings.view;
-    const fl_account *account = &own->choice.account;
+    const fl_account *account = &own->account;
     double scale = fl_account_scale(account, r), weight = fl_series_weight(&view->series, r);
     double fitted = account->level[r] + fl_account_baseline(account, r);
-    double level = fitted - known_baseline(account, r), wide = scale / fmin(weight, 1);
+    double level = fitted - known, wide = scale / fmin(weight, 1);
     double off = pow(*y - level, 2), raw_off = pow(view->series.y[r] - fitted, 2);
     double typical = noise->search + noise->floor;
-    if (account->outlier[r])
-        return 0;
-    if (off < OFF_LEVEL * OFF_LEVEL * (noise->search * wide + noise->floor) &&
-        raw_off < OFF_LEVEL * OFF_LEVEL * (noise->raw * wide + noise->floor))
+    if (account->outlier[r] ||
+        (off < OFF_LEVEL * OFF_LEVEL * (noise->search * wide + noise->floor) &&
+         raw_off < OFF_LEVEL * OFF_LEVEL * (noise->raw * wide + noise->floor)))
         return typical / (noise->search * scale / weight + noise->floor);
     *y = level;
     return fmin(EDGE_PULL * typical / fmax(off, raw_off), 1);
 }
 
-/* What the table needs of reading r, for samples `start` to `end` - 1: its own, its repeats, and
- * those that the channel lacks. */
-static void note_reading(const own_fit *own, size_t r, double y, size_t start, size_t end,
-                         fl_channel *channel)
+/* Lowers the weights of the idealised readings y near each jump, so that it can move as far as its
+ * interval reaches, and so be one with a jump of another channel. */
+static void loosen_jumps(const own_fit *own, const double *y, double *w)
 {
     const fl_readings *readings = &own->readings;
-    const fl_account *account = &own->choice.account;
-    double known = known_baseline(account, r), level = account->level[r];
-    double slow = own->slow ? own->slow[fl_first_sample(readings, r)] : 0;
-    for (size_t i = start; i < end; i++) {
-        channel->spared[i] = !account->outlier[r];
-        if (channel->known)
-            channel->known[i] = fl_readings_change(readings, level, known) + slow;
-        if (channel->transient)
-            channel->transient[i] =
-                fl_readings_change(readings, level, readings->view.series.y[r] - known - y);
-        if (channel->scale)
-            channel->scale[i] = account->scale[r];
+    const fl_series *series = &readings->view.series;
+    const fl_jumps *jumps = &own->report.jumps;
+    const bool *last = own->account.last;
+    for (size_t j = 0, r = 0; j < jumps->count; j++) {
+        while (fl_first_sample(readings, r) < jumps->index[j])
+            r++;
+        double size = y[r] - y[r - 1];
+        size_t before = jumps->index[j] - jumps->low[j], after = jumps->high[j] - jumps->index[j];
+        size_t most_reach = (before > after ? before : after) / readings->repeats, reach = 0;
+        while (reach < most_reach && reach < LOOSEST && reach + 1 < r &&
+               r + reach + 1 < series->n && !last[r - reach - 2] && !last[r + reach])
+            reach++;
+        size_t low = r - reach, high = r + reach;
+        double most = EDGE_PULL / (size * size * (double)(high - low));
+        for (size_t i = low; i < high; i++)
+            w[i] = copysign(fmin(fabs(w[i]), most), w[i]);
     }
 }
 
 /* A run in the noise's second mode that is an event in one channel is to be expected in many. */
 static void dismiss_chance_runs(const fl_panel *panel, const own_fit *own)
 {
-    const fl_account *account = &own->choice.account;
+    const fl_account *account = &own->account;
     double share = fl_free_levels_value(&account->model.levels, FL_OUTLIER_RATE);
     double longest = log(SELDOM / ((double)panel->n * (double)panel->count)) / log(share);
     for (size_t r = 0, start = 0; r < own->readings.view.series.n; r++)
@@ -208,6 +166,12 @@ static void dismiss_chance_runs(const fl_panel *panel, const own_fit *own)
         }
 }
 
+/* A count is not passed on, as states that differ in other channels may be one in this. */
+static int own_states(const fl_panel *panel)
+{
+    return panel->options->model.states == FL_STATES_FREE ? FL_STATES_FREE : FL_STATES_AUTO;
+}
+
 static fl_status keep_boundaries(const fl_panel *panel, const fl_observed *observed,
                                  const fl_segmentation *fit, fl_channel *channel)
 {
@@ -216,7 +180,8 @@ static fl_status keep_boundaries(const fl_panel *panel, const fl_observed *obser
     for (size_t k = 1; at && k <= count; k++)
         at[k] = (uint32_t)(k < count ? fl_observed_index(observed, fit->ends[k - 1]) : panel->n);
     channel->own = (fl_boundaries){count, at};
-    channel->wary = true;
+    fl_model_name name = fit->model.name;
+    channel->own_states = name.states > 0 ? (size_t)name.states : 0;
     return at ? FL_OK : FL_ENOMEM;
 }
 
@@ -230,41 +195,58 @@ fl_status fl_channel_find_jumps(const fl_panel *panel, const fl_observed *observ
     if (!x)
         return FL_ENOMEM;
     fl_segment_options options = fl_segment_defaults();
-    options.model.states = FL_STATES_FREE;
+    options.model.states = own_states(panel);
+    options.model.noise = fl_may_correlate(panel->options) ? FL_NOISE_AUTO : FL_NOISE_INDEPENDENT;
+    options.model.baseline = fl_may_drift(panel->options) ? FL_BASELINE_AUTO : FL_BASELINE_FLAT;
     fl_segmentation fit;
     FL_TRY(fl_segment(panel->ctx, &observed->series, &options, x, &fit));
     fl_status status = keep_boundaries(panel, observed, &fit, channel);
+    channel->known_white = fit.n_segments > observed->series.n_groups + MANY_JUMPS &&
+                           fit.model.name.noise != FL_NOISE_CORRELATED && !fit.baseline;
     fl_segmentation_free(panel->ctx, &fit);
     return status;
 }
 
-static fl_status adopt(fl_scratch *scratch, const fl_panel *panel, const fl_observed *observed,
-                       const own_fit *own, fl_channel *channel)
+/* Fills the channel with its readings. A reading's items in the columns also serve its repeats, and
+ * the samples that the channel lacks. */
+static fl_status fill(const fl_panel *panel, const own_fit *own, fl_channel *channel)
 {
+    FL_SCRATCH(scratch, panel->ctx);
     const fl_readings *readings = &own->readings;
-    const fl_account *account = &own->choice.account;
-    size_t n = readings->view.series.n;
-    double *y = fl_scratch_take(scratch, n, 2 * sizeof *y), *w = y + n;
-    uint32_t *index = fl_scratch_take(scratch, n, sizeof *index);
+    const fl_account *account = &own->account;
+    const double *read = readings->view.series.y;
+    size_t n = readings->view.series.n, outliers = 0;
+    double *y = fl_scratch_take(&scratch, n, 3 * sizeof *y);
+    uint32_t *index = fl_scratch_take(&scratch, n + 1, sizeof *index);
     if (!y || !index)
         return FL_ENOMEM;
-    FL_TRY(keep_boundaries(panel, observed, &own->report, channel));
+    double *w = y + n, *known = w + n;
     FL_TRY(reserve_columns(own, panel->n, channel));
-    if (fl_has(&account->model, FL_MODES))
-        dismiss_chance_runs(panel, own);
-    for (size_t r = 0; r < n; r++)
-        y[r] = readings->view.series.y[r] - known_baseline(account, r);
+    for (size_t r = 0; r < n; r++) {
+        index[r] = (uint32_t)fl_observed_index(own->observed, fl_first_sample(readings, r));
+        known[r] =
+            fl_account_cycle(account, r) + (knows_drift(own, channel) ? account->drift[r] : 0);
+        y[r] = read[r] - known[r];
+    }
+    index[n] = (uint32_t)panel->n;
     if (channel->transient)
         sharpen(own, y);
     spread noise = spread_of(own, channel->transient);
     double unit = channel->transient ? sqrt(noise.search + noise.floor) : 1;
     for (size_t r = 0; r < n; r++) {
-        size_t next =
-            r + 1 < n ? fl_observed_index(observed, fl_first_sample(readings, r + 1)) : panel->n;
-        index[r] = (uint32_t)fl_observed_index(observed, fl_first_sample(readings, r));
-        w[r] = weigh_reading(own, &noise, r, &y[r]);
-        note_reading(own, r, y[r], r > 0 ? index[r] : 0, next, channel);
-        y[r] /= unit;
+        double level = account->level[r];
+        w[r] = weigh_reading(own, &noise, r, known[r], &y[r]) * (account->outlier[r] ? -1 : 1);
+        outliers += w[r] < 0;
+        for (size_t i = r > 0 ? index[r] : 0; i < index[r + 1]; i++) {
+            if (channel->known)
+                channel->known[i] = fl_readings_change(readings, level, known[r]);
+            if (channel->transient)
+                channel->transient[i] =
+                    fl_readings_change(readings, level, read[r] - known[r] - y[r]);
+            if (channel->scale)
+                channel->scale[i] = account->scale[r];
+        }
+        y[r] = (channel->is_idealised ? level : y[r]) / unit;
     }
     channel->origin = readings->origin;
     channel->unit = readings->unit * unit;
@@ -273,40 +255,106 @@ static fl_status adopt(fl_scratch *scratch, const fl_panel *panel, const fl_obse
     channel->model = own->report.model;
     channel->floor =
         fmax(noise.floor / (unit * unit), FL_LEAST_WHITE * fmin(noise.search / (unit * unit), 1));
-    fl_channel_fill(channel, panel->n, &(fl_observed){fl_series_of(n, y, w), index});
-    return FL_OK;
+    if (channel->is_idealised) {
+        fl_traits traits = fl_traits_of(&account->model, readings->view.floor);
+        double white = (channel->transient ? noise.search : traits.white) + noise.floor;
+        channel->own_noise = (fl_variances){.white = white / (unit * unit),
+                                            .wave = channel->transient ? 0 : traits.wave,
+                                            .rho = traits.rho};
+        channel->noise = (fl_variances){.white = 1};
+        channel->freedom = INFINITY;
+        loosen_jumps(own, y, w);
+    }
+    return fl_channel_fill(panel, &(fl_observed){fl_series_of(n, y, w), index}, outliers, channel);
 }
 
-fl_status fl_channel_model(const fl_panel *panel, const fl_samples *samples,
-                           const fl_observed *observed, const fl_segment_options *options,
-                           fl_channel *channel)
+/* Runs the joint search on the channel alone, with the noise that it has within its own jumps.
+ * Levels that recur need no such check. */
+static fl_status search_alone(fl_scratch *scratch, const fl_panel *panel, fl_channel *channel,
+                              fl_jumps *jumps)
+{
+    /* A shorter segment would be taken for outliers. */
+    enum { SHORTEST = 3 };
+    fl_segment_options options = *panel->options;
+    options.min_length = SHORTEST;
+    fl_panel alone = *panel;
+    alone.count = 1, alone.channels = channel, alone.options = &options;
+    fl_boundaries own = channel->own,
+                  found = {0, fl_scratch_take(scratch, panel->n + 1, sizeof *own.at)};
+    if (!found.at)
+        return FL_ENOMEM;
+    FL_TRY(fl_fit_dependence(&alone, &own, &(bool){false}));
+    channel->may_have_stairs = true;
+    if (channel->own_states > 0)
+        return FL_OK;
+    FL_TRY(fl_joint_search(&alone, SHORTEST, false, &found));
+    FL_TRY(fl_jumps_reserve(panel->ctx, found.segments - panel->n_groups, 1, jumps));
+    return fl_weigh_jumps(&alone, &found, jumps);
+}
+
+/* Jumps are the same if their intervals meet. */
+static bool disagrees(const own_fit *own, const fl_jumps *found)
+{
+    const fl_jumps *reported = &own->report.jumps;
+    double extra = 0, lost = 0;
+    for (size_t j = 0, k = 0; j < reported->count || k < found->count;) {
+        bool more = j < reported->count;
+        size_t low = more ? fl_observed_index(own->observed, reported->low[j]) : SIZE_MAX,
+               high = more ? fl_observed_index(own->observed, reported->high[j]) : SIZE_MAX;
+        if (k < found->count && found->high[k] + NEAR < low)
+            extra += found->probability[k++] > SURE;
+        else if (k == found->count || found->low[k] > high + NEAR)
+            lost += fabs(reported->size[j++]) > TOWERING * own->report.sigma;
+        else
+            j++, k++;
+    }
+    double spare = SPARE_SHARE * (double)reported->count;
+    return extra > SPARE_JUMPS + spare || lost > spare;
+}
+
+static fl_status adopt(fl_scratch *scratch, const fl_panel *panel, const own_fit *own,
+                       fl_channel *channel)
+{
+    FL_TRY(keep_boundaries(panel, own->observed, &own->report, channel));
+    if (fl_has(&own->account.model, FL_MODES))
+        dismiss_chance_runs(panel, own);
+    FL_TRY(fill(panel, own, channel));
+    fl_segmentation alone = {0};
+    fl_status status = search_alone(scratch, panel, channel, &alone.jumps);
+    channel->is_idealised =
+        status == FL_OK && channel->own_states == 0 && disagrees(own, &alone.jumps);
+    fl_segmentation_free(panel->ctx, &alone);
+    return channel->is_idealised ? fill(panel, own, channel) : status;
+}
+
+fl_status fl_channel_model(const fl_panel *panel, const fl_observed *observed, fl_channel *channel)
 {
     size_t n = observed->series.n;
-    channel->modelled = true;
+    channel->has_model = true;
     if (n == 0)
         return FL_OK;
     FL_SCRATCH(scratch, panel->ctx);
-    double *positions = fl_scratch_take(&scratch, n, sizeof *positions);
-    if (!positions)
+    FL_SCRATCH(memory, panel->ctx);
+    double *x = fl_scratch_take(&scratch, n, 2 * sizeof *x);
+    if (!x)
         return FL_ENOMEM;
-    for (size_t k = 0; k < n; k++)
-        positions[k] = samples->any.series.y[fl_observed_index(observed, k)];
-    own_fit own = {.series = observed->series, .options = fl_segment_defaults()};
-    own.options.model = options->model;
-    own.options.model.states = FL_STATES_FREE;
-    own.options.positions = positions;
-    if ((own.options.period = options->period) > 0)
-        own.options.model.baseline = FL_BASELINE_CYCLE;
-    fl_status status = fit_alone(&scratch, &own);
-    if (status == FL_OK)
-        status = adopt(&scratch, panel, observed, &own, channel);
-    if (own.slow) {
-        channel->model.name.baseline = FL_BASELINE_CYCLE;
-        channel->model.period = options->period;
-        channel->model.margin = NAN;
-        if (options->model.noise != FL_NOISE_AUTO)
-            channel->model.name.noise = options->model.noise;
+    double *positions = x + n;
+    const fl_segment_options *given = panel->options;
+    for (size_t k = 0; k < n; k++) {
+        size_t i = fl_observed_index(observed, k);
+        positions[k] = given->positions ? given->positions[i] : (double)i;
     }
-    fl_segmentation_free(panel->ctx, &own.report);
+    fl_segment_options options = fl_segment_defaults();
+    options.model = given->model;
+    options.model.states = own_states(panel);
+    options.positions = positions, options.period = given->period;
+    options.wants = FL_WANT_JUMPS;
+    fl_segmentation report = {0};
+    fl_explanation why;
+    fl_status status = fl_segment_explain(&memory, &observed->series, &options, x, &report, &why);
+    if (status == FL_OK)
+        status = adopt(&scratch, panel, &(own_fit){observed, why.readings, why.account, report},
+                       channel);
+    fl_segmentation_free(panel->ctx, &report);
     return status;
 }

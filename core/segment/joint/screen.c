@@ -1,6 +1,6 @@
 #include "core/base/select.h"
 #include "core/segment/choice/long.h"
-#include "core/segment/joint/prepare.h"
+#include "core/segment/joint/channel.h"
 #include "core/segment/readings/repeats.h"
 #include "core/signal/noise.h"
 
@@ -42,15 +42,20 @@ static bool is_wild(const fl_series *group, size_t i)
     return distance * distance > WILD * WILD * variance || fmin(before, after) > WILD * WILD;
 }
 
-/* Gives the wild samples weight 0 in `kept`, and counts them. Each is beside a large gap. */
-static size_t drop_wild(const fl_series *group, double *kept)
+/* Negates the weights of the wild samples, and counts them. Each is beside a large gap. */
+static size_t mark_outliers(const fl_panel *panel, const fl_observed *scaled, double *w)
 {
     size_t wild = 0;
-    for (size_t i = 0; group->n >= 5 && i + 1 < group->n; i++)
-        if (squared_gap(group, i, i + 1) > WILD * WILD / 3)
-            for (size_t k = i; k <= i + 1; k++)
-                if (kept[k] > 0 && is_wild(group, k))
-                    kept[k] = 0, wild++;
+    for (size_t g = 0; g < scaled->series.n_groups; g++) {
+        fl_series group = fl_group(&scaled->series, g);
+        size_t first = fl_group_start(&scaled->series, g);
+        for (size_t i = 0; group.n >= 5 && i + 1 < group.n; i++)
+            if (squared_gap(&group, i, i + 1) > WILD * WILD / 3)
+                for (size_t k = i; k <= i + 1; k++)
+                    if (w[first + k] > 0 && is_wild(&group, k) &&
+                        !panel->in_event[fl_observed_index(scaled, first + k)])
+                        w[first + k] *= -1, wild++;
+    }
     return wild;
 }
 
@@ -97,19 +102,16 @@ static double probe_median(size_t n, const double *values)
 }
 
 fl_status fl_channel_screen(const fl_panel *panel, const fl_observed *observed, double least_sigma,
-                            bool robust, fl_channel *channel)
+                            fl_channel *channel)
 {
     const fl_series *series = &observed->series;
-    size_t n = series->n, wild = 0;
+    size_t n = series->n;
     channel->model = fl_plain_description();
     channel->noise.white = channel->floor = channel->unit = channel->root_weight = 1;
     channel->sigma = NAN;
     channel->freedom = INFINITY;
-    FL_TRY(fl_channel_reserve(panel, channel));
-    if (n == 0) {
-        fl_channel_fill(channel, panel->n, observed);
-        return FL_OK;
-    }
+    if (n == 0)
+        return fl_channel_fill(panel, observed, 0, channel);
 
     FL_SCRATCH(scratch, panel->ctx);
     /* An excerpt gives the unit, and the residuals will give the noise in it. */
@@ -139,16 +141,15 @@ fl_status fl_channel_screen(const fl_panel *panel, const fl_observed *observed, 
     fl_observed scaled = {{n, y, w, series->n_groups, series->group_start}, observed->index};
     for (size_t i = 0; i < n; i++)
         kept[i] = w ? w[i] : 1;
-    for (size_t g = 0; robust && g < series->n_groups; g++) {
-        fl_series group = fl_group(&scaled.series, g);
-        wild += drop_wild(&group, kept + fl_group_start(series, g));
-    }
+    size_t wild = fl_selects_plain(panel->options) ? 0 : mark_outliers(panel, &scaled, kept);
     channel->has_tails = (double)wild > 1 + NORMAL_WILD * (double)n;
     fl_repeats repeats;
     FL_TRY(fl_find_repeats(panel->ctx, &excerpt.series, &repeats));
-    channel->suspect = repeats.count > 1 || (double)wild > MOST_WILD * (double)n + 1 ||
-                       (channel->sigma > 0 && is_smooth_or_uneven(&scaled.series));
+    fl_segment_options fixed = *panel->options;
+    fixed.model.states = FL_STATES_FREE;
+    channel->needs_model = !fl_allows_plain(&fixed) || repeats.count > 1 ||
+                           (double)wild > MOST_WILD * (double)n + 1 ||
+                           (channel->sigma > 0 && is_smooth_or_uneven(&scaled.series));
     scaled.series.w = kept;
-    fl_channel_fill(channel, panel->n, &scaled);
-    return FL_OK;
+    return fl_channel_fill(panel, &scaled, wild, channel);
 }

@@ -24,7 +24,7 @@ typedef struct {
     size_t count, groups; /* the list has the start of each group, and n */
     boundary *list, *next;
     double *dependence; /* each channel's, for the length of the scan */
-    double most_in_one, most_in_all;
+    fl_bounds bounds;   /* of the quick tests */
 } search;
 
 static size_t place_of(const search *s, size_t k)
@@ -205,7 +205,7 @@ static fl_status scan_run(search *s, size_t k, size_t half, size_t from, size_t 
             if (fl_window_should_stop(&s->window))
                 return FL_ESTOPPED;
             size_t latest = s->next[*count - 1].peak.place;
-            bool passes = sums[j] > s->most_in_all || largest[j] > s->most_in_one;
+            bool passes = sums[j] > s->bounds.sum || largest[j] > s->bounds.largest;
             bool rises = j + 1 < centres && sums[j + 1] > sums[j] && largest[j + 1] > largest[j];
             /* A window that would reach back over a jump just added is left to the next scan. */
             if (passes && !rises && (latest == start || latest + half <= centre))
@@ -268,10 +268,7 @@ static fl_status split(search *s)
 static fl_status scan_all_lengths(search *s)
 {
     const fl_panel *panel = s->panel;
-    /* This bound on a chi-square's tail is loose by about a nat. */
-    double count = (double)panel->count, nats = QUICK_TEST - 1;
-    s->most_in_all = count + 2 * sqrt(count * nats) + 2 * nats;
-    s->most_in_one = 2 * (log(count) + QUICK_TEST);
+    s->bounds = fl_bounds_of(panel, QUICK_TEST);
     for (size_t half = SHORTEST_SCAN; half < panel->n; half *= 2) {
         for (size_t c = 0; c < panel->count; c++)
             s->dependence[c] = fl_dependence_in_contrast(&panel->channels[c].noise, (double)half);

@@ -11,6 +11,18 @@
 fl_status fl_joint_search(const fl_panel *panel, size_t min_length, bool resume,
                           fl_boundaries *boundaries);
 
+/* What the sum and the largest of the channels' z^2 each pass, in noise, about once in e^nats. */
+typedef struct {
+    double sum, largest;
+} fl_bounds;
+
+static inline fl_bounds fl_bounds_of(const fl_panel *panel, double nats)
+{
+    /* This bound on a chi-square's tail is loose by about a nat. */
+    double count = (double)panel->count, x = nats - 1;
+    return (fl_bounds){count + 2 * sqrt(count * x) + 2 * x, 2 * (log(count) + nats)};
+}
+
 /* Of a jump at any one place, going by so many jumps in the panel. */
 static inline double fl_log_rate(const fl_panel *panel, size_t jumps)
 {

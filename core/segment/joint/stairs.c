@@ -1,6 +1,7 @@
 #include "core/segment/joint/stairs.h"
 
 #include "core/segment/exact/tuning.h"
+#include "core/segment/joint/search.h"
 
 /* In standard errors. A lean needs few, as real jumps lean the other way if at all: each is put
  * where it looks largest. */
@@ -9,6 +10,8 @@ static const double LEANS = 1.5, LEANS_CLEARLY = 3, STEEP = 3;
 static const double LEAST_SHARE = 0.15;
 /* In plain penalties, as for one channel. */
 static const double CLEAR = 3;
+/* In nats. The search has put each jump where it looks sharpest. */
+static const double SHARP = 8;
 enum { LONGEST_STAIR = 16 };
 /* Fewer lone jumps than one in so many are chance. */
 enum { ONE_IN = 30 };
@@ -70,7 +73,7 @@ static fl_channel *lone_carrier(const fl_panel *panel, const uint32_t *at, size_
 }
 
 /* Such a jump may be the crest of a wave, which the channel's model would know. */
-static void suspect_lone_jumps(fl_panel *panel, const fl_boundaries *boundaries)
+static void check_lone_jumps(fl_panel *panel, const fl_boundaries *boundaries)
 {
     size_t lone = 0;
     for (size_t k = 1; k < boundaries->segments; k++)
@@ -80,25 +83,66 @@ static void suspect_lone_jumps(fl_panel *panel, const fl_boundaries *boundaries)
     for (size_t k = 1; k < boundaries->segments; k++) {
         fl_channel *carrier = lone_carrier(panel, boundaries->at, k);
         if (carrier)
-            carrier->suspect = true;
+            carrier->needs_model = true;
     }
 }
 
-void fl_find_stairs(fl_panel *panel, const fl_boundaries *boundaries)
+void fl_check_channels(fl_panel *panel, const fl_boundaries *boundaries)
 {
     /* The largest of many normal scores is further out. */
     double errors = sqrt(LEANS_CLEARLY * LEANS_CLEARLY + 2 * log((double)panel->count));
-    lean all = {0};
     for (size_t c = 0; c < panel->count; c++) {
         fl_channel *channel = &panel->channels[c];
-        if (channel->modelled && !fl_is_white(&channel->noise))
+        if (channel->has_model && !fl_is_white(&channel->noise))
             continue;
         lean sums = measure_lean(panel, boundaries, channel);
-        channel->suspect |= leans(&sums, errors) || sums.has_short_stair ||
-                            (sums.has_short_event && channel->has_tails);
-        all.products += sums.products, all.squares += sums.squares;
+        channel->needs_model |= leans(&sums, errors) || sums.has_short_stair ||
+                                (sums.has_short_event && channel->has_tails);
     }
-    for (size_t c = 0; c < panel->count && leans(&all, LEANS); c++)
-        panel->channels[c].wary = true;
-    suspect_lone_jumps(panel, boundaries);
+    check_lone_jumps(panel, boundaries);
+}
+
+/* The z^2 of a jump on a line, whose slope comes from the halves of the two segments. Adds
+ * to the regression of that line's rise on the jump's size, which is 1 for a stair. */
+static double square_on_line(const fl_channel *channel, size_t start, size_t place, size_t end,
+                             lean *sums)
+{
+    fl_contrast jump = fl_contrast_of(channel, start, place, end),
+                left = fl_contrast_of(channel, start, (start + place) / 2, place),
+                right = fl_contrast_of(channel, place, (place + end) / 2, end);
+    /* The distances between the centres of the runs, in that of the jump's. */
+    double a = (double)(place - start) / (double)(end - start), b = 1 - a;
+    double precision = left.weight * a * a + right.weight * b * b;
+    if (jump.weight == 0 || precision == 0)
+        return jump.size * jump.size * jump.weight / channel->noise.white;
+    double rise = (left.weight * a * left.size + right.weight * b * right.size) / precision;
+    sums->products += jump.size * rise * precision / channel->noise.white;
+    sums->squares += jump.size * jump.size * precision / channel->noise.white;
+    return pow(jump.size - rise, 2) / (1 / jump.weight + 1 / precision) / channel->noise.white;
+}
+
+fl_status fl_drop_stairs(fl_scratch *scratch, const fl_panel *panel,
+                         const fl_boundaries *boundaries, fl_boundaries *sharp)
+{
+    const uint32_t *at = boundaries->at;
+    *sharp = (fl_boundaries){0, fl_scratch_zeroed(scratch, boundaries->segments + 1, sizeof *at)};
+    if (!sharp->at)
+        return FL_ENOMEM;
+    fl_bounds bounds = fl_bounds_of(panel, SHARP);
+    lean blunt = {0};
+    for (size_t k = 1; k <= boundaries->segments; k++) {
+        lean sums = blunt;
+        double sum = 0, largest = panel->starts_group[at[k]] ? INFINITY : 0;
+        for (size_t c = 0; c < panel->count && largest < bounds.largest; c++) {
+            double square = square_on_line(&panel->channels[c], at[k - 1], at[k], at[k + 1], &sums);
+            sum += square, largest = fmax(largest, square);
+        }
+        if (sum > bounds.sum || largest >= bounds.largest)
+            sharp->at[++sharp->segments] = at[k];
+        else
+            blunt = sums;
+    }
+    if (!leans(&blunt, LEANS))
+        *sharp = *boundaries;
+    return FL_OK;
 }

@@ -5,10 +5,14 @@
 
 #include "core/segment/joint/panel.h"
 
-/* Makes a channel suspect if it leans, or has a short stair, which may be part of a slow edge, or a
- * short event among wild samples, or a faint jump to itself. Makes all wary if they lean together.
- */
-void fl_find_stairs(fl_panel *panel, const fl_boundaries *boundaries);
+/* A channel needs a model if it leans, or has a short stair, which may be part of a slow edge, or a
+ * short event among outliers, or a faint jump to itself. */
+void fl_check_channels(fl_panel *panel, const fl_boundaries *boundaries);
+
+/* A jump is sharp if it is still clear when each channel may have a slope beneath it. If the
+ * channels lean at the other jumps, this lists the sharp ones; and otherwise all. */
+fl_status fl_drop_stairs(fl_scratch *scratch, const fl_panel *panel,
+                         const fl_boundaries *boundaries, fl_boundaries *sharp);
 
 /* For a channel that has been singled out, which needs less of a sign. */
 bool fl_channel_leans(const fl_panel *panel, const fl_boundaries *boundaries,

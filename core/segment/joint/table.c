@@ -8,10 +8,11 @@
 
 typedef struct {
     const fl_panel *panel;
-    const fl_samples *samples;
     const fl_boundaries *boundaries;
+    const fl_joint_states *states;
     double *x;
-    fl_joint_fit *result;
+    fl_segmentation *fits;
+    fl_kinetics kinetics; /* all but the values */
 } table;
 
 /* Writes the drift in the channel's units, and the error of the jump into each segment. */
@@ -55,62 +56,63 @@ static double in_data_unit(const fl_channel *channel, size_t start, size_t end, 
     return fl_channel_change(channel, totals.weight > 0 ? totals.sum / totals.weight : 0, change);
 }
 
-/* `errors` is NULL if the channel does not drift. */
+/* `errors` is NULL if the channel does not drift. Each group's mean is moved to its `offsets`. */
 static fl_status write_baseline(const table *t, const fl_channel *channel, double *errors,
-                                double *baseline)
+                                double *baseline, double *offsets)
 {
-    const fl_series *any = &t->samples->any.series;
+    fl_series values = fl_panel_row(t->panel, 0), *any = &values;
     bool drifts = errors != NULL;
     if (drifts)
         FL_TRY(find_drift(t, channel, baseline, errors));
-    fl_series values = fl_series_of(any->n, baseline, NULL);
+    values.y = baseline, values.w = NULL;
     for (size_t g = 0; g < any->n_groups; g++) {
         size_t first = fl_group_start(any, g), end = fl_group_start(any, g + 1);
         double slope = in_data_unit(channel, first, end, 1), origin = drifts ? baseline[first] : 0;
         for (size_t i = first; i < end; i++)
             baseline[i] = (drifts ? slope * (baseline[i] - origin) : 0) +
                           (channel->known ? channel->known[i] : 0);
-        double mean = fl_series_mean(&values, first, end);
+        offsets[g] = fl_series_mean(&values, first, end);
         for (size_t i = first; i < end; i++)
-            baseline[i] -= mean;
+            baseline[i] -= offsets[g];
     }
     return FL_OK;
 }
 
-/* Lists the outliers, and the samples less their baseline, with the weights of the inliers. The
- * others are 0. */
-static fl_status list_samples(const table *t, size_t c, const fl_observed *observed, double *y,
-                              double *w, uint32_t *outliers)
+/* A reading that was logged several times is an outlier each time. Returns the count, and writes
+ * the list unless it is NULL. */
+static size_t list_outliers(const fl_panel *panel, size_t c, uint32_t *list)
 {
-    const fl_channel *channel = &t->panel->channels[c];
-    fl_channel_fit *fit = &t->result->channels[c];
-    const fl_series *series = &observed->series;
+    const fl_channel *channel = &panel->channels[c];
+    const double *y = panel->y + c * panel->n;
     size_t count = 0;
-    if (observed->index) {
-        memset(y, 0, t->panel->n * sizeof *y);
-        memset(w, 0, t->panel->n * sizeof *w);
+    for (size_t k = 0; k < channel->n_outliers; k++) {
+        uint32_t first = channel->outliers[k].index;
+        size_t limit = k + 1 < channel->n_outliers ? channel->outliers[k + 1].index : panel->n;
+        for (uint32_t i = first; i < limit && fl_totals_of(channel, i, i + 1).weight == 0; i++) {
+            if (list && y[i] == y[first])
+                list[count] = i;
+            count += y[i] == y[first];
+        }
     }
-    for (size_t k = 0; k < series->n; k++) {
-        size_t i = fl_observed_index(observed, k);
-        double weight = fl_totals_of(channel, i, i + 1).weight;
-        y[i] = series->y[k], w[i] = weight;
-        if (weight > 0)
-            continue;
-        y[i] = 0;
-        if (!(channel->spared && channel->spared[i]))
-            outliers[count++] = (uint32_t)fl_signal_sorted_index(&t->samples->any, i);
+    return count;
+}
+
+/* The samples less their baseline, with the weights of the inliers. The others are 0. */
+static void list_inliers(const fl_panel *panel, size_t c, const double *baseline, double *y,
+                         double *w)
+{
+    const fl_channel *channel = &panel->channels[c];
+    const double *given = panel->y + c * panel->n;
+    for (size_t i = 0; i < panel->n; i++) {
+        w[i] = fl_totals_of(channel, i, i + 1).weight;
+        y[i] = w[i] > 0 ? given[i] : 0;
     }
-    /* The totals' weights are bounded and rounded, which only a model's own are worth. */
-    const double *given = channel->modelled ? NULL : t->samples->any.series.w;
-    for (size_t i = 0; given && i < t->panel->n; i++)
-        w[i] = w[i] > 0 ? given[i] : 0;
-    for (size_t i = 0; (fit->baseline || channel->transient) && i < t->panel->n; i++)
-        y[i] -= (fit->baseline ? fit->baseline[i] : 0) +
-                (channel->transient ? channel->transient[i] : 0);
-    if (!(fit->outliers = fl_alloc(t->panel->ctx, fit->n_outliers = count, sizeof *outliers)))
-        return FL_ENOMEM;
-    memcpy(fit->outliers, outliers, count * sizeof *outliers);
-    return FL_OK;
+    /* The totals' weights are bounded and rounded, so the given ones are better, but for a model's.
+     */
+    for (size_t i = 0; panel->w && !channel->has_model && i < panel->n; i++)
+        w[i] = w[i] > 0 ? panel->w[i] : 0;
+    for (size_t i = 0; (baseline || channel->transient) && i < panel->n; i++)
+        y[i] -= (baseline ? baseline[i] : 0) + (channel->transient ? channel->transient[i] : 0);
 }
 
 /* As fl_series_mean, whose care is needed only near overflow, and which is several times slower. */
@@ -129,73 +131,119 @@ static double mean_of(const fl_series *inliers, size_t start, size_t end)
 
 static double std_error_of(const fl_channel *channel, size_t start, size_t end)
 {
-    double variance =
-        channel->noise.white / fl_totals_of(channel, start, end).weight +
-        fl_channel_scale(channel, (start + end) / 2) *
-            (channel->noise.wave > 0 ? fl_wave_in_mean(&channel->noise, (double)(end - start)) : 0);
+    const fl_variances *noise = channel->is_idealised ? &channel->own_noise : &channel->noise;
+    double variance = fl_variance_of_mean(channel, noise, start, end);
     return channel->sigma > 0 ? in_data_unit(channel, start, end, sqrt(variance)) : 0;
 }
 
-static fl_status write_levels(const table *t, size_t c, const fl_series *inliers)
+/* Gives the segments of each state one level, but for their groups' offsets, and one error. */
+static fl_status pool_states(const table *t, size_t c, const double *offsets, double *values)
 {
-    const fl_channel *channel = &t->panel->channels[c];
+    const fl_panel *panel = t->panel;
     const uint32_t *at = t->boundaries->at;
-    size_t p = t->panel->count, segments = t->boundaries->segments;
-    double *values = t->result->values + c, *errors = t->result->std_errors + c;
-    for (size_t k = 0; k < segments; k++) {
+    fl_segmentation *fit = &t->fits[c];
+    if (!(fit->states = fl_alloc(panel->ctx, fit->n_segments, sizeof *fit->states)))
+        return FL_ENOMEM;
+    double mean[FL_LANES] = {0}, weight[FL_LANES] = {0}, error[FL_LANES] = {0}, offset = 0;
+    for (size_t k = 0, g = 0; k < fit->n_segments; g += panel->starts_group[at[++k]]) {
+        uint32_t state = fit->states[k] = fl_joint_state_of(t->states, at[k], at[k + 1]);
+        double own = fl_totals_of(&panel->channels[c], at[k], at[k + 1]).weight;
+        offset += offsets[g] * ((double)(at[k + 1] - at[k]) / (double)panel->n);
+        if (state == FL_NO_STATE || !(own > 0))
+            continue;
+        double share = own / (weight[state] += own);
+        mean[state] += share * (values[k] - offsets[g] - mean[state]);
+        error[state] = hypot((1 - share) * error[state], share * fit->std_errors[k]);
+    }
+    for (size_t k = 0, g = 0; k < fit->n_segments; g += panel->starts_group[at[++k]]) {
+        uint32_t state = fit->states[k];
+        if (state != FL_NO_STATE && weight[state] > 0)
+            values[k] = mean[state] + offsets[g], fit->std_errors[k] = error[state];
+    }
+    if (!(panel->options->wants & FL_WANT_KINETICS))
+        return FL_OK;
+    if (!(fit->kinetics = fl_alloc(panel->ctx, 1, sizeof *fit->kinetics)))
+        return FL_ENOMEM;
+    *fit->kinetics = t->kinetics;
+    for (size_t state = 0; state < t->kinetics.count; state++)
+        fit->kinetics->value[state] = weight[state] > 0 ? mean[state] + offset : NAN;
+    return FL_OK;
+}
+
+/* Writes the levels over the channel's row of x, which holds the inliers. `values` is scratch for
+ * each segment. */
+static fl_status write_levels(const table *t, size_t c, const fl_series *inliers,
+                              const double *offsets, double *values)
+{
+    const fl_panel *panel = t->panel;
+    const fl_channel *channel = &panel->channels[c];
+    const uint32_t *at = t->boundaries->at;
+    fl_segmentation *fit = &t->fits[c];
+    for (size_t k = 0; k < fit->n_segments; k++) {
         bool seen = fl_totals_of(channel, at[k], at[k + 1]).weight > 0;
-        double before = t->panel->starts_group[at[k]] ? NAN : values[(k - 1) * p];
-        values[k * p] = seen ? mean_of(inliers, at[k], at[k + 1]) : before;
-        errors[k * p] = seen ? std_error_of(channel, at[k], at[k + 1]) : NAN;
-        if (seen && !isfinite(values[k * p]))
+        double before = panel->starts_group[at[k]] ? NAN : values[k - 1];
+        values[k] = seen ? mean_of(inliers, at[k], at[k + 1]) : before;
+        fit->std_errors[k] = seen ? std_error_of(channel, at[k], at[k + 1]) : NAN;
+        fit->ends[k] = at[k + 1];
+        if (seen && !isfinite(values[k]))
             return FL_ERANGE;
     }
-    double *x = t->x + c * t->samples->sent->layout->n;
-    for (size_t k = segments; k-- > 0;) {
-        if (isnan(values[k * p]) && !t->panel->starts_group[at[k + 1]])
-            values[k * p] = values[(k + 1) * p];
-        /* Wild samples may be all that a channel has in a group. */
-        for (size_t i = at[k]; isnan(values[k * p]) && i < at[k + 1]; i++)
-            values[k * p] = fl_samples_value(t->samples, c, i);
+    if (t->states->markov.count > 0)
+        FL_TRY(pool_states(t, c, offsets, values));
+    double *x = t->x + c * panel->n;
+    for (size_t k = fit->n_segments; k-- > 0;) {
+        if (isnan(values[k]) && !panel->starts_group[at[k + 1]])
+            values[k] = values[k + 1];
+        /* Outliers may be all that a channel has in a group. */
+        for (size_t i = at[k]; isnan(values[k]) && i < at[k + 1]; i++)
+            values[k] = panel->y[c * panel->n + i];
         for (size_t i = at[k]; i < at[k + 1]; i++)
-            x[i] = values[k * p];
+            x[i] = values[k];
     }
-    fl_signal_spread(&t->samples->any, x);
     return FL_OK;
 }
 
 /* `drift_errors` is NULL if the channel does not drift. */
-static void write_sizes(const table *t, size_t c, const double *drift_errors)
+static fl_status write_jumps(const table *t, size_t c, const double *values,
+                             const double *drift_errors)
 {
-    const fl_joint_fit *result = t->result;
+    const fl_jumps *shared = &t->fits->jumps;
+    fl_segmentation *fit = &t->fits[c];
     const uint32_t *at = t->boundaries->at;
-    size_t p = result->n_channels;
+    if (c > 0)
+        FL_TRY(fl_jumps_reserve(t->panel->ctx, shared->count, 1, &fit->jumps));
+    const fl_jumps *jumps = &fit->jumps;
     double before = NAN;
-    for (size_t k = 0, j = 0; k < result->n_segments; k++) {
-        double error = result->std_errors[k * p + c];
+    for (size_t k = 0, j = 0; k < fit->n_segments; k++) {
+        double error = fit->std_errors[k];
         if (t->panel->starts_group[at[k]]) {
             before = error;
             continue;
         }
-        result->jumps.size[j * p + c] = result->values[k * p + c] - result->values[(k - 1) * p + c];
-        result->jumps.std_error[j++ * p + c] =
-            drift_errors
-                ? in_data_unit(&t->panel->channels[c], at[k - 1], at[k + 1], drift_errors[k])
-                : hypot(before, error);
+        if (c > 0) {
+            jumps->index[j] = shared->index[j], jumps->probability[j] = shared->probability[j];
+            jumps->low[j] = shared->low[j], jumps->high[j] = shared->high[j];
+        }
+        jumps->size[j] = values[k] - values[k - 1];
+        jumps->std_error[j++] = drift_errors ? in_data_unit(&t->panel->channels[c], at[k - 1],
+                                                            at[k + 1], drift_errors[k])
+                                             : hypot(before, error);
         before = isnan(error) ? before : error;
     }
+    return FL_OK;
 }
 
 /* The channel's own model, but with the wave and the drift that it has given the shared jumps. */
-static fl_description describe(const fl_panel *panel, const fl_channel *channel)
+static fl_description describe(const fl_panel *panel, const fl_channel *channel, size_t states)
 {
     const fl_variances *noise = &channel->noise;
     fl_description about = channel->model;
     fl_model_name *name = &about.name;
-    if (!channel->transient) {
+    name->states = states > 0 ? (int)states : FL_STATES_FREE;
+    if (!channel->transient && !channel->is_idealised) {
         about.correlation =
             noise->wave > 0 ? noise->rho * noise->wave / (noise->wave + noise->white) : NAN;
-        if (panel->may_correlate)
+        if (fl_may_correlate(panel->options))
             name->noise = noise->wave > 0   ? FL_NOISE_CORRELATED
                           : channel->scale  ? FL_NOISE_UNEVEN
                           : channel->counts ? FL_NOISE_COUNTS
@@ -212,67 +260,38 @@ static fl_status tabulate_channel(void *shared, size_t c, size_t worker)
 {
     (void)worker;
     const table *t = shared;
-    const fl_channel *channel = &t->panel->channels[c];
-    fl_channel_fit *fit = &t->result->channels[c];
-    size_t n = t->panel->n, all = t->samples->sent->layout->n;
-    FL_SCRATCH(scratch, t->panel->ctx);
-    double *y = t->x + c * all,
-           *w = fl_scratch_take(&scratch, n + t->boundaries->segments, sizeof *w);
-    uint32_t *outliers = fl_scratch_take(&scratch, n, sizeof *outliers);
-    if (!w || !outliers)
+    const fl_panel *panel = t->panel;
+    const fl_channel *channel = &panel->channels[c];
+    fl_segmentation *fit = &t->fits[c];
+    size_t n = panel->n, segments = fit->n_segments = t->boundaries->segments;
+    FL_SCRATCH(scratch, panel->ctx);
+    double *y = t->x + c * n, *w = fl_scratch_take(&scratch, n + 3 * segments, sizeof *w);
+    if (!w)
         return FL_ENOMEM;
-    double *drift_errors = fl_drifts(&channel->noise) ? w + n : NULL;
-    fit->model = describe(t->panel, channel);
+    double *values = w + n, *drift_errors = fl_drifts(&channel->noise) ? values + segments : NULL;
+    double *offsets = memset(values + 2 * segments, 0, segments * sizeof *offsets);
+    fit->model = describe(panel, channel, t->states->markov.count);
     fit->sigma = channel->sigma;
+    fit->penalty = fit->outlier_threshold = fit->objective = NAN;
+    fit->n_outliers = list_outliers(panel, c, NULL);
+    FL_TRY(fl_segmentation_reserve(panel->ctx, fit));
+    list_outliers(panel, c, fit->outliers);
     if (drift_errors || channel->known) {
-        if (!(fit->baseline = fl_alloc(t->panel->ctx, all, sizeof *fit->baseline)))
+        if (!(fit->baseline = fl_alloc(panel->ctx, n, sizeof *fit->baseline)))
             return FL_ENOMEM;
-        FL_TRY(write_baseline(t, channel, drift_errors, fit->baseline));
+        FL_TRY(write_baseline(t, channel, drift_errors, fit->baseline, offsets));
     }
-    fl_observed observed;
-    FL_TRY(fl_observe(&scratch, t->samples, c, &observed));
-    FL_TRY(list_samples(t, c, &observed, y, w, outliers));
+    list_inliers(panel, c, fit->baseline, y, w);
     fl_series inliers = fl_series_of(n, y, w);
-    FL_TRY(write_levels(t, c, &inliers));
-    if (fit->baseline)
-        fl_signal_spread(&t->samples->any, fit->baseline);
-    if (t->result->jumps.size)
-        write_sizes(t, c, drift_errors);
-    return FL_OK;
+    FL_TRY(write_levels(t, c, &inliers, offsets, values));
+    return panel->options->wants & FL_WANT_JUMPS ? write_jumps(t, c, values, drift_errors) : FL_OK;
 }
 
-fl_status fl_joint_tabulate(const fl_panel *panel, const fl_samples *samples,
-                            const fl_boundaries *boundaries, bool jumps, double *x,
-                            fl_joint_fit *result)
+fl_status fl_joint_tabulate(const fl_panel *panel, const fl_boundaries *boundaries,
+                            const fl_joint_states *states, double *x, fl_segmentation *fits)
 {
-    const fl_context *ctx = panel->ctx;
-    size_t segments = result->n_segments = boundaries->segments;
-    size_t p = result->n_channels = panel->count;
-    result->starts = fl_alloc(ctx, segments, 2 * sizeof *result->starts);
-    result->values = fl_alloc(ctx, segments * p, 2 * sizeof *result->values);
-    result->channels = fl_alloc_zeroed(ctx, p, sizeof *result->channels);
-    if (!result->starts || !result->values || !result->channels)
-        return FL_ENOMEM;
-    result->ends = result->starts + segments;
-    result->std_errors = result->values + segments * p;
-    /* The spans' values are written over below. */
-    fl_signal_spans(&samples->any, samples->any.series.y, boundaries->at + 1,
-                    &(fl_spans){segments, result->starts, result->ends, result->values});
-    if (jumps)
-        FL_TRY(fl_jumps_reserve(ctx, segments - panel->n_groups, p, &result->jumps));
-    return fl_parallel_for(ctx, p, tabulate_channel,
-                           &(table){panel, samples, boundaries, x, result});
-}
-
-void fl_joint_fit_free(const fl_context *ctx, fl_joint_fit *result)
-{
-    for (size_t c = 0; result->channels && c < result->n_channels; c++) {
-        fl_free(ctx, result->channels[c].outliers);
-        fl_free(ctx, result->channels[c].baseline);
-    }
-    fl_free(ctx, result->channels);
-    fl_free(ctx, result->starts);
-    fl_free(ctx, result->values);
-    fl_free(ctx, result->jumps.size);
-    *result = (fl_joint_fit){0};
+    table t = {panel, boundaries, states, x, fits, {0}};
+    if (states->markov.count > 0)
+        t.kinetics = fl_joint_kinetics(panel, states);
+    return fl_parallel_for(panel->ctx, panel->count, tabulate_channel, &t);
 }

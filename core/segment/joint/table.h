@@ -2,12 +2,11 @@
 #ifndef FL_JOINT_TABLE_H
 #define FL_JOINT_TABLE_H
 
-#include "core/segment/joint/panel.h"
+#include "core/segment/joint/states.h"
 
-/* Writes x and the result, but for its penalty and objective. If `jumps` are wanted it gives them
- * room and their sizes, and leaves the rest of them to the caller. */
-fl_status fl_joint_tabulate(const fl_panel *panel, const fl_samples *samples,
-                            const fl_boundaries *boundaries, bool jumps, double *x,
-                            fl_joint_fit *result);
+/* Writes x and a fit for each channel. If jumps are wanted, the first fit comes with their places
+ * and probabilities. */
+fl_status fl_joint_tabulate(const fl_panel *panel, const fl_boundaries *boundaries,
+                            const fl_joint_states *states, double *x, fl_segmentation *fits);
 
 #endif
