@@ -161,6 +161,23 @@ START_TEST(the_automatic_fit_finds_a_faint_shared_jump)
 }
 END_TEST
 
+START_TEST(one_channel_gets_the_answer_of_one_signal)
+{
+#define STEP "0.1, -0.1, 0, 0.2, 30, -0.2, null, 0, 5.1, 4.9, 5, 5.2, 4.8, 5"
+    assert_reply("/v1/segment", "{'y': [" STEP "]}", "{'outliers': [4], 'jumps': [{'index': 8}]}");
+    assert_reply(JOINT, "{'y': [[" STEP "]]}", "{'outliers': [[4]], 'jumps': [{'index': 8}]}");
+}
+END_TEST
+
+START_TEST(channels_share_their_states)
+{
+    assert_reply(JOINT "&states=2",
+                 "{'y': [[1, 1, 1, 1, 7, 7, 7, 7, 1, 1, 1, 1], [9, 9, 9, 9, 2, 2, 2, 2, 9, 9, 9, 9]]}",
+                 "{'model': [{'states': 2}, {'states': 2}], 'states': [{}, {}],"
+                 " 'segments': [{'state': 0, 'value': [1, 9]}, {'state': 1, 'value': [7, 2]}, {'state': 0}]}");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, small_requests_get_their_answers, 0, COUNT(answers));
@@ -168,5 +185,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, impossible_requests_are_refused, 0, COUNT(refusals));
     tcase_add_test(tests, long_tables_that_do_not_match_are_refused);
     tcase_add_loop_test(tests, limits_are_refused_at_once, 0, 2);
+    tcase_add_test(tests, one_channel_gets_the_answer_of_one_signal);
+    tcase_add_test(tests, channels_share_their_states);
     tcase_add_test(tests, the_automatic_fit_finds_a_faint_shared_jump);
 }

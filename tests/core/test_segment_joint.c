@@ -94,7 +94,7 @@ START_TEST(a_penalty_or_a_count_gives_the_exact_minimum)
         fl_random random = fl_random_stream(seed, 1);
         size_t n = 8 + fl_random_below(&random, MOST_TRIED - 7);
         cohort drawn = draw_cohort(
-            &(cohort_recipe){.channels = 1 + seed % 4, .each = {.n = n, .weights = true}}, seed);
+            &(cohort_recipe){.channels = 1 + seed % 9, .each = {.n = n, .weights = true}}, seed);
         double level = 0, least[MOST_TRIED + 1], best = INFINITY;
         for (size_t i = 0; i < drawn.count * n; i++) {
             level += fl_random_below(&random, 8) ? 0 : 3 * fl_random_normal(&random);
@@ -659,6 +659,25 @@ START_TEST(what_is_not_offered_is_refused)
 }
 END_TEST
 
+/* Unpruned, either would take minutes. */
+START_TEST(an_exact_fit_that_cuts_long_noise_is_refused_before_it_starts)
+{
+    cohort drawn = draw_cohort(&(cohort_recipe){.channels = 30, .each = {.n = 60000}}, 0);
+    fl_random random = fl_random_stream(8, 0);
+    for (size_t i = 0; i < drawn.count * drawn.n; i++)
+        drawn.y[i] = fl_random_normal(&random) + (i % drawn.n >= 100);
+    fl_segment_options options[2] = {fl_segment_defaults(), fl_segment_defaults()};
+    options[0].penalty = 66, options[1].n_segments = 3;
+    fl_segmentation fits[30];
+    for (int k = 0; k < 2; k++)
+        ck_assert_int_eq(fl_segment_joint(NULL, &drawn.series, 30, &options[k], drawn.x, fits), FL_ETOOSLOW);
+    options[0].penalty = 120, options[1].n_segments = 2;
+    for (int k = 0; k < 2; k++)
+        ck_assert_uint_eq(count_jumps(&drawn, options[k]), 1);
+    free_cohort(&drawn);
+}
+END_TEST
+
 typedef struct {
     cohort drawn;
     fl_segment_options options;
@@ -721,5 +740,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, gaps_sentinels_and_dead_channels_do_no_harm);
     tcase_add_test(tests, any_short_input_gets_a_sound_answer);
     tcase_add_test(tests, what_is_not_offered_is_refused);
+    tcase_add_test(tests, an_exact_fit_that_cuts_long_noise_is_refused_before_it_starts);
     tcase_add_loop_test(tests, every_fault_is_survived, 0, 4);
 }

@@ -208,10 +208,12 @@ fl_status api_solve_joint(api_call *call, fl_segment_options options)
     if (status == FL_ETOOSLOW)
         return api_refuse_as(
             call, 413, options.n_segments > 0 ? "n_segments" : "penalty",
-            "The exact joint fit of so many samples is past the limit of work. %s",
+            "The exact joint fit would cut into noise, which takes time in the channels times the "
+            "squared lengths of the segments, and that is past the limit of 2e10. %s",
             options.n_segments > 0
-                ? "Give a penalty in place of n_segments, or neither."
-                : "Raise penalty above what noise alone would pay, or leave it out.");
+                ? "Ask for fewer segments, or give a penalty instead, or neither."
+                : "Raise penalty to three times the sum of the channels' variances, or leave it "
+                  "out.");
     FL_TRY(status);
     for (size_t c = 0; c < count; c++)
         cycles += fits[c].model.name.baseline == FL_BASELINE_CYCLE;

@@ -5,15 +5,25 @@
  *
  *     F(s) + C(s, t) >= min over the block of (F(s) + C(s, r)) + C(r, t),
  *
- * and that minimum is found once. The bound is loose by what one jump gains from noise. */
+ * and that minimum is found once. The bound is loose by what one jump gains from noise, which is
+ * about the sum of the channels' variances. So if a jump costs less than twice that, the time is
+ * quadratic in each segment's length. A greedy fit tells those lengths beforehand. */
 #include "core/segment/joint/exact.h"
 
 #include <string.h>
 
 #include "core/base/select.h"
+#include "core/segment/jumps/thin.h"
 
-/* In channels joined. A join's overhead is about that of a few. */
-static const double MOST_WORK = 2e10, WORK_PER_POLL = 1e6, JOIN_OVERHEAD = 8;
+/* In channels joined. */
+static const double WORK_PER_POLL = 1e6;
+/* The bound prunes well if the penalty is twice the mean gain from noise, plus so many of its
+ * standard deviations. With few channels, a lower one makes the segments short. */
+static const double PRUNING_MARGIN = 2.3;
+/* A try at a count lowers the penalty by this factor. */
+static const double FALL = 0.6;
+/* A count of segments takes about so many sweeps, or one for each. */
+enum { FEW_CHANNELS = 7, TYPICAL_SWEEPS = 6 };
 /* Segments times samples, as for one channel. */
 static const double MOST_LINKS = 2e8;
 /* The largest distance is scaled to 2 to this power, which leaves most room below it. */
@@ -28,7 +38,7 @@ typedef struct {
     size_t first_node[LEVELS]; /* a node of level k is a block of 2^k samples */
     double *pools, *least;     /* of each node; the latter is the minimum above */
     double *spare;             /* a pool for each level, and three more */
-    double work, next_poll;
+    double work;               /* since the last poll */
 
     const double *before; /* F at each start */
     size_t last_start;    /* the latest that is allowed */
@@ -57,15 +67,16 @@ static void join(tree *t, const double *a, const double *b, double *joined)
 {
     size_t p = t->channels;
     double squares = a[0] + b[0];
+#pragma omp simd reduction(+ : squares)
     for (size_t c = 1; c <= p; c++) {
         double weight = a[p + c] + b[p + c], gap = b[c] - a[c];
-        double share = weight > 0 ? b[p + c] / weight : 0;
+        double share = b[p + c] / (weight > 0 ? weight : 1);
         squares += a[p + c] * share * gap * gap;
         joined[c] = a[c] + share * gap;
         joined[p + c] = weight;
     }
     joined[0] = squares;
-    t->work += (double)p + JOIN_OVERHEAD;
+    t->work += (double)p;
 }
 
 /* Tries the starts in a block, given the pool of the samples after it. */
@@ -112,13 +123,11 @@ static fl_status sweep(tree *t, const double *before, double penalty, double *af
     memset(last_segment, 0, pool_size(t) * sizeof *rest);
     t->before = before;
     for (size_t end = 1, start = 0; end <= t->n; end++) {
-        if (t->work >= t->next_poll) {
-            t->next_poll = t->work + WORK_PER_POLL;
+        if (t->work >= WORK_PER_POLL) {
+            t->work = 0;
             if (fl_should_stop(t->ctx))
                 return FL_ESTOPPED;
         }
-        if (t->work > MOST_WORK)
-            return FL_ETOOSLOW;
         close_blocks(t, end);
         join(t, pool_of(t, 0, end - 1), last_segment, last_segment);
         after[end] = INFINITY;
@@ -165,6 +174,68 @@ static fl_status solve_penalised(tree *t, double penalty, uint32_t *ends, soluti
     return FL_OK;
 }
 
+/* Bottom-up merging of the samples, the cheapest pair first. */
+typedef struct {
+    tree *t;
+    double *pools; /* of the run that starts at each sample */
+    size_t segments, wanted;
+    double merged, next; /* the costs of the dearest merge, and of the first that was not made */
+    double work;         /* channels times the segments' squared lengths */
+} greedy_fit;
+
+static double merging_cost(void *data, size_t left, size_t right)
+{
+    greedy_fit *fit = data;
+    double *a = fit->pools + left * pool_size(fit->t), *b = fit->pools + right * pool_size(fit->t);
+    double *joined = spare_pool(fit->t, 0);
+    join(fit->t, a, b, joined);
+    return joined[0];
+}
+
+static void merge_runs(void *data, size_t left, size_t right)
+{
+    greedy_fit *fit = data;
+    double cost = merging_cost(fit, left, right), *joined = spare_pool(fit->t, 0);
+    double *lengths = fit->t->least;
+    if (fit->segments > fit->wanted) {
+        fit->merged = fmax(fit->merged, cost);
+        fit->work += 2 * lengths[left] * lengths[right] * (double)fit->t->channels;
+        lengths[left] += lengths[right];
+    } else if (fit->segments == fit->wanted) {
+        fit->next = cost;
+    }
+    fit->segments--;
+    joined[0] = 0;
+    memcpy(fit->pools + left * pool_size(fit->t), joined, pool_size(fit->t) * sizeof *joined);
+}
+
+/* Merges for as long as that costs less than the penalty, and more than `wanted` segments are left.
+ * Works in the nodes above the leaves, before those are filled. */
+static fl_status fit_greedily(tree *t, double penalty, size_t wanted, greedy_fit *fit)
+{
+    FL_SCRATCH(scratch, t->ctx);
+    *fit = (greedy_fit){t, pool_of(t, 0, t->n), t->n, wanted, .work = 0};
+    bool *dropped = fl_scratch_take(&scratch, t->n, sizeof *dropped);
+    if (!dropped)
+        return FL_ENOMEM;
+    memcpy(fit->pools, t->pools, t->n * pool_size(t) * sizeof *t->pools);
+    for (size_t i = 0; i < t->n; i++)
+        t->least[i] = 1;
+    return fl_thin(t->ctx, t->n, &(fl_merging){fit, merging_cost, merge_runs}, penalty, dropped);
+}
+
+/* The sum of the channels' variances, from neighbouring samples. */
+static double summed_variance(tree *t)
+{
+    double costs[PROBES], *joined = spare_pool(t, 0);
+    for (size_t k = 0; k < PROBES; k++) {
+        size_t i = k * (t->n - 1) / PROBES;
+        join(t, pool_of(t, 0, i), pool_of(t, 0, i + 1), joined);
+        costs[k] = joined[0];
+    }
+    return fl_low_median(PROBES, costs);
+}
+
 /* One sweep for each segment. */
 static fl_status solve_in_layers(tree *t, size_t segments, uint32_t *ends)
 {
@@ -187,24 +258,33 @@ static fl_status solve_in_layers(tree *t, size_t segments, uint32_t *ends)
     return FL_OK;
 }
 
-/* A penalty that gives the count gives its best fit too, and far sooner. Each try is the penalty at
- * which the nearest fits on either side tie, so if it gives neither a new one, there is none. */
-static fl_status solve_counted(tree *t, size_t segments, uint32_t *ends)
+/* A penalty that gives the count gives its best fit too, and far sooner. From the greedy fit's
+ * guess, it falls until it gives too many segments. Then each try is the penalty at which the
+ * nearest fits on either side tie, so if that gives neither a new one, there is none. */
+static fl_status solve_counted(tree *t, const greedy_fit *guess, uint32_t *ends)
 {
     double *all = spare_pool(t, LEVELS + 2);
     memset(all, 0, pool_size(t) * sizeof *all);
     for (size_t i = 0; i < t->n; i++)
         join(t, pool_of(t, 0, i), all, all);
-    solution fewer = {1, all[0]}, more, found;
-    FL_TRY(solve_penalised(t, 0, ends, &more));
-    for (found = more; more.segments > segments;) {
-        double penalty = (fewer.squares - more.squares) / (double)(more.segments - fewer.segments);
-        FL_TRY(solve_penalised(t, fmax(penalty, 0), ends, &found));
-        if (found.segments <= fewer.segments || found.segments >= more.segments)
+    size_t segments = guess->wanted;
+    solution fewer = {1, all[0]}, more = {t->n + 1, 0}, found;
+    double penalty = sqrt(guess->merged) * sqrt(guess->next);
+    for (bool ties = false;;) {
+        FL_TRY(solve_penalised(t, penalty, ends, &found));
+        if (found.segments == segments)
+            return FL_OK;
+        if (ties && (found.segments <= fewer.segments || found.segments >= more.segments))
             break;
         *(found.segments < segments ? &fewer : &more) = found;
+        double tie =
+            fmax(fewer.squares - more.squares, 0) / (double)(more.segments - fewer.segments);
+        ties = more.segments <= t->n || penalty * FALL <= tie || tie == 0;
+        penalty = ties ? tie : penalty * FALL;
     }
-    return found.segments == segments ? FL_OK : solve_in_layers(t, segments, ends);
+    if (t->channels > FEW_CHANNELS && guess->work * (double)segments > FL_MOST_JOINT_WORK)
+        return FL_ETOOSLOW;
+    return solve_in_layers(t, segments, ends);
 }
 
 /* Fills the leaves with samples from `first` on, scaled by powers of two, and returns the exponent
@@ -231,22 +311,25 @@ static int fill_leaves(tree *t, const fl_panel *panel, bool standardises, size_t
             heaviest = fmax(heaviest, leaf[1 + p + c]);
         }
     }
-    int y_shift = largest > 0 ? LARGEST_EXPONENT - ilogb(largest) : 0,
+    int y_shift = largest > 0 ? (LARGEST_EXPONENT - ilogb(largest)) / 2 * 2 : 0,
         w_shift = -ilogb(heaviest) / 2;
+    /* The whole factors may be beyond a double. */
+    double y_half = ldexp(1, y_shift / 2), w_half = ldexp(1, w_shift);
     for (size_t i = 0; i < t->n; i++) {
         double *leaf = pool_of(t, 0, i);
         leaf[0] = 0;
         for (size_t c = 1; c <= p; c++) {
-            leaf[c] = ldexp(leaf[c], y_shift);
-            leaf[p + c] = ldexp(leaf[p + c], 2 * w_shift);
+            leaf[c] = leaf[c] * y_half * y_half;
+            leaf[p + c] = leaf[p + c] * w_half * w_half;
         }
     }
     return y_shift - 1 + w_shift;
 }
 
-/* Writes the ends of a group of t->n samples, counted from its first. */
+/* Writes the ends of a group of t->n samples, counted from its first. If `ends` is NULL, it only
+ * adds to *work what the group would take without pruning, if it must do without. */
 static fl_status solve_group(tree *t, const fl_panel *panel, bool standardises, double root_penalty,
-                             size_t first, uint32_t *ends, size_t *segments)
+                             size_t first, double *work, uint32_t *ends, size_t *segments)
 {
     FL_SCRATCH(scratch, t->ctx);
     t->pools = fl_scratch_take(&scratch, 2 * t->n + LEVELS + 3, pool_size(t) * sizeof(double));
@@ -255,18 +338,27 @@ static fl_status solve_group(tree *t, const fl_panel *panel, bool standardises, 
         return FL_ENOMEM;
     t->spare = t->pools + 2 * t->n * pool_size(t);
     int shift = fill_leaves(t, panel, standardises, first);
+    size_t wanted = panel->options->n_segments;
+    /* The cap is beyond any sum of squares. */
+    double root = fmin(ldexp(root_penalty, shift), ldexp(1, LARGEST_EXPONENT + 32));
+    double penalty = wanted > 0 ? INFINITY : root * root,
+           loose = (2 + PRUNING_MARGIN * sqrt(2 / (double)t->channels)) * summed_variance(t);
+    greedy_fit guess = {0};
+    if (wanted > 0 || (!ends && penalty < loose))
+        FL_TRY(fit_greedily(t, penalty, wanted, &guess));
+    if (!ends) {
+        if (guess.next < loose)
+            *work += guess.work * (wanted > 0 ? fmax((double)wanted, TYPICAL_SWEEPS) : 1);
+        return *work > FL_MOST_JOINT_WORK ? FL_ETOOSLOW : FL_OK;
+    }
     for (size_t level = 1; t->n >> level > 0; level++) {
         t->first_node[level] = t->first_node[level - 1] + (t->n >> (level - 1));
         for (size_t block = 0; block < t->n >> level; block++)
             join(t, pool_of(t, level - 1, 2 * block), pool_of(t, level - 1, 2 * block + 1),
                  pool_of(t, level, block));
     }
-    if ((*segments = panel->options->n_segments) > 0)
-        return solve_counted(t, *segments, ends);
-    /* This is beyond any sum of squares. */
-    double root = fmin(ldexp(root_penalty, shift), ldexp(1, LARGEST_EXPONENT + 32));
-    solution found;
-    FL_TRY(solve_penalised(t, root * root, ends, &found));
+    solution found = {wanted, 0};
+    FL_TRY(wanted > 0 ? solve_counted(t, &guess, ends) : solve_penalised(t, penalty, ends, &found));
     *segments = found.segments;
     return FL_OK;
 }
@@ -274,19 +366,26 @@ static fl_status solve_group(tree *t, const fl_panel *panel, bool standardises, 
 fl_status fl_joint_exact(const fl_panel *panel, bool standardises, double root_penalty,
                          fl_boundaries *boundaries)
 {
-    fl_series row = fl_panel_row(panel, 0), *any = &row;
+    fl_series row = fl_panel_row(panel, 0);
+    size_t wanted = panel->options->n_segments;
     tree t = {
         .ctx = panel->ctx, .channels = panel->count, .min_length = panel->options->min_length};
-    boundaries->segments = boundaries->at[0] = 0;
-    for (size_t g = 0; g < any->n_groups; g++) {
-        size_t first = fl_group_start(any, g), segments = 1;
-        uint32_t *ends = boundaries->at + boundaries->segments + 1;
-        ends[0] = (uint32_t)(t.n = fl_group(any, g).n);
-        if (t.n / 2 >= t.min_length && panel->options->n_segments != 1)
-            FL_TRY(solve_group(&t, panel, standardises, root_penalty, first, ends, &segments));
-        for (size_t k = 0; k < segments; k++)
-            ends[k] += (uint32_t)first;
-        boundaries->segments += segments;
+    double work = 0,
+           most = pow((double)row.n, 2) * (double)(panel->count * (wanted + TYPICAL_SWEEPS));
+    /* The first pass only foresees the work. */
+    for (int pass = panel->count <= FEW_CHANNELS || most <= FL_MOST_JOINT_WORK; pass < 2; pass++) {
+        boundaries->segments = boundaries->at[0] = 0;
+        for (size_t g = 0; g < row.n_groups; g++) {
+            size_t first = fl_group_start(&row, g), segments = 1;
+            uint32_t *ends = boundaries->at + boundaries->segments + 1;
+            ends[0] = (uint32_t)(t.n = fl_group(&row, g).n);
+            if (t.n / 2 >= t.min_length && wanted != 1)
+                FL_TRY(solve_group(&t, panel, standardises, root_penalty, first, &work,
+                                   pass ? ends : NULL, &segments));
+            for (size_t k = 0; k < segments; k++)
+                ends[k] += (uint32_t)first;
+            boundaries->segments += segments;
+        }
     }
     return FL_OK;
 }
