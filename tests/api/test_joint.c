@@ -171,10 +171,13 @@ END_TEST
 
 START_TEST(channels_share_their_states)
 {
-    assert_reply(JOINT "&states=2",
-                 "{'y': [[1, 1, 1, 1, 7, 7, 7, 7, 1, 1, 1, 1], [9, 9, 9, 9, 2, 2, 2, 2, 9, 9, 9, 9]]}",
-                 "{'model': [{'states': 2}, {'states': 2}], 'states': [{}, {}],"
-                 " 'segments': [{'state': 0, 'value': [1, 9]}, {'state': 1, 'value': [7, 2]}, {'state': 0}]}");
+    assert_reply(
+        JOINT "&states=2",
+        "{'y': [[1, 1, 1, 1, 7, 7, 7, 7, 1, 1, 1, 1], [9, 9, 9, 9, 2, 2, 2, 2, 9, 9, 9, 9]]}",
+        "{'model': [{'states': 2}, {'states': 2}], 'states': [{'value': 1}, {}], 'state_values': "
+        "[[1, 9], [7, 2]],"
+        " 'segments': [{'state': 0, 'value': [1, 9]}, {'state': 1, 'value': [7, 2]}, {'state': "
+        "0}]}");
 }
 END_TEST
 

@@ -659,19 +659,20 @@ START_TEST(what_is_not_offered_is_refused)
 }
 END_TEST
 
-/* Unpruned, either would take minutes. */
+/* Either would take about a minute. */
 START_TEST(an_exact_fit_that_cuts_long_noise_is_refused_before_it_starts)
 {
-    cohort drawn = draw_cohort(&(cohort_recipe){.channels = 30, .each = {.n = 60000}}, 0);
+    cohort drawn = draw_cohort(&(cohort_recipe){.channels = 100, .each = {.n = 20000}}, 0);
     fl_random random = fl_random_stream(8, 0);
     for (size_t i = 0; i < drawn.count * drawn.n; i++)
         drawn.y[i] = fl_random_normal(&random) + (i % drawn.n >= 100);
     fl_segment_options options[2] = {fl_segment_defaults(), fl_segment_defaults()};
-    options[0].penalty = 66, options[1].n_segments = 3;
-    fl_segmentation fits[30];
+    options[0].penalty = 180, options[1].n_segments = 3;
+    fl_segmentation fits[100];
     for (int k = 0; k < 2; k++)
-        ck_assert_int_eq(fl_segment_joint(NULL, &drawn.series, 30, &options[k], drawn.x, fits), FL_ETOOSLOW);
-    options[0].penalty = 120, options[1].n_segments = 2;
+        ck_assert_int_eq(fl_segment_joint(NULL, &drawn.series, 100, &options[k], drawn.x, fits),
+                         FL_ETOOSLOW);
+    options[0].penalty = 300, options[1].n_segments = 2;
     for (int k = 0; k < 2; k++)
         ck_assert_uint_eq(count_jumps(&drawn, options[k]), 1);
     free_cohort(&drawn);

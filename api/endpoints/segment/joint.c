@@ -30,6 +30,12 @@ const api_member api_member_merged_positions = {
     .name = "positions",
     .type = API_OUT_POSITIONS,
     .doc = "With joint and batch: the position of each sample."};
+const api_member api_member_state_values = {
+    .name = "state_values",
+    .type = API_OUT_MATRIX,
+    .nullable = true,
+    .doc = "With joint, if levels recur: a row for each of states, with its level in each channel. "
+           "In states, value is the first channel's."};
 
 static fl_status check_options(api_call *call, size_t channels, const fl_segment_options *options)
 {
@@ -139,6 +145,20 @@ static fl_status put_merged_samples(const api_call *call, const api_signal *sign
     return FL_OK;
 }
 
+static fl_status put_state_values(const api_call *call, const fl_segmentation *fits)
+{
+    size_t states = fits->kinetics->count, count = call->result_count;
+    api_matrix *matrix = fl_alloc(call->ctx, 1, sizeof *matrix);
+    double *values = fl_alloc(call->ctx, states * count, sizeof *values);
+    if (!matrix || !values)
+        return FL_ENOMEM;
+    for (size_t cell = 0; cell < states * count; cell++)
+        values[cell] = fits[cell % count].kinetics->value[cell / count];
+    *matrix = (api_matrix){states, count, values};
+    api_put_items(call->results, &api_member_state_values, matrix, 1);
+    return FL_OK;
+}
+
 /* The rows of signal->x are still as long as the series. If any channel has a baseline, a flat one
  * is 0. */
 static fl_status put_channels(const api_call *call, const api_signal *signal, unsigned changes,
@@ -168,6 +188,8 @@ static fl_status put_channels(const api_call *call, const api_signal *signal, un
         FL_TRY(api_put_model(call, &fit->model, changes, result));
         FL_TRY(fl_should_stop(call->ctx) ? FL_ESTOPPED : api_put_steps(call, &own, fit, result));
     }
+    if (fits->kinetics)
+        FL_TRY(put_state_values(call, fits));
     if (call->table)
         FL_TRY(put_names(call, call->results));
     if (api_arg_of(call, &api_param_y)->follows_batch)
@@ -194,6 +216,8 @@ fl_status api_solve_joint(api_call *call, fl_segment_options options)
     api_signal signal = {.coordinates = first.coordinates};
     FL_TRY(gather_samples(call, &y->array, weights->values, &layout, &signal.samples));
     options.wants = api_wants_of_steps(call->results, options.changes);
+    if (api_wants(call->results, &api_member_state_values))
+        options.wants |= FL_WANT_KINETICS;
     FL_TRY(api_model_signal(call, &signal, &options));
     FL_TRY(api_check_room(call, &signal.samples.series, &options));
 

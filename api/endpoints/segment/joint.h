@@ -10,10 +10,11 @@
 
 extern const api_param api_param_joint;
 extern const api_member api_member_channel_names, api_member_merged_groups,
-    api_member_merged_positions;
+    api_member_merged_positions, api_member_state_values;
 
 #define API_JOINT_MEMBERS                                                                          \
-    &api_member_channel_names, &api_member_merged_groups, &api_member_merged_positions
+    &api_member_channel_names, &api_member_merged_groups, &api_member_merged_positions,            \
+        &api_member_state_values
 
 /* Fits the channels with the options that the request gives, and fills every result. The options'
  * own values are left for the caller to put in the first. */

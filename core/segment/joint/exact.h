@@ -6,8 +6,8 @@
 #include "core/segment/joint/panel.h"
 
 /* With 8 channels or more, a fit that cuts into noise takes time in the channels times the squared
- * lengths of its segments. It does so if the penalty is under 2 to 3 times the summed variances, or if
- * n_segments is more than the data have, which also multiplies the time. Past this, it gets
+ * lengths of its segments. It does so if the penalty is under 2 to 3 times the summed variances, or
+ * if n_segments is more than the data have, which also multiplies the time. Past this, it gets
  * FL_ETOOSLOW before it starts. */
 #define FL_MOST_JOINT_WORK 2e10
 

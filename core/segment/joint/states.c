@@ -333,10 +333,7 @@ fl_status fl_joint_weigh_switches(const fl_panel *panel, const fl_boundaries *bo
     account.model = (fl_model){.recurring = true, .states = states->markov};
     const uint32_t *at = boundaries->at;
     for (size_t k = 0; k < boundaries->segments; k++) {
-        uint32_t number = fl_joint_state_of(states, at[k], at[k + 1]);
-        uint8_t lane = 0;
-        while (lane < FL_MOST_STATES && states->markov.mean[lane] != number)
-            lane++;
+        uint8_t lane = fl_joint_lane_of(states, fl_joint_state_of(states, at[k], at[k + 1]));
         memset(account.state + at[k], lane, at[k + 1] - at[k]);
         account.last[at[k + 1] - 1] = true;
     }

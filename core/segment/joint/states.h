@@ -26,6 +26,15 @@ fl_status fl_joint_find_states(fl_scratch *scratch, fl_panel *panel, const fl_pa
 /* That of three quarters of the samples, as thinning may have merged dwells; or FL_NO_STATE. */
 uint32_t fl_joint_state_of(const fl_joint_states *states, size_t start, size_t end);
 
+/* The lane of the state with this number; FL_MOST_STATES for FL_NO_STATE. */
+static inline uint8_t fl_joint_lane_of(const fl_joint_states *states, uint32_t number)
+{
+    uint8_t lane = 0;
+    while (lane < FL_MOST_STATES && states->markov.mean[lane] != number)
+        lane++;
+    return lane;
+}
+
 /* Gives the jumps that are switches the intervals and probabilities that they have as such. */
 fl_status fl_joint_weigh_switches(const fl_panel *panel, const fl_boundaries *boundaries,
                                   const fl_joint_states *states, const fl_jumps *jumps);

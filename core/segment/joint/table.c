@@ -1,5 +1,6 @@
 #include "core/segment/joint/table.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "core/segment/joint/dependence.h"
@@ -136,8 +137,21 @@ static double std_error_of(const fl_channel *channel, size_t start, size_t end)
     return channel->sigma > 0 ? in_data_unit(channel, start, end, sqrt(variance)) : 0;
 }
 
+/* The level of a state whose dwells were all too short to report. */
+static double hidden_level(const fl_joint_states *states, size_t number, const fl_series *inliers)
+{
+    size_t lane = fl_joint_lane_of(states, (uint32_t)number);
+    double mean = 0, total = 0;
+    for (size_t i = 0; i < inliers->n; i++) {
+        double weight = inliers->w[i] * fmax(states->chances[i][lane], FLT_MIN);
+        mean += weight > 0 ? (inliers->y[i] - mean) * (weight / (total += weight)) : 0;
+    }
+    return total > 0 ? mean : NAN;
+}
+
 /* Gives the segments of each state one level, but for their groups' offsets, and one error. */
-static fl_status pool_states(const table *t, size_t c, const double *offsets, double *values)
+static fl_status pool_states(const table *t, size_t c, const fl_series *inliers,
+                             const double *offsets, double *values)
 {
     const fl_panel *panel = t->panel;
     const uint32_t *at = t->boundaries->at;
@@ -166,7 +180,8 @@ static fl_status pool_states(const table *t, size_t c, const double *offsets, do
         return FL_ENOMEM;
     *fit->kinetics = t->kinetics;
     for (size_t state = 0; state < t->kinetics.count; state++)
-        fit->kinetics->value[state] = weight[state] > 0 ? mean[state] + offset : NAN;
+        fit->kinetics->value[state] =
+            weight[state] > 0 ? mean[state] + offset : hidden_level(t->states, state, inliers);
     return FL_OK;
 }
 
@@ -189,7 +204,7 @@ static fl_status write_levels(const table *t, size_t c, const fl_series *inliers
             return FL_ERANGE;
     }
     if (t->states->markov.count > 0)
-        FL_TRY(pool_states(t, c, offsets, values));
+        FL_TRY(pool_states(t, c, inliers, offsets, values));
     double *x = t->x + c * panel->n;
     for (size_t k = fit->n_segments; k-- > 0;) {
         if (isnan(values[k]) && !panel->starts_group[at[k + 1]])
