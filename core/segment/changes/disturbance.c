@@ -12,9 +12,6 @@ static const double FEWEST_TURNS = 6;
 static const double CAP = 5;
 /* Each start of a drift has so many times the variance of the last. */
 static const double RUNG = 20;
-/* In standard errors of the variance of sums of innovations. The second is for sums of SLOW or more
- * in a long signal, where a needless trial costs more. */
-static const double WHITE = 2, SLOWLY_WHITE = 3.5;
 enum { MOST_ROUNDS = 6, LAGS = 4, SLOW = 128 };
 /* In nats. A few bends and a smooth curve fit much alike, and then the bends that were asked for
  * win. */
@@ -162,6 +159,7 @@ static fl_diagnostics shape_of(size_t n, const double *e, bool disturbed)
         (kurtosis - 1) / 2 * (disturbed || products[0] < 0 ? 1 + 2 * correlations : 1);
     return (fl_diagnostics){.dispersion = fmax(dispersion, 1),
                             .inflation = disturbed ? 1 + 2 * fmax(sum - doubt * sqrt(LAGS), 0) : 1,
+                            .portmanteau = correlations * (double)n / sqrt(2 * LAGS),
                             .smoothness = products[0] / squares - doubt};
 }
 
@@ -190,8 +188,8 @@ fl_status fl_diagnose_changes(const fl_change_problem *problem, const fl_cuts *c
         }
         double excess =
             (squares / (variance * (double)length) - (double)count) / sqrt(2 * (double)count);
-        diagnostics->correlated |= excess > WHITE;
-        diagnostics->slowly_correlated |= length >= SLOW && excess > SLOWLY_WHITE;
+        diagnostics->excess = fmax(diagnostics->excess, excess);
+        diagnostics->slow_excess = fmax(diagnostics->slow_excess, length >= SLOW ? excess : 0);
     }
     return FL_OK;
 }

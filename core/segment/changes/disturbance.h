@@ -22,10 +22,12 @@ fl_status fl_disturbance_maximise(fl_change_problem *problem, const fl_cuts *cut
 typedef struct {
     double dispersion, inflation; /* as in fl_change_problem */
     double smoothness;            /* the correlation of neighbours, less twice its standard error */
-    bool noiseless;               /* there is no noise to speak of */
-    /* Whether sums of innovations vary more than white noise's would: at any length, and at one too
-     * long for a stretch to show well. */
-    bool correlated, slowly_correlated;
+    double
+        portmanteau; /* the squared correlations at short lags, in standard errors above chance */
+    bool noiseless;  /* there is no noise to speak of */
+    /* By how many standard errors sums of innovations vary more than white noise's would, at the
+     * worst of all lengths, and of those too long for a stretch to show well. */
+    double excess, slow_excess;
 } fl_diagnostics;
 
 fl_status fl_diagnose_changes(const fl_change_problem *problem, const fl_cuts *cuts,

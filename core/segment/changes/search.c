@@ -45,9 +45,13 @@ double fl_needed_evidence(const fl_change_problem *problem, const fl_cuts *cuts)
     return LOG_ODDS - fl_change_prior(problem, cuts);
 }
 
-double fl_clear_evidence(const fl_change_problem *problem, const fl_cuts *cuts)
+bool fl_are_doubtful(const fl_change_problem *problem, const fl_cuts *cuts, double times)
 {
-    return fl_needed_evidence(problem, cuts) + CLEAR;
+    double clear = times * (fl_needed_evidence(problem, cuts) + CLEAR);
+    size_t doubtful = 0;
+    for (const fl_cut *cut = cuts->at; cut < cuts->at + cuts->count; cut++)
+        doubtful += !cut->first && cut->evidence < clear;
+    return 10 * doubtful > count_changes(problem, cuts);
 }
 
 static bool is_brief(const fl_cut *cut)
@@ -308,7 +312,7 @@ fl_status fl_search_changes(fl_change_problem *problem, fl_cuts *cuts, bool anew
 fl_status fl_keep_clear_changes(const fl_change_problem *problem, fl_cuts *cuts)
 {
     fl_change_problem held = *problem;
-    double bound = fl_clear_evidence(problem, cuts);
+    double bound = fl_needed_evidence(problem, cuts) + CLEAR;
     bool moved = true;
     for (int round = 0; round < MOST_ROUNDS && moved; round++) {
         moved = false;

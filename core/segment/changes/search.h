@@ -9,9 +9,11 @@
 /* The log of the prior odds of a change at any one place, given the others. */
 double fl_change_prior(const fl_change_problem *problem, const fl_cuts *cuts);
 
-/* The evidence that a boundary needs, and that with which it is clear. */
+/* The evidence that a boundary needs. */
 double fl_needed_evidence(const fl_change_problem *problem, const fl_cuts *cuts);
-double fl_clear_evidence(const fl_change_problem *problem, const fl_cuts *cuts);
+
+/* Whether over a tenth of the boundaries lack `times` the evidence that makes one clear. */
+bool fl_are_doubtful(const fl_change_problem *problem, const fl_cuts *cuts, double times);
 
 /* Whether the boundaries are many, and mostly beside a short segment, as when they trace a curve.
  */

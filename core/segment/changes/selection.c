@@ -7,6 +7,11 @@
 #include "core/segment/choice/long.h"
 #include "core/segment/model/parts.h"
 
+/* Below these excesses (see fl_diagnostics), no disturbance is tried. The second is for the whole
+ * of a long signal, where a needless trial costs more. */
+static const double WHITE = 2, SLOWLY_WHITE = 3.5;
+/* A cycle needs five turns, and each takes two changes to trace. */
+enum { CYCLE_CHANGES = 10 };
 /* In so few readings, every part is tried whatever the diagnostics say. */
 enum { SHORT = 200, MOST_REFITS = 3 };
 /* A walk that boundaries hide takes at least this part of a segment to show. One that the stretches
@@ -186,10 +191,15 @@ static fl_status add_disturbance(contest *c, unsigned parts, bool slow)
 {
     const fl_change_fit *fit = c->fit;
     const fl_series *series = &fit->data.series;
-    bool shows = series->n <= SHORT ||
-                 (slow ? fit->diagnostics.slowly_correlated : fit->diagnostics.correlated);
-    bool hidden = fit->cuts.count > series->n_groups && fit->problem.changes != FL_CHANGE_NOISE &&
-                  !fl_drifts(&fit->problem.disturbance);
+    bool shows = series->n <= SHORT || (slow ? fit->diagnostics.slow_excess > SLOWLY_WHITE
+                                             : fit->diagnostics.excess > WHITE);
+    /* Sharp jumps with white noise between them are no drift, but clear bends may be a curve. */
+    bool suspect =
+        fl_may_change(&fit->problem, FL_CHANGE_SLOPE)
+            ? fit->cuts.count > series->n_groups
+            : fl_may_change(&fit->problem, FL_CHANGE_LEVEL) &&
+                  (fl_are_doubtful(&fit->problem, &fit->cuts, 2) || fl_are_crowded(&fit->cuts));
+    bool hidden = suspect && !fl_drifts(&fit->problem.disturbance);
     if (fit->diagnostics.noiseless || (!shows && !hidden))
         return FL_OK;
     double span = shows ? 0 : (double)series->n / (double)fit->cuts.count / HIDDEN;
@@ -229,11 +239,19 @@ static bool is_oversampled(const fl_change_fit *fit)
             fl_disturbance_parts(&problem->disturbance) && fit->diagnostics.smoothness > SMOOTH);
 }
 
+/* A cycle that matters shows in the innovations, or is traced by the boundaries. */
+static bool may_cycle(const fl_change_fit *fit)
+{
+    return fit->data.series.n <= SHORT || fit->diagnostics.excess > WHITE ||
+           fit->diagnostics.portmanteau > 2 * WHITE ||
+           fit->cuts.count >= fit->data.series.n_groups + CYCLE_CHANGES;
+}
+
 static fl_status choose(contest *c)
 {
     FL_TRY(fl_fit_begin(c->fit));
     open_standings(c);
-    if (c->allowed & FL_CYCLE)
+    if (c->needed & FL_CYCLE || (c->allowed & FL_CYCLE && may_cycle(c->fit)))
         FL_TRY(try_view_part(c, FL_PART_CYCLE, c->fit->problem.disturbance));
     if (c->allowed & FL_UNEVEN)
         FL_TRY(try_view_part(c, FL_PART_UNEVEN, c->fit->problem.disturbance));

@@ -17,22 +17,27 @@ static const double UNEXPLAINED = 0.25;
 static const double WORTH = 8, WORTH_IN_TIE = 100, NEAR_TIE = 4;
 /* In rise times. Even a step of 200 sigma has settled by then. */
 static const double SETTLING = 3;
-/* One change in so many may be short of clear without suggesting fainter ones. */
-enum { FEW_DOUBTFUL = 10 };
+/* The excess (see fl_diagnostics) and the memory of a wave that suggest steps. */
+static const double CORRELATED = 4, LASTING = 8;
+/* In sigmas. Two outliers in a row may be an event if they differ by less. */
+static const double ALIKE = 3;
 
 bool fl_may_hide_steps(const fl_change_fit *fit)
 {
-    if (!fl_fit_is_white(fit) || fit->diagnostics.correlated)
+    const fl_change_problem *problem = &fit->problem;
+    if (fit->diagnostics.excess > CORRELATED)
         return true;
+    /* Steps that are not sought matter only if they last. */
+    if (!fl_may_change(problem, FL_CHANGE_LEVEL))
+        return fl_drifts(&problem->disturbance) || problem->disturbance.memory > LASTING ||
+               fit->account.model.parts;
+    const double *y = problem->view.series.y;
     for (size_t r = 1; r < fit->data.series.n; r++)
-        if (fit->w[r] == 0 && fit->w[r - 1] == 0)
+        if (fit->w[r] == 0 && fit->w[r - 1] == 0 &&
+            pow(y[r] - y[r - 1], 2) * fl_fit_weight(fit, r) < 2 * ALIKE * ALIKE * problem->variance)
             return true;
-    size_t doubtful = 0;
-    double clear = fl_clear_evidence(&fit->problem, &fit->cuts);
-    for (const fl_cut *cut = fit->cuts.at; cut < fit->cuts.at + fit->cuts.count; cut++)
-        doubtful += !cut->first && cut->evidence < clear;
-    return fl_may_change(&fit->problem, FL_CHANGE_LEVEL) &&
-           (FEW_DOUBTFUL * doubtful > fit->cuts.count || fl_are_crowded(&fit->cuts));
+    return !fl_fit_is_white(fit) || fl_are_crowded(&fit->cuts) ||
+           fl_are_doubtful(problem, &fit->cuts, 1);
 }
 
 /* Whether the fit has a drift or a wave that the default one rejected narrowly, or never tried. */
