@@ -12,9 +12,10 @@
 static const double CHANCE = 3;
 /* A slope that rises by half a step explains it, if it leaves less than this share of its gain. */
 static const double UNEXPLAINED = 0.25;
-/* The nats beyond chance that the lost steps need in all. A faint drift or wave passes for steps
- * worth many more. If the default fit won by under NEAR_TIE nats, it may have made that mistake. */
-static const double WORTH = 8, WORTH_IN_TIE = 100, NEAR_TIE = 4;
+/* In nats beyond CHANCE. Lost steps must gain WORTH, and chance alone gives about WORTH_EACH for
+ * each step. A faint drift or wave passes for steps that gain up to WORTH_IN_TIE, and the default
+ * fit may have made that mistake if it won by under NEAR_TIE. */
+static const double WORTH = 8, WORTH_EACH = 0.3, WORTH_IN_TIE = 100, NEAR_TIE = 4;
 /* In rise times. Even a step of 200 sigma has settled by then. */
 static const double SETTLING = 3;
 /* The excess (see fl_diagnostics) and the memory of a wave that suggest steps. */
@@ -40,16 +41,23 @@ bool fl_may_hide_steps(const fl_change_fit *fit)
            fl_are_doubtful(problem, &fit->cuts, 1);
 }
 
-/* Whether the fit has a drift or a wave that the default one rejected narrowly, or never tried. */
-static bool is_near_tie(const fl_change_fit *fit, const fl_segmentation *levels)
+/* What the lost steps must gain in all. It is more where they may stand in for the fit's drift or
+ * wave. */
+static double needed_gain(const fl_change_fit *fit, const fl_segmentation *levels)
 {
     const fl_description *model = &levels->model;
-    bool plain = !isnan(levels->outlier_threshold);
-    bool disturbed = model->runner_up.noise == FL_NOISE_CORRELATED ||
-                     model->runner_up.baseline == FL_BASELINE_DRIFT;
-    return fl_disturbance_parts(&fit->problem.disturbance) &&
-           model->name.states == FL_STATES_FREE &&
-           (plain || (disturbed && model->margin < NEAR_TIE));
+    double count = (double)levels->jumps.count, needed = fmax(WORTH, WORTH_EACH * count);
+    if (levels->states)
+        return WORTH;
+    if (!fl_disturbance_parts(&fit->problem.disturbance))
+        return needed;
+    /* The default fit's drift follows the size of its noise, so a steady one does not suit it. */
+    if (model->name.noise == FL_NOISE_UNEVEN && fl_drifts(&fit->problem.disturbance))
+        needed = WORTH * count;
+    bool untried = !isnan(levels->outlier_threshold);
+    bool nearly_won = model->margin < NEAR_TIE && (model->runner_up.noise == FL_NOISE_CORRELATED ||
+                                                   model->runner_up.baseline == FL_BASELINE_DRIFT);
+    return untried || nearly_won ? fmax(needed, WORTH_IN_TIE) : needed;
 }
 
 /* The reading that a sample belongs to, which is not before reading r. */
@@ -79,7 +87,7 @@ static fl_cut cut_of(const fl_readings *readings, const fl_jumps *jumps, size_t 
     return cut;
 }
 
-/* The fit's lines without its drift, beside the default fit. The weights of their residuals are the
+/* The fit's lines beside the default fit. The weights of their residuals are the
  * fit's precisions, and 0 for the default fit's outliers. */
 typedef struct {
     fl_fitted_line *lines;
@@ -97,15 +105,18 @@ static fl_status make_residuals(fl_scratch *scratch, fl_change_fit *fit,
         return FL_ENOMEM;
     double *of_levels = of_lines + n, *w = of_levels + n;
     FL_TRY(fl_estimate_lines(&fit->problem, &fit->cuts, lines, of_lines));
-    /* A regular staircase is also a cycle on a slope, so a cycle counts only if both have one. */
-    bool cycles = levels->model.name.baseline == FL_BASELINE_CYCLE;
+    /* A drift can stand in for steps, and a cycle on a slope for regular ones. So each counts only
+     * if the default fit has it too. */
+    bool cycles = levels->model.name.baseline == FL_BASELINE_CYCLE,
+         drifts = levels->baseline && !levels->states;
     const double *y = cycles ? fit->problem.view.series.y : fit->data.series.y;
     double noise = fl_noise_variance(&fit->problem.disturbance);
     for (size_t r = 0, k = 0; r < n; r++) {
         k += r == fit->cuts.at[k + 1].start;
         size_t i = fl_first_sample(readings, r);
         double level = x[i] + (levels->baseline ? levels->baseline[i] : 0);
-        of_lines[r] = y[r] - fl_fitted_at(&lines[k], fl_view_time(&fit->data, r));
+        of_lines[r] =
+            y[r] - (drifts ? of_lines[r] : fl_fitted_at(&lines[k], fl_view_time(&fit->data, r)));
         of_levels[r] = fit->data.series.y[r] - fl_reading_of(readings, level);
         w[r] = fl_fit_weight(fit, r) / (fl_cut_variance(&fit->problem, &fit->cuts.at[k]) * noise);
     }
@@ -146,17 +157,20 @@ static double compare_steps(const fl_change_fit *fit, const fl_segmentation *lev
             double over_lines = (fl_line_of(&r->of_lines, before, end, false).squares -
                                  fl_line_join(&left, &right, false).squares) /
                                 2;
-            /* The default fit knows more of correlation, and this one of changes of noise. */
-            double excess = over_lines * fmin(evidence_of(jumps, j++) / over_level, 1) - CHANCE;
-            lost += found ? 0 : fmax(excess, 0);
+            double share = over_lines / over_level;
+            /* The default fit knows more of correlation, and this one of changes of noise, unless
+             * it has taken the switches of states for noise. */
+            double evidence = fmin(evidence_of(jumps, j++), levels->states ? INFINITY : over_level);
+            double excess = fmin(share, 1) * evidence - CHANCE;
 
             while (fit->cuts.at[line + 1].start <= start)
                 line++;
             double rise = r->lines[line].slope *
                           (fl_view_time(&fit->data, end - 1) - fl_view_time(&fit->data, before));
-            if (found || excess > 0 || over_lines > UNEXPLAINED * over_level ||
-                fabs(rise) < fabs(size) / 2)
+            if (found || excess > 0 || share > UNEXPLAINED || fabs(rise) < fabs(size) / 2) {
                 steps->at[steps->count++] = step, sum += size;
+                lost += found ? 0 : fmax(excess, 0);
+            }
         }
         for (size_t i = start; i < end; i++)
             steps->sum[i] = sum;
@@ -197,7 +211,7 @@ fl_status fl_list_steps(fl_change_fit *fit, const fl_segmentation *levels, const
     double rise = levels->model.rise_time / (double)fit->readings->repeats;
     size_t per_step = fl_may_change(&fit->problem, FL_CHANGE_SLOPE) ? 2 : 1;
     bool traced = rise > 0 && fit->cuts.count - fit->data.series.n_groups > per_step * count;
-    if (traced || lost > (is_near_tie(fit, levels) ? WORTH_IN_TIE : WORTH))
+    if (traced || lost > needed_gain(fit, levels))
         subtract_steps(rise, steps->sum + n, steps->sum + 2 * n, steps);
     else
         steps->count = 0;
