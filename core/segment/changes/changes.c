@@ -152,20 +152,22 @@ static fl_status segment(fl_scratch *scratch, const fl_series *series,
     *fit = (fl_change_fit){scratch, &readings, counts, .account.level = x};
     FL_TRY(find_changes(options, readings.view, fit, &result->model));
 
-    /* If only the noise may change, a step would pass for a burst of it, so steps join the
-     * baseline. A broken line takes a step as two bends. */
-    bool steps_count = options->changes & FL_CHANGE_LEVEL;
-    bool steps_hide = options->changes == FL_CHANGE_NOISE &&
-                      options->model.baseline != FL_BASELINE_FLAT && !counts;
+    /* A broken line takes a step as two bends. But if only the noise may change, a step would pass
+     * for a burst of it, so steps join the baseline. Counts without theirs would not be counts. */
+    bool stepped = options->changes & FL_CHANGE_LEVEL;
+    bool stepped_baseline = options->changes == FL_CHANGE_NOISE &&
+                            options->model.baseline != FL_BASELINE_FLAT && !counts;
     fl_steps steps = {0};
-    if ((steps_count || steps_hide) && fl_may_hide_steps(fit))
+    if ((stepped || stepped_baseline) && fl_may_hide_steps(fit))
         FL_TRY(find_lost_steps(series, *options, fit, x, &steps));
     if (steps.count > 0) {
         fit->steps = steps.sum;
         fl_segment_options rest = *options;
-        rest.model.baseline = steps.flat ? FL_BASELINE_FLAT : rest.model.baseline;
+        /* A drift across the steps would make their sizes unsure again. */
+        if (steps.flat && rest.model.baseline == FL_BASELINE_AUTO)
+            rest.model.baseline = FL_BASELINE_FLAT;
         FL_TRY(find_changes(&rest, steps.rest, fit, &result->model));
-        if (steps_count)
+        if (stepped)
             FL_TRY(fl_restore_steps(&steps, fit));
     }
     FL_TRY(fl_thin_changes(&fit->problem, options->strictness, options->min_jump / readings.unit, x,

@@ -2,7 +2,7 @@
 
 #include "core/segment/changes/kalman.h"
 
-/* A round of the climb that gains fewer nats is its last. */
+/* A round of maximising that gains fewer nats is its last. */
 static const double SMALL_GAIN = 0.5;
 /* Past this, the white noise is nothing beside a drift. */
 static const double MOST_DRIFT = 30;
@@ -10,8 +10,8 @@ static const double MOST_DRIFT = 30;
 static const double FEWEST_TURNS = 6;
 /* In sigmas. One jump that the model has no room for must not pass for heavy tails. */
 static const double CAP = 5;
-/* Each start of a drift has so many times the variance of the last. */
-static const double RUNG = 20;
+/* Each guess of a drift has so many times the variance of the last. */
+static const double GUESS_RATIO = 20;
 enum { MOST_ROUNDS = 6, LAGS = 4, SLOW = 128 };
 /* In nats. A few bends and a smooth curve fit much alike, and then the bends that were asked for
  * win. */
@@ -81,7 +81,7 @@ fl_status fl_disturbance_add(fl_change_problem *problem, const fl_cuts *cuts, un
     double *size = part == FL_WALK ? &disturbance.walk : &disturbance.bend, own = INFINITY;
     double most = fmin(pow(span, -order), MOST_DRIFT);
     for (int k = 0; part != FL_WAVE && own >= *likelihood - 2 && *size < most; k++) {
-        *size = fmin(pow(4 / length, order) * pow(RUNG, k), most);
+        *size = fmin(pow(4 / length, order) * pow(GUESS_RATIO, k), most);
         FL_TRY(try_disturbance(problem, cuts, disturbance, likelihood, &own));
     }
     *likelihood -= fl_disturbance_cost(problem);
@@ -90,8 +90,8 @@ fl_status fl_disturbance_add(fl_change_problem *problem, const fl_cuts *cuts, un
 
 /* Multiplies one parameter, or the share's odds, by exp(step), within bounds. A step of the memory
  * is smaller, as the likelihood is narrower that way. */
-static fl_disturbance nudge(fl_disturbance disturbance, size_t parameter, double step,
-                            double length)
+static fl_disturbance perturb(fl_disturbance disturbance, size_t parameter, double step,
+                              double length)
 {
     if (parameter == 0) {
         double odds =
@@ -119,14 +119,14 @@ fl_status fl_disturbance_maximise(fl_change_problem *problem, const fl_cuts *cut
             if ((parameter < 2 ? from.share : parameter == 2 ? from.walk : from.bend) == 0)
                 continue;
             double middle = best, below, above, step = 0.7;
-            FL_TRY(try_disturbance(problem, cuts, nudge(from, parameter, -step, length), &best,
+            FL_TRY(try_disturbance(problem, cuts, perturb(from, parameter, -step, length), &best,
                                    &below));
-            FL_TRY(try_disturbance(problem, cuts, nudge(from, parameter, step, length), &best,
+            FL_TRY(try_disturbance(problem, cuts, perturb(from, parameter, step, length), &best,
                                    &above));
-            double top = (above - below) / (2 * fmax(2 * middle - above - below, 1e-9));
-            step *= fmax(-4, fmin(top, 4));
-            FL_TRY(
-                try_disturbance(problem, cuts, nudge(from, parameter, step, length), &best, NULL));
+            double peak = (above - below) / (2 * fmax(2 * middle - above - below, 1e-9));
+            step *= fmax(-4, fmin(peak, 4));
+            FL_TRY(try_disturbance(problem, cuts, perturb(from, parameter, step, length), &best,
+                                   NULL));
         }
     }
     return FL_OK;
@@ -154,13 +154,15 @@ static fl_diagnostics shape_of(size_t n, const double *e, bool disturbed)
         sum += products[lag] / squares;
     }
     /* Correlation raises the neighbours' products of squares by twice its square. */
-    double kurtosis = fourths / beside * (1 + 2 * correlations / LAGS), doubt = 2 / sqrt((double)n);
+    double kurtosis = fourths / beside * (1 + 2 * correlations / LAGS),
+           two_errors = 2 / sqrt((double)n);
     double dispersion =
         (kurtosis - 1) / 2 * (disturbed || products[0] < 0 ? 1 + 2 * correlations : 1);
     return (fl_diagnostics){.dispersion = fmax(dispersion, 1),
-                            .inflation = disturbed ? 1 + 2 * fmax(sum - doubt * sqrt(LAGS), 0) : 1,
+                            .inflation =
+                                disturbed ? 1 + 2 * fmax(sum - two_errors * sqrt(LAGS), 0) : 1,
                             .portmanteau = correlations * (double)n / sqrt(2 * LAGS),
-                            .smoothness = products[0] / squares - doubt};
+                            .smoothness = products[0] / squares - two_errors};
 }
 
 fl_status fl_diagnose_changes(const fl_change_problem *problem, const fl_cuts *cuts,

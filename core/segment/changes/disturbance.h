@@ -16,7 +16,7 @@ double fl_disturbance_cost(const fl_change_problem *problem);
 fl_status fl_disturbance_add(fl_change_problem *problem, const fl_cuts *cuts, unsigned part,
                              double span, double *likelihood);
 
-/* Climbs to the maximum of the likelihood. */
+/* Maximises the likelihood over the parameters of the parts that it has. */
 fl_status fl_disturbance_maximise(fl_change_problem *problem, const fl_cuts *cuts);
 
 typedef struct {

@@ -5,7 +5,7 @@ static const double ERRORS = 4, SIGMAS = 2;
 /* The prior's standard deviation for the log of the ratio of two variances. */
 static const double LOG_RATIO = 2;
 
-/* In nats. No determinant makes up for it. */
+/* In nats. An alternative that costs this much more than the best adds nothing to their sum. */
 static const double FAR_BEHIND = 25;
 
 /* How far apart the two beliefs put the level and the slope, with the covariances of that. And what
@@ -15,7 +15,8 @@ typedef struct {
     double squares, determinant;
 } mismatch;
 
-/* The beliefs' covariances are multiplied by a and b. Without a slope, it matches for nothing. */
+/* The beliefs' covariances are multiplied by a and b. Without a slope, its variance is 1, which
+ * leaves the determinant as it is. */
 static inline mismatch mismatch_of(const fl_change_problem *problem, const fl_belief *before,
                                    double a, const fl_belief *after, double b)
 {

@@ -1,6 +1,5 @@
 #include "core/segment/changes/fit.h"
 
-#include "core/base/sum.h"
 #include "core/segment/changes/estimate.h"
 #include "core/segment/changes/search.h"
 #include "core/segment/model/parts.h"
@@ -10,24 +9,14 @@ static const double LEAST_COUNT = 3.0 / 8;
 /* The first mean of a count is that of so many samples on each side. */
 enum { COUNT_REACH = 8 };
 enum { FEWEST_USED = 8 };
-/* Smoothing over this part of a period on each side hardly lowers a cycle. */
-static const double SMOOTHED = 100;
 /* Backfitting ends within these rounds, or with one that gains fewer nats. */
 enum { MOST_BACKFITS = 5 };
 static const double SMALL_GAIN = 1;
 
-/* So small a share of wild samples leaves the evidence in most windows as it was. */
-static const double FEW_WILD = 0.003;
-/* In logs. A smaller change of the tempering is not worth a search. */
+/* So small a share of outliers leaves the evidence in most windows as it was. */
+static const double FEW_OUTLIERS = 0.003;
+/* In logs. A smaller change of the dispersion and the inflation is not worth a search. */
 static const double SAME_SHAPE = 0.15;
-
-/* Points *array at room for the readings, unless it has some. */
-static fl_status reserve(fl_change_fit *fit, double **array)
-{
-    if (!*array)
-        *array = fl_scratch_take(fit->scratch, fit->data.series.n, sizeof **array);
-    return *array ? FL_OK : FL_ENOMEM;
-}
 
 fl_status fl_fit_make_view(fl_change_fit *fit, bool afresh)
 {
@@ -38,7 +27,7 @@ fl_status fl_fit_make_view(fl_change_fit *fit, bool afresh)
     view->scale = fl_has(&account->model, FL_UNEVEN) ? account->scale : NULL;
     fit->scale = fit->counts ? account->scale : view->scale;
     if (fl_has(&account->model, FL_CYCLE)) {
-        FL_TRY(reserve(fit, &fit->y));
+        FL_TRY(fl_fit_reserve(fit, &fit->y));
         for (size_t i = 0; i < view->series.n; i++)
             fit->y[i] = view->series.y[i] - account->cycle[i];
         view->series.y = fit->y;
@@ -101,7 +90,7 @@ fl_status fl_fit_search(fl_change_fit *fit, bool afresh)
     if (afresh) {
         FL_TRY(fl_fit_make_view(fit, true));
         FL_TRY(fl_drop_outliers(problem, fit->blocks, &fit->cuts, fit->w, &share));
-        FL_TRY(fl_search_changes(problem, &fit->cuts, share > FEW_WILD));
+        FL_TRY(fl_search_changes(problem, &fit->cuts, share > FEW_OUTLIERS));
     }
     FL_TRY(fl_review_changes(problem, &fit->cuts, &fit->diagnostics));
     return fl_fit_evidence(fit, problem, &fit->cuts, &fit->evidence);
@@ -140,7 +129,7 @@ fl_status fl_fit_estimate_scale(fl_change_fit *fit)
     double *w = fl_scratch_take(&scratch, n, sizeof *w);
     if (!w)
         return FL_ENOMEM;
-    FL_TRY(reserve(fit, &account->scale));
+    FL_TRY(fl_fit_reserve(fit, &account->scale));
     FL_TRY(fl_estimate_lines(&fit->problem, &fit->cuts, NULL, residuals));
     for (size_t i = 0; i < n; i++) {
         double weight = fl_series_weight(&fit->data.series, i);
@@ -163,7 +152,7 @@ fl_status fl_fit_backfit(fl_change_fit *fit)
     /* Under drift the first estimate, from differences, is the better. */
     bool cycle = fl_has(&account->model, FL_CYCLE) && !fl_drifts(&fit->problem.disturbance);
     /* Only a slow cycle trades with the lines, and so needs more than one round. */
-    bool slow = cycle && account->model.cycles[0].period > SMOOTHED;
+    bool slow = cycle && account->model.cycles[0].period > FL_SLOW_CYCLE;
     for (int round = 0; round < (slow ? MOST_BACKFITS : cycle || fit->counts); round++) {
         double before = fit->evidence;
         /* The doubtful boundaries may be following its errors. */
@@ -182,59 +171,14 @@ fl_status fl_fit_backfit(fl_change_fit *fit)
     return FL_OK;
 }
 
-/* The mean of up to `reach` samples on each side, and as many on one as on the other. */
-static void average_nearby(const fl_series *series, const double *from, size_t reach, double *to)
-{
-    for (size_t g = 0; g < series->n_groups; g++) {
-        size_t first = fl_group_start(series, g), end = fl_group_start(series, g + 1);
-        fl_sum sum = {0};
-        for (size_t i = first, low = first, high = first; i < end; i++) {
-            size_t side = i - first < end - 1 - i ? i - first : end - 1 - i;
-            side = side < reach ? side : reach;
-            for (; high <= i + side; high++)
-                fl_sum_add(&sum, from[high]);
-            for (; low < i - side; low++)
-                fl_sum_add(&sum, -from[low]);
-            to[i] = fl_sum_value(sum) / (double)(high - low);
-        }
-    }
-}
-
-fl_status fl_fit_estimate_cycle(fl_change_fit *fit)
-{
-    FL_SCRATCH(scratch, fit->scratch->ctx);
-    const fl_model *model = &fit->account.model;
-    bool known = model->cycles_sought == FL_MOST_CYCLES;
-    FL_TRY(reserve(fit, &fit->account.cycle));
-    if (!known)
-        FL_TRY(fl_estimate_cycle(scratch.ctx, &fit->data, true, &fit->account));
-    double period = model->cycles[0].harmonics > 0 ? model->cycles[0].period : 0;
-    if (model->cycles[1].harmonics > 0)
-        period = fmin(period, model->cycles[1].period);
-    /* In the differences, a slow cycle is lost beside one noisy sample, and boundaries would take
-     * up its errors for good. So it is fitted to the readings smoothed twice. */
-    fl_view smooth = fit->data;
-    size_t n = smooth.series.n, reach = (size_t)fmin(period / SMOOTHED, (double)n);
-    if (reach > 0) {
-        double *once = fl_scratch_take(&scratch, n, 2 * sizeof *once);
-        if (!once)
-            return FL_ENOMEM;
-        average_nearby(&smooth.series, smooth.series.y, reach, once);
-        average_nearby(&smooth.series, once, reach, once + n);
-        smooth.series.y = once + n;
-    }
-    return known || reach > 0 ? fl_estimate_cycle(scratch.ctx, &smooth, true, &fit->account)
-                              : FL_OK;
-}
-
 fl_status fl_fit_begin(fl_change_fit *fit)
 {
     size_t blocks = fl_local_blocks(fit->data.series.n);
-    FL_TRY(reserve(fit, &fit->w));
+    FL_TRY(fl_fit_reserve(fit, &fit->w));
     if (!(fit->blocks = fl_scratch_take(fit->scratch, blocks, sizeof *fit->blocks)))
         return FL_ENOMEM;
     if (fit->counts) {
-        FL_TRY(reserve(fit, &fit->account.scale));
+        FL_TRY(fl_fit_reserve(fit, &fit->account.scale));
         guess_count_scales(fit);
     }
     FL_TRY(fl_fit_search(fit, true));

@@ -23,9 +23,10 @@ double fl_banded_variance(const fl_view *view);
 
 fl_status fl_measure_blocks(const fl_change_problem *problem, fl_local *blocks);
 
-/* Sets to 0 the weights of the wild samples: those far from the median of those around them. The
- * noise is that of the nearest blocks, or unless `cuts` is NULL, of a segment's typical block. `w`
- * is the view's own weights. *share is that of the wild samples, as expected and then as found. */
+/* A Hampel filter: sets to 0 the weights of the samples that are far from the median of those
+ * around them. The noise is that of the nearest blocks, or unless `cuts` is NULL, of a segment's
+ * typical block. `w` is the view's own weights. *share is that of the outliers, as expected and
+ * then as found. */
 fl_status fl_drop_outliers(const fl_change_problem *problem, const fl_local *blocks,
                            const fl_cuts *cuts, double *w, double *share);
 

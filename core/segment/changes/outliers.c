@@ -3,7 +3,7 @@
 #include "core/segment/changes/local.h"
 
 /* In sigmas, of the noisiest block or segment nearby. */
-static const double WILD = 4;
+static const double OUTLYING = 4;
 /* In sigmas too. Noise seldom comes so near to a line. */
 static const double IN_LINE = 0.05;
 /* The distance of a normal sample from the median of a few others: its median in sigmas, and its
@@ -15,10 +15,10 @@ static const double UPPER_SQUARE = 2.85, BANDED = 15;
 /* A segment's noise is the median of at least so many blocks, and of at most so many. */
 enum { FEWEST_BLOCKS = 7, PROBES = 127 };
 /* This near a boundary, a sample may belong to the louder segment beyond it. */
-enum { DOUBT = 16 };
-/* The neighbours on each side that judge a sample. A longer run is an event. */
+enum { EDGE = 16 };
+/* The neighbours on each side that a sample is compared with. A longer run is an event. */
 enum { LEAST_REACH = 3, MOST_REACH = 16, POLL = 512 };
-/* The chance that may remain of wild samples making an event anywhere. */
+/* The chance that may remain of outliers making an event anywhere. */
 static const double RISK = 0.02;
 
 /* A block's samples. The last also has those that are left over. */
@@ -102,8 +102,8 @@ static double block_variance(const fl_view *view, size_t start, size_t end, doub
 }
 
 /* Whether most of the samples around i, in its group, lie beyond the cut on one side. */
-static bool is_wild(const fl_view *view, size_t first, size_t limit, size_t i, size_t reach,
-                    double slope, double cut)
+static bool is_outlier(const fl_view *view, size_t first, size_t limit, size_t i, size_t reach,
+                       double slope, double cut)
 {
     size_t low = i > first + reach ? i - reach : first, higher = 0, lower = 0;
     size_t high = low + 2 * reach < limit ? low + 2 * reach : limit - 1;
@@ -144,112 +144,114 @@ fl_status fl_measure_blocks(const fl_change_problem *problem, fl_local *blocks)
 typedef struct {
     const fl_change_problem *problem;
     const fl_local *blocks;
-    double *w; /* negative for a wild sample, until the end */
+    double *w; /* negative for an outlier, until all are tested */
     size_t reach;
-    size_t group; /* of the last sample that was judged */
-} judge;
+    size_t group; /* of the last sample that was tested */
+} hampel;
 
-/* Judges samples start to end - 1 against this variance, and counts the wild. */
-static size_t judge_run(judge *j, size_t start, size_t end, double variance)
+/* Tests samples start to end - 1 against this variance, and counts the outliers. */
+static size_t test_run(hampel *h, size_t start, size_t end, double variance)
 {
-    const fl_view *view = &j->problem->view;
-    size_t count = 0, reach = j->reach;
-    double cut = WILD * WILD * variance;
+    const fl_view *view = &h->problem->view;
+    size_t count = 0, reach = h->reach;
+    double cut = OUTLYING * OUTLYING * variance;
     for (size_t i = start; i < end; i++) {
-        while (i >= fl_group_start(&view->series, j->group + 1))
-            j->group++;
-        size_t first = fl_group_start(&view->series, j->group);
-        size_t limit = fl_group_start(&view->series, j->group + 1);
-        double slope = j->blocks[i / FL_LOCAL_BLOCK].slope, w = fabs(j->w[i]);
-        /* A wild sample is far from at least one of these. */
+        while (i >= fl_group_start(&view->series, h->group + 1))
+            h->group++;
+        size_t first = fl_group_start(&view->series, h->group);
+        size_t limit = fl_group_start(&view->series, h->group + 1);
+        double slope = h->blocks[i / FL_LOCAL_BLOCK].slope, w = fabs(h->w[i]);
+        /* An outlier is far from at least one of these. */
         double before = above(view, slope, i, i > first + reach ? i - reach : first);
         double after = above(view, slope, i, i + reach < limit ? i + reach : limit - 1);
         double beside = above(view, slope, i, i - (i > first));
-        bool wild = larger(larger(before * before, after * after), beside * beside) * w > cut &&
-                    is_wild(view, first, limit, i, reach, slope, sqrt(cut / w));
-        if (wild && fl_may_change(j->problem, FL_CHANGE_SLOPE))
-            wild = !(i >= first + 3 && is_in_line(view, i, i - 3, IN_LINE * sqrt(variance / w))) &&
-                   !(i + 3 < limit && is_in_line(view, i, i + 1, IN_LINE * sqrt(variance / w)));
-        j->w[i] = wild ? -w : w;
-        count += wild;
+        bool outlier = larger(larger(before * before, after * after), beside * beside) * w > cut &&
+                       is_outlier(view, first, limit, i, reach, slope, sqrt(cut / w));
+        if (outlier && fl_may_change(h->problem, FL_CHANGE_SLOPE))
+            outlier =
+                !(i >= first + 3 && is_in_line(view, i, i - 3, IN_LINE * sqrt(variance / w))) &&
+                !(i + 3 < limit && is_in_line(view, i, i + 1, IN_LINE * sqrt(variance / w)));
+        h->w[i] = outlier ? -w : w;
+        count += outlier;
     }
     return count;
 }
 
-static fl_status judge_blocks(judge *j)
+static fl_status test_blocks(hampel *h)
 {
-    size_t n = j->problem->view.series.n;
+    size_t n = h->problem->view.series.n;
     for (size_t k = 0, start = 0, end; start < n; start = end, k++) {
-        if (fl_should_stop_every(j->problem->ctx, k, POLL))
+        if (fl_should_stop_every(h->problem->ctx, k, POLL))
             return FL_ESTOPPED;
         end = block_end(n, k);
-        judge_run(j, start, end,
-                  larger(j->blocks[k].variance, larger(j->blocks[k - (k > 0)].variance,
-                                                       j->blocks[k + (end < n)].variance)));
+        test_run(h, start, end,
+                 larger(h->blocks[k].variance, larger(h->blocks[k - (k > 0)].variance,
+                                                      h->blocks[k + (end < n)].variance)));
     }
     return FL_OK;
 }
 
-/* A segment's own variance would be raised by the very samples that are to be judged. Then they
- * would count on one side of a boundary and not on the other, and so hold it up. */
-static double typical_variance(const judge *j, const fl_cut *cut)
+/* A segment's own variance would be raised by the very samples that are to be tested. Then they
+ * would count on one side of a boundary and not on the other, and so pass for a change of noise. */
+static double typical_variance(const hampel *h, const fl_cut *cut)
 {
     size_t first = cut->start / FL_LOCAL_BLOCK, last = (cut[1].start - 1) / FL_LOCAL_BLOCK;
-    size_t blocks = fl_local_blocks(j->problem->view.series.n);
+    size_t blocks = fl_local_blocks(h->problem->view.series.n);
     while (last - first + 1 < FEWEST_BLOCKS && last - first + 1 < blocks)
         first -= first > 0, last += last + 1 < blocks;
     double probes[PROBES];
     size_t span = last - first + 1, count = span < PROBES ? span : PROBES;
     for (size_t k = 0; k < count; k++)
-        probes[k] = j->blocks[first + k * span / count].variance;
+        probes[k] = h->blocks[first + k * span / count].variance;
     return DISTANCE_VARIANCE * fl_select(count, probes, count / 2);
 }
 
-/* Whether chance would not put so many wild samples in so few anywhere: a Chernoff bound. */
-static bool is_burst(double wild, double length, double share, double n)
+/* Whether chance would not put so many outliers in so few anywhere: a Chernoff bound. */
+static bool is_burst(double outliers, double length, double share, double n)
 {
-    double own = fmin(wild / length, 0.999);
+    double own = fmin(outliers / length, 0.999);
     return own > share &&
-           wild * log(own / share) + (length - wild) * log((1 - own) / (1 - share)) > log(n / RISK);
+           outliers * log(own / share) + (length - outliers) * log((1 - own) / (1 - share)) >
+               log(n / RISK);
 }
 
-static fl_status judge_segments(judge *j, const fl_cuts *cuts)
+static fl_status test_segments(hampel *h, const fl_cuts *cuts)
 {
-    FL_SCRATCH(scratch, j->problem->ctx);
+    FL_SCRATCH(scratch, h->problem->ctx);
     double *variances = fl_scratch_take(&scratch, cuts->count, 2 * sizeof *variances);
     if (!variances)
         return FL_ENOMEM;
-    double *wild = variances + cuts->count, n = (double)j->problem->view.series.n, total = 1;
+    double *outliers = variances + cuts->count, n = (double)h->problem->view.series.n, total = 1;
     for (size_t k = 0; k < cuts->count; k++)
-        variances[k] = typical_variance(j, &cuts->at[k]);
+        variances[k] = typical_variance(h, &cuts->at[k]);
     for (bool again = true, first = true; again; first = false) {
-        j->group = 0, again = false;
+        h->group = 0, again = false;
         for (size_t k = 0; k < cuts->count; k++) {
             const fl_cut *cut = &cuts->at[k];
             size_t start = cut->start, end = cut[1].start,
-                   edge = (end - start) / 2 < DOUBT ? (end - start) / 2 : DOUBT;
+                   edge = (end - start) / 2 < EDGE ? (end - start) / 2 : EDGE;
             if (k % POLL == 0 && fl_should_stop(scratch.ctx))
                 return FL_ESTOPPED;
-            wild[k] = (double)judge_run(j, start, start + edge,
-                                        larger(variances[k], variances[k - !cut->first]));
-            wild[k] += (double)judge_run(j, start + edge, end - edge, variances[k]);
-            wild[k] += (double)judge_run(j, end - edge, end,
-                                         larger(variances[k], variances[k + !cut[1].first]));
-            total += wild[k];
+            outliers[k] = (double)test_run(h, start, start + edge,
+                                           larger(variances[k], variances[k - !cut->first]));
+            outliers[k] += (double)test_run(h, start + edge, end - edge, variances[k]);
+            outliers[k] += (double)test_run(h, end - edge, end,
+                                            larger(variances[k], variances[k + !cut[1].first]));
+            total += outliers[k];
         }
         /* A short burst of noise is too brief for the blocks to show. */
         for (size_t k = 0; first && k < cuts->count; k++) {
             const fl_cut *cut = &cuts->at[k];
             double length = cut[1].start - cut->start;
             if (length < FEWEST_BLOCKS * FL_LOCAL_BLOCK &&
-                is_burst(wild[k], length, (total - wild[k]) / n, n))
-                variances[k] = larger(variances[k], fl_cut_variance(j->problem, cut)), again = true;
+                is_burst(outliers[k], length, (total - outliers[k]) / n, n))
+                variances[k] = larger(variances[k], fl_cut_variance(h->problem, cut)), again = true;
         }
     }
     return FL_OK;
 }
 
-/* Far enough that wild samples would not be the most by chance, which for each sample is
+/* Far enough that outliers would not be the most by chance, which for each sample is
  * C(2 reach, reach) share^(reach + 1). */
 static size_t reach_for(double share, double n)
 {
@@ -263,13 +265,13 @@ static size_t reach_for(double share, double n)
 fl_status fl_drop_outliers(const fl_change_problem *problem, const fl_local *blocks,
                            const fl_cuts *cuts, double *w, double *share)
 {
-    size_t n = problem->view.series.n, wild = 0;
-    judge j = {problem, blocks, w, reach_for(*share, (double)n), 0};
-    FL_TRY(cuts ? judge_segments(&j, cuts) : judge_blocks(&j));
+    size_t n = problem->view.series.n, outliers = 0;
+    hampel h = {problem, blocks, w, reach_for(*share, (double)n), 0};
+    FL_TRY(cuts ? test_segments(&h, cuts) : test_blocks(&h));
     for (size_t i = 0; i < n; i++) {
-        wild += w[i] < 0;
+        outliers += w[i] < 0;
         w[i] = larger(w[i], 0);
     }
-    *share = (double)wild / (double)n;
+    *share = (double)outliers / (double)n;
     return FL_OK;
 }

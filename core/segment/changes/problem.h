@@ -5,7 +5,8 @@
 #include "core/segment/base/options.h"
 #include "core/segment/search/view.h"
 
-/* What surrounds the lines, in units of a segment's variance. All 0 is white noise. */
+/* The noise and the drift about the lines, as a state-space model, in units of a segment's
+ * variance. All 0 is white noise. */
 typedef struct {
     double share;      /* of that variance, which drives an AR(1) wave; the rest is white */
     double memory;     /* the time in which the wave decays by e */
@@ -20,9 +21,9 @@ typedef struct {
     bool faint;         /* short of the usual evidence */
     bool level_only;    /* whatever else may change elsewhere */
     double variance;
-    /* The log of the Bayes factor for a change, summed over the places between the neighbours; how
-     * much of that the sum adds; and what it lacks of the factor that the filter assumes. */
-    double evidence, spread, cost;
+    double evidence;        /* the log of the Bayes factor for a change, summed over its places */
+    double spread;          /* what that sum adds to the factor at its best place */
+    double cost;            /* the factor with the filter's diffuse priors, less the evidence */
     uint32_t scanned[3][3]; /* the last window of each kind of scan, and its inner boundaries */
 } fl_cut;
 
@@ -34,14 +35,14 @@ typedef struct {
 
 typedef struct {
     const fl_context *ctx;
-    /* Its weights are never NULL. They include any scale, and are 0 for a wild sample. The view's
-     * own scale is for the wave. */
+    /* Its weights are never NULL. They include any scale, and are 0 for an outlier. The view's own
+     * scale is for the wave and the drift. */
     fl_view view;
     unsigned changes;
     fl_disturbance disturbance;
     double variance;   /* of every segment, or if the noise changes, of a typical one */
-    double dispersion; /* how many times more than normal noise the squares vary; at least 1 */
-    double inflation;  /* how many samples say as much as the model thinks one does; at least 1 */
+    double dispersion; /* the variance of the noise's squares over a normal noise's; at least 1 */
+    double inflation;  /* of variances, for correlation or tails that the model lacks; at least 1 */
     size_t min_length;
     const uint32_t *first_sample; /* as in fl_readings, for min_length */
 } fl_change_problem;

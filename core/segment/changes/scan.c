@@ -32,7 +32,7 @@ typedef struct {
     fl_belief before, after; /* at the best place */
 } grid_search;
 
-/* Fewer readings would be wild samples. A broken line may bend at each. */
+/* Fewer readings would be outliers. A broken line may bend at each. */
 static size_t fewest_readings(const fl_change_problem *problem)
 {
     return problem->changes == FL_CHANGE_SLOPE ? 1 : 3;
@@ -162,7 +162,8 @@ fl_status fl_scan_window(const fl_change_problem *problem, const fl_change_windo
     found->start = (uint32_t)(window->fine ? middle_place(&s, total) : s.place);
     found->spread = log(total);
     found->evidence = s.factor + found->spread;
-    /* Models are compared by their plain likelihoods, however each is tempered. */
+    /* Models are compared by their plain likelihoods, whatever the dispersion and inflation of
+     * each. */
     fl_change_problem plain = *problem;
     plain.dispersion = plain.inflation = 1;
     double factor = problem->dispersion * problem->inflation > 1

@@ -8,8 +8,8 @@
 
 /* A boundary needs odds of about 7 to 1, as a jump of the level alone does. */
 static const double LOG_ODDS = 2;
-/* A wave's size is fitted, while each change pays for a wide prior of its own. Clear changes
- * of like size would save about so many nats each by sharing one. */
+/* In nats. Each change pays for a wide prior on its size, while a wave's size is fitted once. When
+ * models are compared, each clear change gets back about what sharing one prior would save. */
 static const double ALIKE = 1.5;
 /* In fewer readings than BRIEF, a line is hard to tell from a curve. A crowd is so many of those.
  */
@@ -182,8 +182,8 @@ static fl_status move(sweep *s)
     return keep(s, &cut);
 }
 
-/* Puts one boundary, or none, in place of the next two. They may flank one bend, or hold up a short
- * segment between them, so that neither can go alone. */
+/* Puts one boundary, or none, in place of the next two. They may flank one bend, or enclose a short
+ * segment, so that neither can be dropped alone. */
 static fl_status merge(sweep *s)
 {
     const fl_change_problem *problem = s->problem;
@@ -302,7 +302,7 @@ fl_status fl_search_changes(fl_change_problem *problem, fl_cuts *cuts, bool anew
         if (round + 2 < MOST_ROUNDS)
             FL_TRY(run_sweep(problem, cuts, split, needed - TRIAL, false, &moved));
         moved |= round == 0;
-        /* A bend that moves can leave another idle, though its window is as it was. */
+        /* A bend that moves can make another needless, though its window is as it was. */
         if (!moved && fl_may_change(problem, FL_CHANGE_SLOPE))
             FL_TRY(run_sweep(problem, cuts, prune, 0, false, &moved));
     }

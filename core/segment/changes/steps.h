@@ -16,11 +16,12 @@ typedef struct {
 } fl_steps;
 
 /* False if the fit leaves the default one nothing to find: its noise is white, its outliers are
- * lone, and its changes are clear. */
+ * lone, and its changes are clear and apart. */
 bool fl_may_hide_steps(const fl_change_fit *fit);
 
 /* Lists the jumps of the default fit, `levels` with the estimate x, but for those that the fit's
- * slopes explain better. Lists none if the fit has them all. They last as long as its scratch. */
+ * slopes explain better. Lists none unless those that the fit lacks gain enough. They last as long
+ * as its scratch. */
 fl_status fl_list_steps(fl_change_fit *fit, const fl_segmentation *levels, const double *x,
                         fl_steps *steps);
 

@@ -3,12 +3,11 @@
 #include "core/segment/changes/estimate.h"
 #include "core/signal/levels.h"
 
-/* A sample that its neighbours called wild is an outlier if it is so many sigmas from the fit.
- * One that was only skipped must be further. */
+/* A sample that the search left out is reported if it is so many sigmas from the fit. One that was
+ * only skipped by the stride must be further. */
 static const double OUTLYING = 3, OUTLYING_ALONE = 5;
 
 typedef struct {
-    const fl_series *series;
     const fl_readings *readings;
     const fl_change_fit *fit;
     const fl_fitted_line *lines;
@@ -49,7 +48,8 @@ static size_t list_outliers(const table *t, uint32_t *outliers)
 static void write_baseline(const table *t, fl_fitted_line *lines, double *baseline)
 {
     const fl_cuts *cuts = &t->fit->cuts;
-    fl_series values = fl_series_of(t->series->n, baseline, NULL);
+    fl_series values =
+        fl_series_of(fl_first_sample(t->readings, t->fit->data.series.n), baseline, NULL);
     bool drifts = fl_drifts(&t->fit->problem.disturbance);
     for (size_t k = 0, first = 0; k < cuts->count; k++) {
         for (size_t r = cuts->at[k].start; r < cuts->at[k + 1].start; r++) {
@@ -87,12 +87,12 @@ static void write_jumps(const table *t, fl_jumps *jumps)
         jumps->size[j] = t->lines[k].jump * t->readings->unit;
         /* Lines of two slopes are further apart at one place than at another. The place has heavy
          * tails, so its error is a third of its interval. */
-        double doubt =
+        double place_error =
             (fl_view_time(&t->fit->data, cut->high) - fl_view_time(&t->fit->data, cut->low)) / 3;
         double bend = fl_may_change(&t->fit->problem, FL_CHANGE_LEVEL)
                           ? t->lines[k].slope - t->lines[k - 1].slope
                           : 0;
-        jumps->std_error[j] = hypot(t->lines[k].jump_error, bend * doubt) * t->readings->unit;
+        jumps->std_error[j] = hypot(t->lines[k].jump_error, bend * place_error) * t->readings->unit;
         jumps->probability[j++] = 1 / (1 + exp(-cut->evidence - t->fit->prior));
     }
 }
@@ -130,7 +130,7 @@ fl_status fl_tabulate_changes(const fl_series *series, const fl_segment_options 
         return FL_ENOMEM;
     /* x holds the fit of the readings until its own turn comes. */
     FL_TRY(fl_estimate_lines(&fit->problem, &fit->cuts, lines, x));
-    table t = {series, fit->readings, fit, lines, x};
+    table t = {fit->readings, fit, lines, x};
     result->n_segments = count;
     result->n_outliers = list_outliers(&t, NULL);
     FL_TRY(fl_segmentation_reserve(ctx, result));
