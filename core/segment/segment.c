@@ -209,7 +209,7 @@ static fl_status segment(const fl_context *ctx, const fl_series *series,
                          const fl_segment_options *options, double *x, fl_segmentation *result)
 {
     if (options->changes != FL_CHANGE_LEVEL)
-        return fl_segment_changes(ctx, series, options, x, result);
+        return fl_segment_changes(ctx, fl_segment, series, options, x, result);
     double sigma = options->sigma;
     if (isnan(sigma))
         FL_TRY(fl_noise_sigma(ctx, series, &sigma));

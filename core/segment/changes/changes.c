@@ -5,7 +5,7 @@
 #include "core/segment/changes/steps.h"
 #include "core/segment/changes/table.h"
 #include "core/segment/changes/thinning.h"
-#include "core/segment/segment.h"
+
 #include "core/signal/noise.h"
 
 /* In the readings' units. Smaller changes are the rounding of decimals. */
@@ -98,15 +98,16 @@ static fl_status read_series(fl_scratch *scratch, const fl_series *series,
 }
 
 /* Lists the steps that the default fit has and this one has lost. Uses x as room. */
-static fl_status find_lost_steps(const fl_series *series, fl_segment_options options,
-                                 fl_change_fit *fit, double *x, fl_steps *steps)
+static fl_status find_lost_steps(fl_segmenter *fit_levels, const fl_series *series,
+                                 fl_segment_options options, fl_change_fit *fit, double *x,
+                                 fl_known_steps *steps)
 {
     fl_segmentation levels;
     options.changes = FL_CHANGE_LEVEL, options.wants = FL_WANT_JUMPS;
     options.strictness = 1, options.min_jump = 0;
     if (!fl_may_change(&fit->problem, FL_CHANGE_LEVEL))
         options.min_length = 1;
-    FL_TRY(fl_segment(fit->problem.ctx, series, &options, x, &levels));
+    FL_TRY(fit_levels(fit->problem.ctx, series, &options, x, &levels));
     fl_status status = levels.jumps.count > 0 ? fl_list_steps(fit, &levels, x, steps) : FL_OK;
     fl_segmentation_free(fit->problem.ctx, &levels);
     return status;
@@ -142,7 +143,7 @@ static fl_status find_changes(const fl_segment_options *options, fl_view data, f
     return fit_data(options, data, fit, about);
 }
 
-static fl_status segment(fl_scratch *scratch, const fl_series *series,
+static fl_status segment(fl_scratch *scratch, fl_segmenter *fit_levels, const fl_series *series,
                          const fl_segment_options *options, fl_change_fit *fit, double *x,
                          fl_segmentation *result)
 {
@@ -157,9 +158,9 @@ static fl_status segment(fl_scratch *scratch, const fl_series *series,
     bool stepped = options->changes & FL_CHANGE_LEVEL;
     bool stepped_baseline = options->changes == FL_CHANGE_NOISE &&
                             options->model.baseline != FL_BASELINE_FLAT && !counts;
-    fl_steps steps = {0};
+    fl_known_steps steps = {0};
     if ((stepped || stepped_baseline) && fl_may_hide_steps(fit))
-        FL_TRY(find_lost_steps(series, *options, fit, x, &steps));
+        FL_TRY(find_lost_steps(fit_levels, series, *options, fit, x, &steps));
     if (steps.count > 0) {
         fit->steps = steps.sum;
         fl_segment_options rest = *options;
@@ -176,13 +177,14 @@ static fl_status segment(fl_scratch *scratch, const fl_series *series,
     return fl_tabulate_changes(series, options, fit, x, result);
 }
 
-fl_status fl_segment_changes(const fl_context *ctx, const fl_series *series,
-                             const fl_segment_options *options, double *x, fl_segmentation *result)
+fl_status fl_segment_changes(const fl_context *ctx, fl_segmenter *fit_levels,
+                             const fl_series *series, const fl_segment_options *options, double *x,
+                             fl_segmentation *result)
 {
     FL_SCRATCH(scratch, ctx);
     fl_change_fit fit = {0};
     *result = (fl_segmentation){.penalty = NAN, .outlier_threshold = NAN, .objective = NAN};
-    fl_status status = segment(&scratch, series, options, &fit, x, result);
+    fl_status status = segment(&scratch, fit_levels, series, options, &fit, x, result);
     fl_free(ctx, fit.cuts.at);
     return status;
 }

@@ -13,11 +13,17 @@
 
 #include "core/segment/base/options.h"
 
+/* fl_segment, which makes the default fit. It is passed in, as it lies above this folder. */
+typedef fl_status fl_segmenter(const fl_context *ctx, const fl_series *series,
+                               const fl_segment_options *options, double *x,
+                               fl_segmentation *result);
+
 /* As fl_segment, for valid options that select neither the plain model nor states. It measures no
  * sigmas, and the caller frees `result` whatever the status. Without a change of level, x is
  * continuous in each group, and bends at the first sample of a segment. A standard error is that of
  * x there. */
-fl_status fl_segment_changes(const fl_context *ctx, const fl_series *series,
-                             const fl_segment_options *options, double *x, fl_segmentation *result);
+fl_status fl_segment_changes(const fl_context *ctx, fl_segmenter *fit_levels,
+                             const fl_series *series, const fl_segment_options *options, double *x,
+                             fl_segmentation *result);
 
 #endif

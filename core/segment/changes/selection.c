@@ -246,7 +246,7 @@ static fl_status choose(selection *s)
 {
     FL_TRY(fl_fit_begin(s->fit));
     reset_standings(s);
-    if (s->needed & FL_CYCLE || (s->allowed & FL_CYCLE && may_cycle(s->fit)))
+    if (s->allowed & FL_CYCLE && (s->needed & FL_CYCLE || may_cycle(s->fit)))
         FL_TRY(try_view_part(s, FL_PART_CYCLE, s->fit->problem.disturbance));
     if (s->allowed & FL_UNEVEN)
         FL_TRY(try_view_part(s, FL_PART_UNEVEN, s->fit->problem.disturbance));

@@ -130,7 +130,7 @@ static fl_status make_residuals(fl_scratch *scratch, fl_change_fit *fit,
 /* Lists and sums the steps that slopes do not explain. Returns the nats beyond chance that those
  * which the fit lacks gain over its lines. */
 static double compare_steps(const fl_change_fit *fit, const fl_segmentation *levels,
-                            const residuals *r, fl_steps *steps)
+                            const residuals *r, fl_known_steps *steps)
 {
     const fl_jumps *jumps = &levels->jumps;
     const fl_cut *unmatched = fit->cuts.at;
@@ -179,7 +179,7 @@ static double compare_steps(const fl_change_fit *fit, const fl_segmentation *lev
 }
 
 /* Makes the view of what is left. An edge takes `rise` readings, or NAN if it is sharp. */
-static void subtract_steps(double rise, double *y, double *w, fl_steps *steps)
+static void subtract_steps(double rise, double *y, double *w, fl_known_steps *steps)
 {
     fl_series *series = &steps->rest.series;
     for (size_t r = 0; r < series->n; r++)
@@ -195,13 +195,13 @@ static void subtract_steps(double rise, double *y, double *w, fl_steps *steps)
 }
 
 fl_status fl_list_steps(fl_change_fit *fit, const fl_segmentation *levels, const double *x,
-                        fl_steps *steps)
+                        fl_known_steps *steps)
 {
     FL_SCRATCH(scratch, fit->problem.ctx);
     size_t n = fit->data.series.n, count = levels->jumps.count;
-    *steps = (fl_steps){0, fl_scratch_take(fit->scratch, count, sizeof *steps->at),
-                        fl_scratch_take(fit->scratch, n, 3 * sizeof *steps->sum),
-                        fit->readings->view, !levels->baseline};
+    *steps = (fl_known_steps){0, fl_scratch_take(fit->scratch, count, sizeof *steps->at),
+                              fl_scratch_take(fit->scratch, n, 3 * sizeof *steps->sum),
+                              fit->readings->view, !levels->baseline};
     if (!steps->at || !steps->sum)
         return FL_ENOMEM;
     residuals r;
@@ -219,7 +219,7 @@ fl_status fl_list_steps(fl_change_fit *fit, const fl_segmentation *levels, const
 }
 
 /* Moves each cut to the nearest step, if it may be there or would leave too short a segment. */
-static void snap_to_steps(const fl_steps *steps, fl_change_fit *fit)
+static void snap_to_steps(const fl_known_steps *steps, fl_change_fit *fit)
 {
     const fl_cut *step = steps->at, *last = step + steps->count - 1;
     for (fl_cut *cut = fit->cuts.at; cut < fit->cuts.at + fit->cuts.count; cut++) {
@@ -238,7 +238,7 @@ static void snap_to_steps(const fl_steps *steps, fl_change_fit *fit)
     }
 }
 
-fl_status fl_restore_steps(const fl_steps *steps, fl_change_fit *fit)
+fl_status fl_restore_steps(const fl_known_steps *steps, fl_change_fit *fit)
 {
     fl_cuts *cuts = &fit->cuts;
     fl_cut *merged = fl_alloc(fit->problem.ctx, cuts->count + steps->count + 1, sizeof *merged);

@@ -13,7 +13,7 @@ typedef struct {
     double *sum;  /* of the steps up to each reading */
     fl_view rest; /* the readings less that sum, with no weight on the slow edges of steps */
     bool flat;    /* whether the default fit has no baseline */
-} fl_steps;
+} fl_known_steps;
 
 /* False if the fit leaves the default one nothing to find: its noise is white, its outliers are
  * lone, and its changes are clear and apart. */
@@ -23,10 +23,10 @@ bool fl_may_hide_steps(const fl_change_fit *fit);
  * slopes explain better. Lists none unless those that the fit lacks gain enough. They last as long
  * as its scratch. */
 fl_status fl_list_steps(fl_change_fit *fit, const fl_segmentation *levels, const double *x,
-                        fl_steps *steps);
+                        fl_known_steps *steps);
 
 /* Adds the steps to a placed fit of the readings less their sum. A boundary of the fit that may be
  * at a step moves there. */
-fl_status fl_restore_steps(const fl_steps *steps, fl_change_fit *fit);
+fl_status fl_restore_steps(const fl_known_steps *steps, fl_change_fit *fit);
 
 #endif
