@@ -342,6 +342,19 @@ START_TEST(noise_in_two_bands_has_no_changes)
 }
 END_TEST
 
+START_TEST(a_great_change_of_noise_is_not_bands)
+{
+    for (size_t place = 30; place < 200; place += 13) {
+        fl_random random = fl_random_stream(place, 11);
+        for (size_t i = 0; i < 220; i++)
+            y[i] = fl_random_normal(&random) * (i < place ? 1 : 30);
+        fl_segmentation fit = fit_changes(fl_series_of(220, y, NULL), seeking(NOISE));
+        ck_assert(has_boundaries(&fit, 1, &place, 3));
+        fl_segmentation_free(NULL, &fit);
+    }
+}
+END_TEST
+
 /* Over the sets that the surroundings do not themselves change. */
 START_TEST(changes_are_found_in_any_surroundings_and_none_is_invented)
 {
@@ -682,6 +695,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_smooth_curve_is_a_baseline, 0, 4);
     tcase_add_test(tests, a_rough_curve_keeps_only_the_changes_that_tower);
     tcase_add_loop_test(tests, noise_in_two_bands_has_no_changes, 0, CHANGE_SETS);
+    tcase_add_test(tests, a_great_change_of_noise_is_not_bands);
     tcase_add_loop_test(tests, changes_are_found_in_any_surroundings_and_none_is_invented, 0,
                         (int)surrounding_count);
     tcase_add_loop_test(tests, intervals_errors_and_probabilities_are_calibrated, 0, CHANGE_SETS);

@@ -2,6 +2,7 @@
 
 #include "core/base/scratch.h"
 #include "core/segment/changes/kalman.h"
+#include "core/segment/changes/search.h"
 #include "core/segment/search/kernel.h"
 
 /* The state just before a boundary, and then the state just after it. */
@@ -167,8 +168,18 @@ fl_status fl_estimate_lines(fl_change_problem *problem, fl_cuts *cuts, fl_fitted
         return FL_ENOMEM;
     lines = lines ? lines : spare + cuts->count;
     FL_TRY(smooth_starts(problem, cuts, false, lines));
-    if (drifts)
+    if (drifts) {
         chain_lines(cuts, lines);
+    } else if (problem->disturbance.share > 0 && fl_are_crowded(cuts)) {
+        /* A wave that outlasts many segments would carry their lines away from the data. So those
+         * are fitted as in white noise, and keep their errors. */
+        fl_change_problem white = *problem;
+        white.disturbance.share = 0;
+        FL_TRY(smooth_starts(&white, cuts, true, spare));
+        for (size_t k = 0; k < cuts->count; k++)
+            lines[k].level = spare[k].level, lines[k].slope = spare[k].slope,
+            lines[k].jump = spare[k].jump;
+    }
     for (size_t k = 0; k < cuts->count; k++) {
         const fl_cut *cut = &cuts->at[k];
         fl_fitted_line *line = &lines[k];

@@ -9,8 +9,8 @@ static const double IN_LINE = 0.05;
 /* The distance of a normal sample from the median of a few others: its median in sigmas, and its
  * variance. */
 static const double MEDIAN_DISTANCE = 0.77, DISTANCE_VARIANCE = 1.2;
-/* One squared distance in eight is beyond this in normal noise of variance 1. That distance is 5
- * times the lower quartile, and in banded noise over BANDED times. */
+/* In normal noise of variance 1, about one squared distance in eight is beyond this. That distance
+ * is 5 times the lower quartile, and in banded noise over BANDED times. */
 static const double UPPER_SQUARE = 2.85, BANDED = 15;
 /* A segment's noise is the median of at least so many blocks, and of at most so many. */
 enum { FEWEST_BLOCKS = 7, PROBES = 127 };
@@ -76,7 +76,10 @@ double fl_banded_variance(const fl_view *view)
     for (size_t k = 0; k < windows; k++) {
         for (size_t i = 0; i < WINDOW; i++)
             squares[i] = squared_distance(view, 0, k * n / windows + 2 + i);
-        double high = fl_select(WINDOW, squares, WINDOW - WINDOW / 8);
+        /* Bands show in every third of a window, and a change of noise does not. */
+        double high = INFINITY;
+        for (size_t third = 0; third < WINDOW; third += WINDOW / 3)
+            high = smaller(high, fl_select(WINDOW / 3, squares + third, WINDOW / 3 - 3));
         double low = larger(fl_select(WINDOW, squares, WINDOW / 4), view->floor / 4);
         if (high > BANDED * BANDED * low)
             variances[banded++] = high / UPPER_SQUARE;

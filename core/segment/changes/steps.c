@@ -54,7 +54,7 @@ static double needed_gain(const fl_change_fit *fit, const fl_segmentation *level
     /* The default fit's drift follows the size of its noise, so a steady one does not suit it. */
     if (model->name.noise == FL_NOISE_UNEVEN && fl_drifts(&fit->problem.disturbance))
         needed = WORTH * count;
-    bool untried = !isnan(levels->outlier_threshold);
+    bool untried = !isnan(levels->outlier_threshold) && fl_drifts(&fit->problem.disturbance);
     bool nearly_won = model->margin < NEAR_TIE && (model->runner_up.noise == FL_NOISE_CORRELATED ||
                                                    model->runner_up.baseline == FL_BASELINE_DRIFT);
     return untried || nearly_won ? fmax(needed, WORTH_IN_TIE) : needed;
