@@ -344,7 +344,7 @@ END_TEST
 
 START_TEST(a_great_change_of_noise_is_not_bands)
 {
-    for (size_t place = 30; place < 200; place += 13) {
+    for (size_t place = 24; place < 200; place += 7) {
         fl_random random = fl_random_stream(place, 11);
         for (size_t i = 0; i < 220; i++)
             y[i] = fl_random_normal(&random) * (i < place ? 1 : 30);

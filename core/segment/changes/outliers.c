@@ -10,7 +10,7 @@ static const double IN_LINE = 0.05;
  * variance. */
 static const double MEDIAN_DISTANCE = 0.77, DISTANCE_VARIANCE = 1.2;
 /* In normal noise of variance 1, about one squared distance in eight is beyond this. That distance
- * is 5 times the lower quartile, and in banded noise over BANDED times. */
+ * is 6 times the lowest quintile, and in banded noise over BANDED times. */
 static const double UPPER_SQUARE = 2.85, BANDED = 15;
 /* A segment's noise is the median of at least so many blocks, and of at most so many. */
 enum { FEWEST_BLOCKS = 7, PROBES = 127 };
@@ -69,22 +69,25 @@ static inline double squared_distance(const fl_view *view, double slope, size_t 
 
 double fl_banded_variance(const fl_view *view)
 {
-    enum { WINDOW = 96, MOST_WINDOWS = 32 };
-    size_t n = view->series.n, windows = n / (WINDOW + 4), banded = 0;
+    enum { PART = 32, PARTS = 3, MOST_WINDOWS = 32 };
+    size_t n = view->series.n, windows = n / (PARTS * PART + 4), banded = 0;
     windows = windows < MOST_WINDOWS ? windows : MOST_WINDOWS;
-    double variances[MOST_WINDOWS], squares[WINDOW];
+    double variances[MOST_WINDOWS], squares[PART];
     for (size_t k = 0; k < windows; k++) {
-        for (size_t i = 0; i < WINDOW; i++)
-            squares[i] = squared_distance(view, 0, k * n / windows + 2 + i);
-        /* Bands show in every third of a window, and a change of noise does not. */
-        double high = INFINITY;
-        for (size_t third = 0; third < WINDOW; third += WINDOW / 3)
-            high = smaller(high, fl_select(WINDOW / 3, squares + third, WINDOW / 3 - 3));
-        double low = larger(fl_select(WINDOW, squares, WINDOW / 4), view->floor / 4);
-        if (high > BANDED * BANDED * low)
-            variances[banded++] = high / UPPER_SQUARE;
+        /* Bands show in every part of a window, and a change of noise in only one. */
+        double least = INFINITY;
+        for (size_t part = 0; part < PARTS && least > 0; part++) {
+            for (size_t i = 0; i < PART; i++)
+                squares[i] = squared_distance(view, 0, k * n / windows + 2 + part * PART + i);
+            double high = fl_select(PART, squares, PART - 3);
+            double low = larger(fl_select(PART, squares, PART / 5), view->floor / 4);
+            least = high > BANDED * BANDED * low ? smaller(least, high) : 0;
+        }
+        if (least > 0)
+            variances[banded++] = least / UPPER_SQUARE;
     }
-    return 4 * banded > windows ? fl_low_median(banded, variances) : 0;
+    /* Over a quarter of the windows, and not just one of several. */
+    return 4 * banded > windows + 2 ? fl_low_median(banded, variances) : 0;
 }
 
 static double block_variance(const fl_view *view, size_t start, size_t end, double slope)
