@@ -48,9 +48,11 @@ static fl_status search_robustly(fl_panel *panel, fl_panel *rotated, fl_boundari
     uint8_t *times = fl_scratch_zeroed(&scratch, panel->n, sizeof *times);
     if (!times)
         return FL_ENOMEM;
+    /* Among states, such a segment is a short dwell. */
+    bool recurs = fl_most_states(panel, rotated)->own_states > 0;
     for (int round = 0;; round++) {
         FL_TRY(fl_joint_search(searched, 1, round > 0, boundaries));
-        if (round == MOST_ROUNDS || !fl_mark_excursions(searched, boundaries, times))
+        if (recurs || round == MOST_ROUNDS || !fl_mark_excursions(searched, boundaries, times))
             return FL_OK;
         FL_TRY(fl_drop_excursions(panel, boundaries, times));
         if (rotated->channels)

@@ -41,6 +41,18 @@ void fl_panel_release(fl_panel *panel)
     panel->channels = NULL;
 }
 
+const fl_channel *fl_most_states(const fl_panel *panel, const fl_panel *rotated)
+{
+    const fl_channel *best = panel->channels;
+    for (size_t c = 0; c < panel->count; c++) {
+        if (panel->channels[c].own_states > best->own_states)
+            best = &panel->channels[c];
+        if (rotated->channels && rotated->channels[c].own_states > best->own_states)
+            best = &rotated->channels[c];
+    }
+    return best;
+}
+
 fl_status fl_observe(fl_scratch *scratch, fl_series row, fl_observed *observed)
 {
     double gaps = 0;

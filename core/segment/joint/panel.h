@@ -95,6 +95,9 @@ fl_status fl_panel_init(fl_scratch *scratch, const fl_series *series, size_t cou
 fl_status fl_panel_reserve(fl_panel *panel);
 void fl_panel_release(fl_panel *panel);
 
+/* The channel of either panel that has most states by itself. The second may have no channels. */
+const fl_channel *fl_most_states(const fl_panel *panel, const fl_panel *rotated);
+
 static inline double fl_panel_weight(const fl_panel *panel, size_t i)
 {
     return panel->w ? panel->w[i] : 1;

@@ -252,13 +252,6 @@ static void decode(const fl_panel *panel, const fl_joint_states *states, fl_boun
     at[boundaries->segments = count] = (uint32_t)panel->n;
 }
 
-static const fl_channel *most_states(const fl_panel *panel, const fl_channel *best)
-{
-    for (size_t c = 0; panel->channels && c < panel->count; c++)
-        best = panel->channels[c].own_states > best->own_states ? &panel->channels[c] : best;
-    return best;
-}
-
 static fl_status unite(fl_scratch *scratch, const fl_boundaries *a, const fl_boundaries *b,
                        fl_boundaries *both)
 {
@@ -278,7 +271,7 @@ fl_status fl_joint_find_states(fl_scratch *scratch, fl_panel *panel, const fl_pa
     int wanted = panel->options->model.states;
     size_t n = panel->n;
     fl_boundaries found = *boundaries;
-    const fl_channel *clearest = most_states(rotated, most_states(panel, panel->channels));
+    const fl_channel *clearest = fl_most_states(panel, rotated);
     if (clearest->own_states > 0)
         FL_TRY(unite(scratch, boundaries, &clearest->own, &found));
     if (wanted == FL_STATES_FREE || (wanted == FL_STATES_AUTO && found.segments - panel->n_groups <=
