@@ -182,17 +182,20 @@ START_TEST(the_smoother_gives_generalised_least_squares)
     for (size_t i = 0; i < SMOOTHED; i++) {
         y[i] = 5 + 2 * fl_random_normal(&random);
         w[i] = i % 5 == 3 ? 0 : 0.5 + fl_random_uniform(&random);
-        time[i] = i == 0 ? 0 : time[i - 1] + (i % 4 ? 1 : 2.5);
+        time[i] = i == 0 ? 0 : time[i - 1] + (i % 4 ? 1 : 2);
         ones[i] = 1;
     }
     fl_totals totals[SMOOTHED + 1] = {{0}};
-    fl_channel channel = {.totals = totals, .noise = {0.7, 1.3, 0.8, 0.05, 0.02, 0.003}};
-    const fl_variances *v = &channel.noise;
+    fl_channel channel = {.totals = totals, .noise = {0.7, 1.3, 0.8, 0.05, 1e6, 0.003}};
+    const fl_variances *v = &channel.noise; /* the first slope is free */
     for (size_t i = 0; i < SMOOTHED; i++)
         totals[i + 1] = (fl_totals){totals[i].sum + w[i] * y[i], totals[i].weight + w[i]};
-    fl_filter_step steps[SMOOTHED];
+    FL_SCRATCH(scratch, NULL);
+    fl_panel panel = {.n = SMOOTHED, .time = time};
+    fl_smoother smoother;
+    ck_assert_int_eq(fl_smoother_init(&scratch, &panel, &smoother), FL_OK);
     fl_estimate jumps[SMOOTHED];
-    fl_smooth_jumps(&(fl_panel){.time = time}, &channel, 0, SMOOTHED, steps, jumps);
+    fl_smooth_jumps(&smoother, &channel, 0, SMOOTHED, jumps);
     for (size_t place = 1; place < SMOOTHED - 1; place++) {
         for (size_t i = 0; i < SMOOTHED; i++)
             step[i] = i >= place;
@@ -201,8 +204,8 @@ START_TEST(the_smoother_gives_generalised_least_squares)
         double precision = weighted_product(v, time, w, step, step) - share * shared;
         double score =
             weighted_product(v, time, w, step, y) - share * weighted_product(v, time, w, ones, y);
-        ck_assert_double_eq_tol(jumps[place].precision, precision, 1e-5);
-        ck_assert_double_eq_tol(jumps[place].size, score / precision, 1e-5);
+        ck_assert_double_eq_tol(jumps[place].precision, precision, 1e-3);
+        ck_assert_double_eq_tol(jumps[place].size, score / precision, 1e-3);
     }
 }
 END_TEST

@@ -28,12 +28,12 @@ fl_status fl_window_init(fl_scratch *scratch, const fl_panel *panel, size_t min_
     for (size_t c = 0; c < panel->count; c++) {
         if (fl_is_white(&panel->channels[c].noise))
             continue;
-        if (!window->steps) {
-            window->steps = fl_scratch_take(scratch, panel->n, sizeof *window->steps);
+        if (!window->squares) {
+            FL_TRY(fl_smoother_init(scratch, panel, &window->smoother));
             window->squares = fl_scratch_take(scratch, panel->n, sizeof *window->squares);
         }
         window->smoothed[c] = fl_scratch_take(scratch, panel->n, sizeof(fl_estimate));
-        if (!window->steps || !window->squares || !window->smoothed[c])
+        if (!window->squares || !window->smoothed[c])
             return FL_ENOMEM;
     }
     double count = (double)panel->count;
@@ -58,7 +58,7 @@ bool fl_window_open(fl_joint_window *window, size_t start, size_t end)
     window->start = start, window->end = end;
     window->likeliest = window->first = start + window->min_length;
     window->last = end - window->min_length;
-    if (!window->steps)
+    if (!window->squares)
         return true;
     for (size_t i = start; i < end; i++)
         window->squares[i] = 0;
@@ -66,7 +66,7 @@ bool fl_window_open(fl_joint_window *window, size_t start, size_t end)
         fl_estimate *jumps = window->smoothed[c];
         if (!jumps)
             continue;
-        fl_smooth_jumps(panel, &panel->channels[c], start, end, window->steps, jumps);
+        fl_smooth_jumps(&window->smoother, &panel->channels[c], start, end, jumps);
         for (size_t i = start + 1; i < end; i++)
             window->squares[i] += jumps[i].size * jumps[i].size * jumps[i].precision;
         window->work += end - start;
@@ -187,7 +187,7 @@ static void take_better(fl_joint_window *window, size_t place, fl_peak *peak)
 
 static fl_peak climb(fl_joint_window *window, fl_peak peak)
 {
-    if (window->steps)
+    if (window->squares)
         take_better(window, window->likeliest, &peak);
     for (;;) {
         size_t centre = peak.place;
@@ -227,7 +227,7 @@ fl_peak fl_window_best(fl_joint_window *window)
         take_better(window, window->first + distance, &peak);
         take_better(window, window->last - distance, &peak);
     }
-    if (window->steps)
+    if (window->squares)
         take_better(window, window->likeliest, &peak);
     return peak.evidence > 0 ? climb(window, peak) : peak;
 }

@@ -24,8 +24,8 @@ typedef struct {
     /* Private. */
     size_t min_length, work;
     fl_estimate **smoothed; /* for each channel; NULL if it is white */
-    fl_filter_step *steps;
-    double *squares;
+    fl_smoother smoother;
+    double *squares; /* NULL if all channels are white */
     size_t n_shares;
     double shares[FL_MOST_SHARES], shrinkage[FL_JUMP_VARIANCES], occam[FL_JUMP_VARIANCES];
 } fl_joint_window;

@@ -19,15 +19,14 @@ fl_status fl_fit_drift(const fl_panel *panel, size_t c, float (*chances)[FL_LANE
     if (!emission->drift)
         return FL_OK;
     FL_SCRATCH(scratch, panel->ctx);
-    fl_filter_step *steps = fl_scratch_take(&scratch, panel->n, sizeof *steps);
-    if (!steps)
-        return FL_ENOMEM;
+    fl_smoother smoother;
+    FL_TRY(fl_smoother_init(&scratch, panel, &smoother));
     for (size_t i = 0; i < panel->n; i++)
         emission->drift[i] = chances ? fl_expected_level(emission, chances[i]) : 0;
     fl_series row = fl_panel_row(panel, c);
     for (size_t g = 0; g < row.n_groups; g++)
-        fl_smooth_drift(panel, &panel->channels[c], fl_group_start(&row, g),
-                        fl_group_start(&row, g + 1), steps, emission->drift);
+        fl_smooth_drift(&smoother, &panel->channels[c], fl_group_start(&row, g),
+                        fl_group_start(&row, g + 1), emission->drift);
     return FL_OK;
 }
 

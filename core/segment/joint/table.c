@@ -22,9 +22,10 @@ static fl_status find_drift(const table *t, const fl_channel *channel, double *d
 {
     const fl_panel *panel = t->panel;
     FL_SCRATCH(scratch, panel->ctx);
-    fl_filter_step *steps = fl_scratch_take(&scratch, panel->n, sizeof *steps);
+    fl_smoother smoother;
+    FL_TRY(fl_smoother_init(&scratch, panel, &smoother));
     fl_estimate *jumps = fl_scratch_take(&scratch, panel->n, sizeof *jumps);
-    if (!steps || !jumps)
+    if (!jumps)
         return FL_ENOMEM;
     const uint32_t *at = t->boundaries->at;
     double level = 0;
@@ -33,7 +34,7 @@ static fl_status find_drift(const table *t, const fl_channel *channel, double *d
         /* A jump is from the last segment that has a sample. */
         if (fl_totals_of(channel, at[k], at[k + 1]).weight > 0) {
             if (seen < at[k])
-                fl_smooth_jumps(panel, channel, seen, at[k + 1], steps, jumps);
+                fl_smooth_jumps(&smoother, channel, seen, at[k + 1], jumps);
             if (seen < at[k] && jumps[at[k]].precision > 0) {
                 level += jumps[at[k]].size;
                 errors[k] = 1 / sqrt(jumps[at[k]].precision);
@@ -43,7 +44,7 @@ static fl_status find_drift(const table *t, const fl_channel *channel, double *d
         for (size_t i = at[k]; i < at[k + 1]; i++)
             drift[i] = level;
         if (panel->starts_group[at[k + 1]]) {
-            fl_smooth_drift(panel, channel, first, at[k + 1], steps, drift);
+            fl_smooth_drift(&smoother, channel, first, at[k + 1], drift);
             first = seen = at[k + 1];
             level = 0;
         }
