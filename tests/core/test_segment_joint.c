@@ -352,8 +352,7 @@ START_TEST(shared_states_have_their_levels_and_rates)
             ck_assert_double_eq_tol(fit[1].kinetics->value[k] / 1e3, chains[_i].levels[k][1], 0.2);
             rate -= fit->kinetics->share[k] * fit->kinetics->rates[k * count + k];
         }
-        ck_assert_double_eq_tol(rate / -log1p(-switches / (double)n), 1,
-                                chains[_i].drift > 0 ? 0.15 : 0.1);
+        ck_assert_double_eq_tol(rate / -log1p(-switches / (double)n), 1, 0.1);
         for (size_t k = 0; chains[_i].drift == 0 && !fit[1].baseline && k < fit->n_segments; k++)
             ck_assert(drawn.x[n + fit->ends[k] - 1] == fit[1].kinetics->value[fit->states[k]]);
         free_fits(NULL, &drawn, fit);

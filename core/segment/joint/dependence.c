@@ -119,8 +119,7 @@ static fl_variances variances_of(const double *terms, memories lasts)
 /* Maximises the likelihood over the terms in the set; without WHITE, that is at the floor. Each
  * step multiplies a term by the ratio of what the contrasts show to what it predicts, over the
  * lengths where it matters. It starts from above: from below, one quiet long segment would hold it
- * near 0.
- */
+ * near 0. */
 static fl_variances fit_terms(const spectrum *sums, unsigned set, memories lasts, double floor)
 {
     double basis[TERMS][FL_HAAR_LENGTHS] = {0}, terms[TERMS] = {floor};
@@ -160,11 +159,11 @@ static fl_variances fit_terms(const spectrum *sums, unsigned set, memories lasts
 }
 
 /* Tries the set at each memory of its wave and its slope, and keeps what beats *top. */
-static void try_terms(const fl_panel *panel, const spectrum *sums, unsigned set, double floor,
-                      double longest, double price, fl_variances *best, double *top)
+static void try_terms(const fl_panel *panel, bool may_drift, const spectrum *sums, unsigned set,
+                      double floor, double longest, double price, fl_variances *best, double *top)
 {
     /* A wave that outlasts the blocks is a drift, unless none is allowed. */
-    double longest_wave = fl_may_drift(panel->options) ? fmax(longest, 2) : 8 * longest;
+    double longest_wave = may_drift ? fmax(longest, 2) : 8 * longest;
     for (memories lasts = {.wave = 1.2}; lasts.wave < longest_wave;
          lasts.wave *= lasts.wave < WELL_KNOWN ? 1.2 : 1.5) {
         lasts.slope = (double)panel->n / 2;
@@ -181,8 +180,8 @@ static void try_terms(const fl_panel *panel, const spectrum *sums, unsigned set,
 }
 
 /* The likeliest variances, after the cost of their parameters and of being other than white. */
-static fl_variances fit_spectrum(const fl_panel *panel, const spectrum *sums, double floor,
-                                 double cost)
+static fl_variances fit_spectrum(const fl_panel *panel, bool may_drift, const spectrum *sums,
+                                 double floor, double cost)
 {
     double count = 0, squares = 0, saturated = 0, longest = 1;
     for (size_t j = 0; j < sums->lengths; j++)
@@ -199,11 +198,11 @@ static fl_variances fit_spectrum(const fl_panel *panel, const spectrum *sums, do
          must_drift = options->model.baseline == FL_BASELINE_DRIFT;
     double top = log_likelihood(sums, &best) + (must_correlate || must_drift ? 0 : cost);
     unsigned allowed = 1U << WHITE | (fl_may_correlate(options) ? 1U << WAVE : 0) |
-                       (fl_may_drift(options) ? 1U << WALK | 1U << SLOPE : 0);
+                       (may_drift ? 1U << WALK | 1U << SLOPE : 0);
     for (unsigned set = 1U << WAVE; set < 1U << TERMS; set++) {
         double price = PARAMETER_COST * (__builtin_popcount(set >> WAVE) + (int)(set >> WAVE & 1));
         if (!(set & ~allowed) && saturated - price > top)
-            try_terms(panel, sums, set, floor, longest, price, &best, &top);
+            try_terms(panel, may_drift, sums, set, floor, longest, price, &best, &top);
     }
     if (must_correlate && best.wave == 0)
         best.wave = TRACE * best.white, best.rho = 0.5;
@@ -227,11 +226,25 @@ static bool joins_pool(const fl_channel *channel, const spectrum *sums, const fl
            noise->white > channel->floor;
 }
 
+/* By itself, a channel can take waves for jumps. So if others have waves or drift, none is known to
+ * be white. */
+static void compare_own_models(fl_panel *panel)
+{
+    bool any = false;
+    for (size_t c = 0; c < panel->count; c++)
+        any |= panel->channels[c].model.name.noise == FL_NOISE_CORRELATED ||
+               panel->channels[c].model.name.baseline == FL_BASELINE_DRIFT;
+    for (size_t c = 0; any && c < panel->count; c++)
+        panel->channels[c].known_white &= !panel->channels[c].has_model;
+}
+
 fl_status fl_fit_dependence(fl_panel *panel, const fl_boundaries *boundaries, bool *changed)
 {
     FL_SCRATCH(scratch, panel->ctx);
     fl_haar haar;
     FL_TRY(fl_haar_init(&scratch, boundaries, MOST_PAIRS, &haar));
+    bool may_drift = fl_may_drift(panel->options);
+    compare_own_models(panel);
     spectrum pool = {0};
     spectrum *all = fl_scratch_take(&scratch, panel->count, sizeof *all);
     fl_variances *fits = fl_scratch_take(&scratch, panel->count, sizeof *fits);
@@ -250,7 +263,7 @@ fl_status fl_fit_dependence(fl_panel *panel, const fl_boundaries *boundaries, bo
         channel->may_have_stairs = false;
         all[c] =
             channel->is_idealised ? (spectrum){0} : measure(panel, has_own ? &own : &haar, channel);
-        fits[c] = fit_spectrum(panel, &all[c], channel->floor,
+        fits[c] = fit_spectrum(panel, may_drift && !channel->known_flat, &all[c], channel->floor,
                                channel->known_white ? INFINITY
                                                     : DEPENDENCE_COST + log((double)panel->count));
         channel->needs_model |= !fl_is_white(&fits[c]);
@@ -262,7 +275,8 @@ fl_status fl_fit_dependence(fl_panel *panel, const fl_boundaries *boundaries, bo
             pool.time[j] += all[c].time[j];
         }
     }
-    fl_variances shared = fit_spectrum(panel, &pool, TRACE, DEPENDENCE_COST + PARAMETER_COST);
+    fl_variances shared =
+        fit_spectrum(panel, may_drift, &pool, TRACE, DEPENDENCE_COST + PARAMETER_COST);
     for (size_t c = 0; c < panel->count; c++) {
         fl_channel *channel = &panel->channels[c];
         double size = fits[c].white;

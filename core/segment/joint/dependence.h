@@ -30,8 +30,8 @@ static inline bool fl_may_drift(const fl_segment_options *options)
  * channel that may_have_stairs is fitted within its own boundaries, this once, if they are fewer.
  *
  * Conversely, jumps that the search misses would pass for a wave, which would hide more of them. So
- * a channel with states is always fitted within its own dwells, and one that is known_white stays
- * white: its own model has allowed for every jump that it might have. */
+ * a channel with states is always fitted within its own dwells, and one that is known_flat or
+ * known_white stays so: its own model has allowed for every jump that it might have. */
 fl_status fl_fit_dependence(fl_panel *panel, const fl_boundaries *boundaries, bool *changed);
 
 #endif

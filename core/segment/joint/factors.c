@@ -338,7 +338,7 @@ static fl_status pack(const fl_panel *rotated, const fl_series *row,
     FL_TRY(fl_observe(&scratch, *row, &observed));
     FL_TRY(fl_channel_screen(rotated, &observed, LEAST_SIGMA, channel));
     /* What channels share may be a curve, or jumps that were too faint or fast for the search. */
-    channel->may_have_stairs = fl_channel_leans(rotated, boundaries, channel);
+    channel->may_have_stairs = fl_has_stairs(rotated, boundaries, channel);
     if (channel->may_have_stairs || is_factor)
         FL_TRY(fl_channel_find_jumps(rotated, &observed, channel));
     return fl_should_stop(rotated->ctx) ? FL_ESTOPPED : FL_OK;

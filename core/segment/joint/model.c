@@ -20,10 +20,10 @@ static const double OFF_LEVEL = 4;
 /* What such a reading adds to the squares if a jump is placed on its wrong side; more near the ends
  * of the edge. */
 static const double EDGE_PULL = 0.5;
-/* The chance of such a run in all channels, below which it is an event. */
+/* A run in the second mode is an event if all channels together have its like this seldom. */
 static const double SELDOM = 0.01;
-/* Two fits disagree if one has so many sure jumps, plus this share, that the other lacks; or if the
- * search lacks that share of the reported jumps that are so many sigmas tall. */
+/* The search disagrees with a report if it adds SPARE_JUMPS sure jumps and a share of the report's,
+ * or if it loses that share in jumps that are TOWERING sigmas tall. */
 static const double SURE = 0.999, SPARE_JUMPS = 2, SPARE_SHARE = 0.1, TOWERING = 20;
 /* In samples: between the intervals of one jump in two fits, and the most that an idealised jump
  * can move. */
@@ -157,10 +157,10 @@ static void dismiss_chance_runs(const fl_panel *panel, const own_fit *own)
 {
     const fl_account *account = &own->account;
     double share = fl_free_levels_value(&account->model.levels, FL_OUTLIER_RATE);
-    double longest = log(SELDOM / ((double)panel->n * (double)panel->count)) / log(share);
+    double shortest = log(SELDOM / ((double)panel->n * (double)panel->count)) / log(share);
     for (size_t r = 0, start = 0; r < own->readings.view.series.n; r++)
         if (account->last[r]) {
-            if ((double)(r + 1 - start) < longest)
+            if ((double)(r + 1 - start) < shortest)
                 memset(account->outlier + start, true, r + 1 - start);
             start = r + 1;
         }
@@ -181,6 +181,9 @@ static fl_status keep_boundaries(const fl_panel *panel, const fl_observed *obser
         at[k] = (uint32_t)(k < count ? fl_observed_index(observed, fit->ends[k - 1]) : panel->n);
     channel->own = (fl_boundaries){count, at};
     fl_model_name name = fit->model.name;
+    channel->known_flat =
+        count > observed->series.n_groups + MANY_JUMPS && name.baseline != FL_BASELINE_DRIFT;
+    channel->known_white = channel->known_flat && name.noise != FL_NOISE_CORRELATED;
     channel->own_states = name.states > 0 ? (size_t)name.states : 0;
     return at ? FL_OK : FL_ENOMEM;
 }
@@ -201,8 +204,6 @@ fl_status fl_channel_find_jumps(const fl_panel *panel, const fl_observed *observ
     fl_segmentation fit;
     FL_TRY(fl_segment(panel->ctx, &observed->series, &options, x, &fit));
     fl_status status = keep_boundaries(panel, observed, &fit, channel);
-    channel->known_white = fit.n_segments > observed->series.n_groups + MANY_JUMPS &&
-                           fit.model.name.noise != FL_NOISE_CORRELATED && !fit.baseline;
     fl_segmentation_free(panel->ctx, &fit);
     return status;
 }

@@ -35,8 +35,9 @@ static bool is_excursion(const fl_panel *panel, const uint32_t *at, size_t k)
                (!last && at[k + 2] - at[k + 1] > LONGEST_BRIEF);
     double products = 0, count = (double)panel->count;
     for (size_t c = 0; c < panel->count; c++)
-        products += score_at(panel, &panel->channels[c], at, k) *
-                    score_at(panel, &panel->channels[c], at, k + 1);
+        if (!panel->channels[c].is_idealised)
+            products += score_at(panel, &panel->channels[c], at, k) *
+                        score_at(panel, &panel->channels[c], at, k + 1);
     return -products > count + OFF * sqrt(2 * count);
 }
 
@@ -103,7 +104,8 @@ fl_status fl_drop_excursions(fl_panel *panel, const fl_boundaries *boundaries, c
     return FL_OK;
 }
 
-/* In sigmas, from the inliers nearby. If a jump is near, this is from the side that is closer. */
+/* In sigmas, from the inliers nearby; the outlier is in segment k. If a jump is near, this is from
+ * the side that is closer. */
 static double height_of(const fl_panel *panel, const fl_boundaries *boundaries, size_t k,
                         const fl_channel *channel, const fl_outlier *outlier)
 {

@@ -62,7 +62,8 @@ typedef struct {
     fl_variances own_noise; /* of its own model */
     fl_boundaries own;      /* those that it gets by itself; `at` is NULL unless they were sought */
     size_t own_states;      /* how many levels recur in them, or 0 */
-    bool known_white;       /* it is rotated, and by itself has many jumps, and no wave or drift */
+    bool known_flat;        /* by itself it has many jumps, and no drift */
+    bool known_white;       /* and no wave either */
     bool may_have_stairs;   /* among the shared boundaries: see dependence.h */
 
     /* A value, or a count's root, is origin + unit * (what the totals hold). */

@@ -12,10 +12,10 @@ enum { MOST_MOVES = 6, MOST_RESCANS = 6, SHORTEST_SCAN = 4, CHUNK = 256 };
 
 typedef struct {
     fl_peak peak;
-    double pair; /* the log odds of it and the next together, less twice the log rate */
-    bool stale, pair_stale;
-    bool fresh;    /* the last scan added it */
-    bool searched; /* the segment after it has no further jump */
+    double pair;            /* the log odds of it and the next together, less twice the log rate */
+    bool stale, pair_stale; /* a neighbour has changed since those were found */
+    bool fresh;             /* the last scan added it */
+    bool searched;          /* the segment after it has no further jump */
 } boundary;
 
 typedef struct {
@@ -49,13 +49,15 @@ static void swap_lists(search *s, size_t count)
 }
 
 /* The segment between two boundaries has changed. */
-static void disturb(boundary *before, boundary *after)
+static void invalidate(boundary *before, boundary *after)
 {
     before->stale = after->stale = true;
     before->searched = false;
 }
 
-static fl_status move_jumps(search *s, bool disturbs, bool *moved)
+/* Moves each stale jump to its best place between its neighbours, and brings the odds up to date.
+ */
+static fl_status move_jumps(search *s, bool invalidates, bool *moved)
 {
     for (size_t k = 1; k + 1 < s->count; k++) {
         boundary *b = &s->list[k];
@@ -66,8 +68,8 @@ static fl_status move_jumps(search *s, bool disturbs, bool *moved)
         size_t old = b->peak.place;
         fl_window_open(&s->window, place_of(s, k - 1), place_of(s, k + 1));
         b->peak = fl_window_climb(&s->window, old);
-        if (b->peak.place != old && disturbs) {
-            disturb(b - 1, b), disturb(b, b + 1);
+        if (b->peak.place != old && invalidates) {
+            invalidate(b - 1, b), invalidate(b, b + 1);
             *moved = true;
         }
         b->stale = false;
@@ -111,7 +113,7 @@ static bool drop_jumps(search *s)
     for (size_t k = 0; k < count; k++) {
         double after = k + 1 < count ? log_odds(s, k + 1, rate) : INFINITY;
         if (odds < FL_NEEDED_LOG_ODDS && odds < before && odds <= after)
-            disturb(&s->next[kept - 1], &s->list[k + 1]);
+            invalidate(&s->next[kept - 1], &s->list[k + 1]);
         else
             s->next[kept++] = s->list[k];
         before = odds, odds = after;
@@ -120,7 +122,8 @@ static bool drop_jumps(search *s)
     return kept < count;
 }
 
-static fl_status settle(search *s)
+/* Moves and drops jumps until nothing changes. */
+static fl_status refine(search *s)
 {
     for (int pass = 0;; pass++) {
         bool moved = false;
@@ -134,7 +137,7 @@ static void add_jump(search *s, size_t *count, fl_peak peak, boundary *after)
 {
     boundary *added = &s->next[(*count)++];
     *added = (boundary){.peak = peak, .fresh = true};
-    disturb(added - 1, added), disturb(added, after);
+    invalidate(added - 1, added), invalidate(added, after);
 }
 
 /* The sum and the largest of the channels' z^2, from the contrasts around `count` centres. */
@@ -275,7 +278,7 @@ static fl_status scan_all_lengths(search *s)
         bool added = true;
         for (int pass = 0; added && pass <= MOST_RESCANS; pass++)
             FL_TRY(scan(s, half, pass == 0, &added));
-        FL_TRY(settle(s));
+        FL_TRY(refine(s));
     }
     return FL_OK;
 }
@@ -297,11 +300,11 @@ fl_status fl_joint_search(const fl_panel *panel, size_t min_length, bool resume,
             s.list[s.count++] = (boundary){.peak.place = place, .stale = true};
         s.groups += place < panel->n && panel->starts_group[place];
     }
-    FL_TRY(resume ? settle(&s) : scan_all_lengths(&s));
+    FL_TRY(resume ? refine(&s) : scan_all_lengths(&s));
     for (size_t before = 0; s.count > before;) {
         before = s.count;
         FL_TRY(split(&s));
-        FL_TRY(settle(&s));
+        FL_TRY(refine(&s));
     }
     boundaries->segments = s.count - 1;
     for (size_t k = 0; k < s.count; k++)

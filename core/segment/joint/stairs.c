@@ -3,10 +3,10 @@
 #include "core/segment/exact/tuning.h"
 #include "core/segment/joint/search.h"
 
-/* In standard errors. A lean needs few, as real jumps lean the other way if at all: each is put
- * where it looks largest. */
-static const double LEANS = 1.5, LEANS_CLEARLY = 3, STEEP = 3;
-/* Of the lean that a straight line would have. */
+/* In standard errors. Few show a slope, since beside a real jump the segments tend to slope the
+ * other way: the jump is put where it looks largest. */
+static const double SLOPED = 1.5, CLEARLY_SLOPED = 3, STEEP = 3;
+/* Of the slope that a straight line would have. */
 static const double LEAST_SHARE = 0.15;
 /* In plain penalties, as for one channel. */
 static const double CLEAR = 3;
@@ -20,13 +20,13 @@ enum { ONE_IN = 30 };
 typedef struct {
     double products, squares;
     bool has_short_stair, has_short_event;
-} lean;
+} regression;
 
-static lean measure_lean(const fl_panel *panel, const fl_boundaries *boundaries,
-                         const fl_channel *channel)
+static regression regress_slopes(const fl_panel *panel, const fl_boundaries *boundaries,
+                                 const fl_channel *channel)
 {
     const uint32_t *at = boundaries->at;
-    lean sums = {0};
+    regression sums = {0};
     double in = 0;
     for (size_t k = 0; k < boundaries->segments; k++) {
         double out = panel->starts_group[at[k + 1]]
@@ -46,30 +46,30 @@ static lean measure_lean(const fl_panel *panel, const fl_boundaries *boundaries,
     return sums;
 }
 
-static bool leans(const lean *sums, double errors)
+static bool has_slope(const regression *sums, double errors)
 {
     return sums->products > fmax(errors * sqrt(sums->squares), LEAST_SHARE * sums->squares);
 }
 
-bool fl_channel_leans(const fl_panel *panel, const fl_boundaries *boundaries,
-                      const fl_channel *channel)
+bool fl_has_stairs(const fl_panel *panel, const fl_boundaries *boundaries,
+                   const fl_channel *channel)
 {
-    lean sums = measure_lean(panel, boundaries, channel);
-    return leans(&sums, LEANS);
+    regression sums = regress_slopes(panel, boundaries, channel);
+    return has_slope(&sums, SLOPED);
 }
 
 /* The channel that a faint jump at boundary k mostly rests on; NULL if there is none. */
-static fl_channel *lone_carrier(const fl_panel *panel, const uint32_t *at, size_t k)
+static fl_channel *sole_channel(const fl_panel *panel, const uint32_t *at, size_t k)
 {
     double excess = 0, largest = 0;
-    fl_channel *carrier = NULL;
+    fl_channel *channel = NULL;
     for (size_t c = 0; !panel->starts_group[at[k]] && c < panel->count; c++) {
         double square = pow(fl_white_score(&panel->channels[c], at[k - 1], at[k], at[k + 1]), 2);
         excess += square - 1;
         if (square > largest)
-            largest = square, carrier = &panel->channels[c];
+            largest = square, channel = &panel->channels[c];
     }
-    return 2 * largest > excess && largest < CLEAR * fl_plain_penalty(panel->n) ? carrier : NULL;
+    return 2 * largest > excess && largest < CLEAR * fl_plain_penalty(panel->n) ? channel : NULL;
 }
 
 /* Such a jump may be the crest of a wave, which the channel's model would know. */
@@ -77,26 +77,26 @@ static void check_lone_jumps(fl_panel *panel, const fl_boundaries *boundaries)
 {
     size_t lone = 0;
     for (size_t k = 1; k < boundaries->segments; k++)
-        lone += lone_carrier(panel, boundaries->at, k) != NULL;
+        lone += sole_channel(panel, boundaries->at, k) != NULL;
     if (lone * ONE_IN <= boundaries->segments - panel->n_groups)
         return;
     for (size_t k = 1; k < boundaries->segments; k++) {
-        fl_channel *carrier = lone_carrier(panel, boundaries->at, k);
-        if (carrier)
-            carrier->needs_model = true;
+        fl_channel *channel = sole_channel(panel, boundaries->at, k);
+        if (channel)
+            channel->needs_model = true;
     }
 }
 
 void fl_check_channels(fl_panel *panel, const fl_boundaries *boundaries)
 {
     /* The largest of many normal scores is further out. */
-    double errors = sqrt(LEANS_CLEARLY * LEANS_CLEARLY + 2 * log((double)panel->count));
+    double errors = sqrt(CLEARLY_SLOPED * CLEARLY_SLOPED + 2 * log((double)panel->count));
     for (size_t c = 0; c < panel->count; c++) {
         fl_channel *channel = &panel->channels[c];
         if (channel->has_model && !fl_is_white(&channel->noise))
             continue;
-        lean sums = measure_lean(panel, boundaries, channel);
-        channel->needs_model |= leans(&sums, errors) || sums.has_short_stair ||
+        regression sums = regress_slopes(panel, boundaries, channel);
+        channel->needs_model |= has_slope(&sums, errors) || sums.has_short_stair ||
                                 (sums.has_short_event && channel->has_tails);
     }
     check_lone_jumps(panel, boundaries);
@@ -105,7 +105,7 @@ void fl_check_channels(fl_panel *panel, const fl_boundaries *boundaries)
 /* The z^2 of a jump on a line, whose slope comes from the halves of the two segments. Adds
  * to the regression of that line's rise on the jump's size, which is 1 for a stair. */
 static double square_on_line(const fl_channel *channel, size_t start, size_t place, size_t end,
-                             lean *sums)
+                             regression *sums)
 {
     fl_contrast jump = fl_contrast_of(channel, start, place, end),
                 left = fl_contrast_of(channel, start, (start + place) / 2, place),
@@ -129,9 +129,9 @@ fl_status fl_drop_stairs(fl_scratch *scratch, const fl_panel *panel,
     if (!sharp->at)
         return FL_ENOMEM;
     fl_bounds bounds = fl_bounds_of(panel, SHARP);
-    lean blunt = {0};
+    regression blunt = {0};
     for (size_t k = 1; k <= boundaries->segments; k++) {
-        lean sums = blunt;
+        regression sums = blunt;
         double sum = 0, largest = panel->starts_group[at[k]] ? INFINITY : 0;
         for (size_t c = 0; c < panel->count && largest < bounds.largest; c++) {
             double square = square_on_line(&panel->channels[c], at[k - 1], at[k], at[k + 1], &sums);
@@ -142,7 +142,7 @@ fl_status fl_drop_stairs(fl_scratch *scratch, const fl_panel *panel,
         else
             blunt = sums;
     }
-    if (!leans(&blunt, LEANS))
+    if (!has_slope(&blunt, SLOPED))
         *sharp = *boundaries;
     return FL_OK;
 }

@@ -31,7 +31,7 @@ typedef struct {
     uint8_t *centre;  /* which that is */
 } clustering;
 
-/* The mean of what is left of a run beneath the expected levels, or beneath none. */
+/* The totals of a run less its drift, and less the expected levels unless `chances` is NULL. */
 static fl_totals residuals_of(const fl_channel *channel, const fl_emission *emission,
                               float (*chances)[FL_LANES], size_t start, size_t end)
 {
@@ -116,6 +116,7 @@ static bool is_within(const fl_panel *panel, size_t segments, double chi_square,
     return chi_square < freedom + slack * ((double)segments + sqrt(2 * freedom));
 }
 
+/* Whether the residuals' mean in each of the segments that were found is no more than noise. */
 static bool explains(const fl_panel *panel, const fl_boundaries *found,
                      const fl_joint_markov *model)
 {
@@ -252,6 +253,7 @@ static void decode(const fl_panel *panel, const fl_joint_states *states, fl_boun
     at[boundaries->segments = count] = (uint32_t)panel->n;
 }
 
+/* The boundaries of both. */
 static fl_status unite(fl_scratch *scratch, const fl_boundaries *a, const fl_boundaries *b,
                        fl_boundaries *both)
 {
