@@ -172,6 +172,9 @@ END_TEST
 START_TEST(channels_share_their_states)
 {
     assert_reply(
+        JOINT "&states=2", "{'y': [[null, null, null, null, null, null], [7, 7, 7, 1, 1, 1]]}",
+        "{'states': [{'value': 1}, {'value': 7}], 'state_values': [[null, 1], [null, 7]]}");
+    assert_reply(
         JOINT "&states=2",
         "{'y': [[1, 1, 1, 1, 7, 7, 7, 7, 1, 1, 1, 1], [9, 9, 9, 9, 2, 2, 2, 2, 9, 9, 9, 9]]}",
         "{'model': [{'states': 2}, {'states': 2}], 'states': [{'value': 1}, {}], 'state_values': "

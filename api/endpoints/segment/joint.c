@@ -35,7 +35,7 @@ const api_member api_member_state_values = {
     .type = API_OUT_MATRIX,
     .nullable = true,
     .doc = "With joint, if levels recur: a row for each of states, with its level in each channel. "
-           "In states, value is the first channel's."};
+           "In states, value is that of the first channel with samples."};
 
 static fl_status check_options(api_call *call, size_t channels, const fl_segment_options *options)
 {
@@ -145,7 +145,9 @@ static fl_status put_merged_samples(const api_call *call, const api_signal *sign
     return FL_OK;
 }
 
-static fl_status put_state_values(const api_call *call, const fl_segmentation *fits)
+/* A channel with no sample has no levels, so it is then left with no states. But JSON takes them
+ * from the first fit, which gets those of the first channel that has any. */
+static fl_status put_state_values(const api_call *call, fl_segmentation *fits)
 {
     size_t states = fits->kinetics->count, count = call->result_count;
     api_matrix *matrix = fl_alloc(call->ctx, 1, sizeof *matrix);
@@ -156,6 +158,12 @@ static fl_status put_state_values(const api_call *call, const fl_segmentation *f
         values[cell] = fits[cell % count].kinetics->value[cell / count];
     *matrix = (api_matrix){states, count, values};
     api_put_items(call->results, &api_member_state_values, matrix, 1);
+    fl_kinetics *first = NULL;
+    for (size_t c = count; c-- > 0;) {
+        fits[c].kinetics = isnan(values[c]) ? NULL : fits[c].kinetics;
+        first = fits[c].kinetics ? fits[c].kinetics : first;
+    }
+    fits->kinetics = first;
     return FL_OK;
 }
 
@@ -165,6 +173,8 @@ static fl_status put_channels(const api_call *call, const api_signal *signal, un
                               fl_segmentation *fits)
 {
     size_t n = signal->samples.series.n, all = signal->samples.layout->n;
+    if (fits->kinetics)
+        FL_TRY(put_state_values(call, fits));
     bool has_baseline = false;
     for (size_t c = 0; c < call->result_count; c++)
         has_baseline |= fits[c].baseline && api_wants(call->results, &api_member_baseline);
@@ -188,8 +198,6 @@ static fl_status put_channels(const api_call *call, const api_signal *signal, un
         FL_TRY(api_put_model(call, &fit->model, changes, result));
         FL_TRY(fl_should_stop(call->ctx) ? FL_ESTOPPED : api_put_steps(call, &own, fit, result));
     }
-    if (fits->kinetics)
-        FL_TRY(put_state_values(call, fits));
     if (call->table)
         FL_TRY(put_names(call, call->results));
     if (api_arg_of(call, &api_param_y)->follows_batch)

@@ -241,11 +241,10 @@ static void decode(const fl_panel *panel, const fl_joint_states *states, fl_boun
     for (uint32_t start = 0, end = 1; start < panel->n; start = end++) {
         while (!panel->starts_group[end] && state[end] == state[start])
             end++;
-        if (panel->starts_group[start])
-            at[count++] = start;
-        else if (end - start < shortest || state[start] == state[start - 1])
+        bool opens = panel->starts_group[start];
+        if (!opens && (end - start < shortest || state[start] == state[start - 1]))
             memset(state + start, state[start - 1], end - start);
-        else if (start - at[count - 1] < shortest)
+        else if (!opens && start - at[count - 1] < shortest)
             memset(state + at[count - 1], state[start], start - at[count - 1]);
         else
             at[count++] = start;
@@ -295,7 +294,10 @@ fl_status fl_joint_find_states(fl_scratch *scratch, fl_panel *panel, const fl_pa
     FL_TRY(fit_states(scratch, panel, &found, clearest->own_states, &model));
     if (model.markov.count == 0)
         return FL_OK;
-    const double *first = model.channels[0].mean;
+    size_t live = 0;
+    while (live + 1 < panel->count && fl_totals_of(&panel->channels[live], 0, n).weight == 0)
+        live++;
+    const double *first = model.channels[live].mean;
     for (size_t k = 0; k < model.markov.count; k++)
         for (size_t other = 0; other < model.markov.count; other++)
             model.markov.mean[k] +=

@@ -9,7 +9,7 @@
 
 typedef struct {
     /* Its count is 0 if levels do not recur. A state's mean is its number, which ascends with its
-     * level in the first channel. */
+     * level in the first channel that has samples. */
     fl_markov markov;
     fl_expectation sums;
     float (*chances)[FL_LANES]; /* of each state at each sample */

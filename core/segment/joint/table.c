@@ -144,7 +144,7 @@ static double hidden_level(const fl_joint_states *states, size_t number, const f
     size_t lane = fl_joint_lane_of(states, (uint32_t)number);
     double mean = 0, total = 0;
     for (size_t i = 0; i < inliers->n; i++) {
-        double weight = inliers->w[i] * fmax(states->chances[i][lane], FLT_MIN);
+        double weight = inliers->w[i] * fmaxf(states->chances[i][lane], FLT_MIN);
         mean += weight > 0 ? (inliers->y[i] - mean) * (weight / (total += weight)) : 0;
     }
     return total > 0 ? mean : NAN;
@@ -265,6 +265,9 @@ static fl_description describe(const fl_panel *panel, const fl_channel *channel,
                           : channel->counts ? FL_NOISE_COUNTS
                                             : FL_NOISE_INDEPENDENT;
     }
+    /* A part that was given holds even if it came to nothing. */
+    if (panel->options->model.noise != FL_NOISE_AUTO)
+        name->noise = panel->options->model.noise;
     if (name->baseline != FL_BASELINE_CYCLE)
         name->baseline = fl_drifts(noise) || channel->known ? FL_BASELINE_DRIFT : FL_BASELINE_FLAT;
     if (!fl_same_name(*name, channel->model.name))
