@@ -88,6 +88,7 @@ const scenario scenarios[] = {
     {MIXTURE("a long, faint motor", 40000, MOTOR(-2, 20)), 3, 0.85, NAMED(AUTO, FLAT, FREE)},
     {MIXTURE("a walk on a slope", 1500, .walk = 0.4, .slope = 0.15), 0, 0.9,
      NAMED(AUTO, DRIFT, FREE)},
+    {MIXTURE("a drift under uneven noise", 3000, FEW(20), .walk = 0.2, .unevenness = 4), 3, 0.95},
     {MIXTURE("a motor with hum", 2500, MOTOR(4, 35), .cycle = 2, .period = 20), 3, 0.9,
      NAMED(AUTO, CYCLE, FREE)},
     {MIXTURE("states with hum", 3000, STATES(2, 4, 20), .cycle = 2, .period = 83.3), 2, 0.9,

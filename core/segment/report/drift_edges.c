@@ -75,7 +75,7 @@ static void find_edges_of_width(fl_draft *draft, size_t first, size_t limit, siz
             continue;
         double span = fl_view_time(draft->data, to) - fl_view_time(draft->data, from);
         double flanks = fl_view_time(draft->data, high) - fl_view_time(draft->data, low) - span;
-        double wander = walk * fl_account_scale(account, middle) * span;
+        double wander = walk * fmax(fl_account_scale(account, middle), 1) * span;
         /* Across a gap in time, a steady trend moves far between two samples. */
         if (span * FLANK > 1.5 * flanks)
             continue;

@@ -32,11 +32,17 @@ INLINE sample_terms terms_at(const fl_view *view, const fl_dynamics *model, size
 {
     double elapsed = first ? 0 : view->time ? view->time[i] - view->time[i - 1] : 1;
     double scale = fl_view_scale(view, i);
+    vec walk = load(model->walk), bend = load(model->bend), time = splat(elapsed);
+    /* The scale is that of the differences of neighbours, so it holds for the drift only as far as
+     * the drift makes those. A price's moves grow with it, and a sensor's slow drift does not. */
+    if (view->scale)
+        time *= 1 + (scale - 1) * (walk + bend) /
+                        (walk + bend + load(model->white) + load(model->wave));
     sample_terms now = {.y = view->series.y[i],
                         .elapsed = elapsed,
                         .white = load(model->white) * fl_view_variance(view, i) + view->floor,
-                        .walk = load(model->walk) * (scale * elapsed),
-                        .bend = load(model->bend) * (scale * elapsed),
+                        .walk = walk * time,
+                        .bend = bend * time,
                         .rho = load(model->rho),
                         .wave = load(model->wave) * scale};
     /* Across a gap the wave decays for the nearest power of two of samples. */
