@@ -77,9 +77,9 @@ static fl_status read_top(const api_call *call, const api_table *table, table_to
 
 /* The rows from one on, as a whole. */
 typedef struct {
-    size_t count, numbers, whole, odd_labels, repeats_of_first;
+    size_t count, numbers, whole, named, repeats_of_first;
     bool any_long;
-    double low, high;
+    double low, high, largest_step;
 } rest_summary;
 
 static bool has_odd_label(const row_ends *row)
@@ -93,11 +93,13 @@ static rest_summary summarise(const table_top *top, size_t from)
     for (const row_ends *row = top->rows + from; row < top->rows + top->count; row++) {
         rest.numbers += isnan(row->value) ? 0 : 1;
         rest.whole += row->is_whole;
-        rest.odd_labels += has_odd_label(row);
+        rest.named += row->is_named;
         rest.repeats_of_first += row->value == top->rows->value;
         rest.any_long |= row->is_long;
         rest.low = fmin(rest.low, row->value);
         rest.high = fmax(rest.high, row->value);
+        if (row > top->rows + from)
+            rest.largest_step = fmax(rest.largest_step, fabs(row->value - row[-1].value));
     }
     return rest;
 }
@@ -137,20 +139,22 @@ static bool could_be_settings(const api_table *table, const table_top *top, size
     if (table->has_header || count > FEWEST_ALIKE)
         return false;
     bool are_only_whole = rest.whole == 0 && summarise(top, 0).whole == count;
-    return names_setting(last->label.text) || (has_odd_label(last) && rest.odd_labels == 0) ||
+    return names_setting(last->label.text) || (has_odd_label(last) && rest.named == 0) ||
            (are_only_whole && rest.numbers > (size_t)2 * FEWEST_ALIKE) ||
            (count == 1 && is_far_from(&rest, last->value));
 }
 
 /* Why the first row could be a header or a lone setting, or NULL. A program that writes fractions
- * seldom writes just one number without, and a 0 that comes only first is seldom a sample. */
+ * seldom writes just one number without, and a 0 that comes only first is seldom a sample, unless
+ * the others rise from it. */
 static const char *why_no_sample(const api_table *table, const table_top *top)
 {
     const row_ends *first = top->rows;
     rest_summary rest = summarise(top, 1);
     bool is_far = is_far_from(&rest, first->value), are_many = rest.numbers >= FEWEST_ALIKE;
     bool is_lone_whole = first->is_whole && rest.whole == 0 && rest.numbers > 0;
-    bool is_unrepeated = rest.whole == rest.numbers && rest.repeats_of_first == 0;
+    bool is_unrepeated = rest.whole == rest.numbers && rest.repeats_of_first == 0 &&
+                         fabs(first[1].value - first->value) > rest.largest_step;
     bool heads_labels = table->columns->content != API_HOLDS_NUMBERS && rest.count >= LONGER &&
                         (has_odd_label(first) || strcmp(first->label.text, "0") == 0);
     if (top->first_counts && ((is_lone_whole && (are_many || rest.any_long)) ||

@@ -42,12 +42,12 @@ static fl_status read_labels(const fl_context *ctx, const api_table *table, cons
 }
 
 /* Which statistic of the other samples a value is, to the few digits that a spreadsheet may have
- * shown, or NULL. A sample is often near the mean by chance, and so is a small sum, so those count
- * only under an odd label. */
+ * shown, or NULL. A sample is often near the mean by chance, and so is a small or short sum, so
+ * those count only under an odd label. */
 static const char *statistic_of(double value, const double *others, size_t size,
                                 const row_labels *labels, bool is_odd)
 {
-    enum { FEWEST_TERMS = 3 };
+    enum { FEWEST_TERMS = 3, MANY_TERMS = 6 };
     double count = 0, sum = 0, largest = 0, squares = 0;
     for (size_t i = 0; i < size; i++) {
         count += !isnan(others[i]);
@@ -56,7 +56,8 @@ static const char *statistic_of(double value, const double *others, size_t size,
     }
     if (count < FEWEST_TERMS)
         return NULL;
-    if (fabs(value - sum) < 1e-3 * fabs(sum) && (is_odd || fabs(sum) > largest))
+    if (fabs(value - sum) < 1e-3 * fabs(sum) &&
+        (is_odd || (fabs(sum) > largest && count >= MANY_TERMS)))
         return "sum";
     for (size_t i = 0; i < size; i++)
         squares += isnan(others[i]) ? 0 : pow(others[i] - sum / count, 2);
