@@ -225,6 +225,25 @@ START_TEST(one_step_into_louder_noise_is_not_two_states)
 }
 END_TEST
 
+/* Each group has an offset and a slope of its own, which must cost states as much as free levels.
+ */
+START_TEST(sloping_groups_get_no_false_switches)
+{
+    recipe how = {2000, .levels = {0, 6}, .lengths = {25, 25}, .groups = 40, .offsets = 10};
+    trace drawn = draw_trace(&how, (uint64_t)_i);
+    fl_random random = fl_random_stream(5, (uint64_t)_i);
+    double slope = 0;
+    for (size_t i = 0; i < how.n; i++) {
+        slope = i % 50 ? slope : 0.3 * fl_random_normal(&random);
+        drawn.y[i] += slope * (double)(i % 50);
+    }
+    fl_segmentation fit = fit_trace(NULL, &drawn, fl_segment_defaults());
+    ck_assert_double_ge(jump_f1(&drawn, 2), 0.95);
+    fl_segmentation_free(NULL, &fit);
+    free_trace(&drawn);
+}
+END_TEST
+
 START_TEST(kinetics_are_in_the_unit_of_the_positions)
 {
     enum { N = 2000 };
@@ -348,6 +367,22 @@ START_TEST(a_jump_left_to_the_drift_does_not_blur_the_others)
 }
 END_TEST
 
+START_TEST(strictness_leaves_the_baseline_beneath_states_alone)
+{
+    trace drawn = draw_trace(&(recipe){SWITCHING(3000, 2, 3, 20), .slope = 0.002}, 0);
+    fl_segment_options options = fl_segment_defaults();
+    options.strictness = _i ? 2 : 0.5;
+    fl_segmentation fit = fit_trace(NULL, &drawn, options);
+    ck_assert(fit.model.name.states == 2 && fit.baseline);
+    double squares = 0;
+    for (size_t i = 0; i < drawn.series.n; i++)
+        squares += pow(drawn.y[i] - drawn.x[i] - fit.baseline[i], 2);
+    ck_assert_double_le(squares / (double)drawn.series.n, 1.3);
+    fl_segmentation_free(NULL, &fit);
+    free_trace(&drawn);
+}
+END_TEST
+
 START_TEST(min_jump_counts_the_fluorophores_before_any_dark_tail)
 {
     size_t tail = (size_t)(100 * pow(20, _i));
@@ -378,11 +413,13 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, each_segment_has_its_own_sigma, 0, 2);
     tcase_add_loop_test(tests, states_are_counted_and_their_rates_are_right, 0, COUNT(switching));
     tcase_add_loop_test(tests, one_step_into_louder_noise_is_not_two_states, 0, 12);
+    tcase_add_loop_test(tests, sloping_groups_get_no_false_switches, 0, 4);
     tcase_add_loop_test(tests, kinetics_are_in_the_unit_of_the_positions, 0, 2);
     tcase_add_loop_test(tests, a_filter_does_not_draw_the_states_together, 0, 2);
     tcase_add_loop_test(tests, raising_strictness_or_min_jump_never_adds_a_jump, 0,
                         COUNT(adjusted));
     tcase_add_test(tests, a_lower_strictness_finds_a_fainter_step_and_keeps_min_length);
     tcase_add_test(tests, a_jump_left_to_the_drift_does_not_blur_the_others);
+    tcase_add_loop_test(tests, strictness_leaves_the_baseline_beneath_states_alone, 0, 2);
     tcase_add_loop_test(tests, min_jump_counts_the_fluorophores_before_any_dark_tail, 0, 3);
 }

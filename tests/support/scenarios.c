@@ -169,6 +169,8 @@ const scenario scenarios[] = {
     {MIXTURE("long states on a swell", 40000, STATES(2, 4, 25), .swell = 12), 2, 0.9},
     {MIXTURE("long, slow states on a swell", 40000, STATES(3, 10, 50), .swell = 12), 2, 0.98,
      NAMED(AUTO, DRIFT, 3)},
+    {MIXTURE("long states with long dwells on a swell", 30000, STATES(2, 6, 400), .swell = 10), 2,
+     0.95},
 
     {EXACT("the paper's signal, sigma 0.25", PAPER, .sigma = 0.25), 0, 0.99},
     {EXACT("the paper's signal, sigma 0.4", PAPER, .sigma = 0.4), 0, 0.91},

@@ -161,6 +161,23 @@ fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, const fl_view *ex
                              account, &seen);
 }
 
+/* A spline that starts from the samples alone follows long dwells. So the segments are found with
+ * the free levels that the states started from, and matched to the states. */
+static fl_status track_known_states(const fl_context *ctx, const fl_view *whole,
+                                    fl_account *account, bool *tracked)
+{
+    fl_model model = account->model;
+    bool *used = model.levels.used, seen;
+    account->model.recurring = false;
+    account->model.parts &= ~(unsigned)FL_SPLINE;
+    account->model.parts |= used[FL_WALK_SIZE] || used[FL_BEND] ? FL_WALK : 0;
+    FL_TRY(fl_account_decode(ctx, whole, account));
+    FL_TRY(fl_track_states(ctx, whole, true, account, tracked));
+    account->model = model;
+    account->decoded = *tracked;
+    return *tracked ? FL_OK : fl_estimate_parts(ctx, whole, FL_SPLINE, FL_SPLINE, account, &seen);
+}
+
 fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const double *slow,
                           fl_account *account)
 {
@@ -171,10 +188,11 @@ fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const dou
         account->model.parts |= FL_SPLINE;
         memcpy(account->drift, slow, whole->series.n * sizeof *slow);
     }
-    FL_TRY(fl_account_decode(ctx, whole, account));
-    /* A spline that starts from the samples alone follows long dwells, and slips by a state. */
+    bool tracked = false;
     if (model->recurring && refitted & FL_SPLINE)
-        FL_TRY(fl_track_states(ctx, whole, true, account, &seen));
+        FL_TRY(track_known_states(ctx, whole, account, &tracked));
+    if (!tracked)
+        FL_TRY(fl_account_decode(ctx, whole, account));
     /* A spline takes a few rounds to settle. A
      * cycle needs one more only if it was fitted among many steps, or is slow: differences show
      * that poorly. */

@@ -15,8 +15,10 @@ typedef struct {
     double *diagonal, *beside, *values; /* of the normal equations, for each knot of a group */
 } problem;
 
-/* Fits samples first to end - 1 and returns the sum of squares that the spline explains. */
-static double fit_group(const problem *p, size_t first, size_t end, size_t pieces, double *out)
+/* Fits samples first to end - 1, adds the cost of the knots, and returns the sum of squares that
+ * the spline explains. */
+static double fit_group(const problem *p, size_t first, size_t end, size_t pieces, double *out,
+                        double *cost)
 {
     double start = fl_view_time(p->data, first), span = fl_view_time(p->data, end - 1) - start;
     double density = (double)pieces / (span + 1), explained = 0;
@@ -40,9 +42,15 @@ static double fit_group(const problem *p, size_t first, size_t end, size_t piece
         }
         explained += p->values[k] * p->values[k] / p->diagonal[k];
     }
-    for (size_t k = pieces + 1; out && k-- > 0;)
+    for (size_t k = pieces + 1; k-- > 0;)
         p->values[k] =
             (p->values[k] - (k < pieces ? p->beside[k] * p->values[k + 1] : 0)) / p->diagonal[k];
+    /* A knot costs BIC's price, or the logarithm of its move in standard errors if that is more.
+     * Free levels pay as much for each group's offset and slope. */
+    for (size_t k = 0; k <= pieces; k++) {
+        double move = p->values[k] - (k > 0 ? p->values[k - 1] : 0);
+        *cost += 0.5 * log1p(fmax((double)(end - first), move * move * p->diagonal[k]));
+    }
     for (size_t i = first; out && i < end; i++) {
         double place = (fl_view_time(p->data, i) - start) * density;
         size_t k = (size_t)place;
@@ -60,8 +68,7 @@ static double fit_spline(const problem *p, size_t spacing, double *out, double *
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g), end = fl_group_start(series, g + 1);
         size_t pieces = (end - first + spacing - 1) / spacing;
-        explained += fit_group(p, first, end, pieces, out);
-        *cost += 0.5 * (double)(pieces + 1) * log((double)(end - first) + 1);
+        explained += fit_group(p, first, end, pieces, out, cost);
     }
     return explained / 2;
 }

@@ -21,6 +21,12 @@ typedef struct {
     bool drifts;
 } table;
 
+/* States keep their levels, so the baseline beneath them stays as it is too. */
+static bool drift_takes_jumps(const fl_model *model)
+{
+    return !model->recurring && fl_has(model, FL_DRIFTS);
+}
+
 static double contrast_of(const run *left, const run *right)
 {
     return pow(right->level - left->level, 2) / (1 / left->weight + 1 / right->weight);
@@ -84,7 +90,7 @@ static fl_status drop_jumps(const fl_scanner *scanner, const fl_readings *readin
     if (!runs)
         return FL_ENOMEM;
     bool *dropped = (bool *)(runs + 2 * count);
-    table t = {runs, readings, fl_has(&draft->account->model, FL_DRIFTS)};
+    table t = {runs, readings, drift_takes_jumps(&draft->account->model)};
     FL_TRY(list_runs(scanner, draft, least_gain > 0, &t));
     memcpy(runs + count, runs, count * sizeof *runs);
     FL_TRY(fl_thin(scanner->ctx, count, &(fl_merging){&t, gain_of, pool}, least_gain, dropped));
@@ -235,7 +241,7 @@ fl_status fl_adjust_jumps(fl_scratch *lasting, fl_scanner *scanner, const fl_rea
     if (options->strictness < 1)
         FL_TRY(add_jumps(scanner, readings, draft, options, least_gain, last, change));
     *changed = memcmp(last, draft->account->last, n) != 0;
-    if (fl_has(&draft->account->model, FL_DRIFTS)) {
+    if (drift_takes_jumps(&draft->account->model)) {
         trade_with_drift(draft, change);
         FL_TRY(hide_dropped(lasting, last, change, scanner));
     }
