@@ -298,22 +298,34 @@ START_TEST(one_channel_has_the_fit_of_a_signal)
 }
 END_TEST
 
-/* Like daylight under a lamp: a walk whose moves have heavy tails, and three steps that tower. */
+/* Like a sensor that warms up: one slow edge, on a smooth wander, beside a channel of noise. */
 START_TEST(a_channel_that_fits_no_model_keeps_its_own_jumps)
 {
     cohort drawn = draw_cohort(&(cohort_recipe){.channels = 2, .each = {.n = 3000}}, 0);
-    fl_random random = fl_random_stream(4, 0);
-    double light = 0;
+    fl_random random = fl_random_stream((uint64_t)_i, 0);
+    double slope = 0, wander = 0;
     for (size_t i = 0; i < drawn.n; i++) {
-        double move = fl_random_normal(&random) / fmax(fl_random_uniform(&random), 0.03);
-        drawn.y[i] = (light += move) + 3000 * (double)(i / 750 % 2);
+        wander += slope = 0.97 * slope + 0.024 * fl_random_normal(&random);
+        drawn.y[i] = 300 * tanh(((double)i - 1500) / 60) + wander + 0.1 * fl_random_normal(&random);
     }
     fl_segment_options options = fl_segment_defaults();
     fl_segmentation alone;
     ck_assert_int_eq(fl_segment(NULL, &drawn.series, &options, drawn.x, &alone), FL_OK);
-    size_t jumps = count_jumps(&drawn, options);
-    ck_assert(jumps >= 3 && jumps <= alone.n_segments + 1);
+    ck_assert_double_eq_tol((double)count_jumps(&drawn, options), (double)alone.n_segments - 1,
+                            2.5);
     fl_segmentation_free(NULL, &alone);
+    free_cohort(&drawn);
+}
+END_TEST
+
+/* A model of its own takes a channel sixty times as long, and shows in the count of allocations. */
+START_TEST(many_jumps_in_white_noise_are_not_taken_for_stairs)
+{
+    cohort drawn = draw_cohort(&(cohort_recipe){20, {.n = 5000}, 50, .low = 0.4, .high = 0.8}, 0);
+    test_host host;
+    const fl_context *ctx = test_host_init(&host, 1);
+    free_fits(ctx, &drawn, checked_fit(ctx, &drawn, fl_segment_defaults()));
+    ck_assert_uint_lt(host.allocations, 40 * drawn.count);
     free_cohort(&drawn);
 }
 END_TEST
@@ -729,7 +741,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_curve_makes_no_stairs, 0, 2);
     tcase_add_loop_test(tests, brief_events_are_told_from_outliers, 0, 6);
     tcase_add_loop_test(tests, one_channel_has_the_fit_of_a_signal, 0, 2);
-    tcase_add_test(tests, a_channel_that_fits_no_model_keeps_its_own_jumps);
+    tcase_add_loop_test(tests, a_channel_that_fits_no_model_keeps_its_own_jumps, 0, 3);
+    tcase_add_test(tests, many_jumps_in_white_noise_are_not_taken_for_stairs);
     tcase_add_loop_test(tests, shared_states_have_their_levels_and_rates, 0, COUNT(chains));
     tcase_add_test(tests, free_levels_in_step_stay_free);
     tcase_add_loop_test(tests, raising_strictness_or_min_jump_never_adds_a_jump, 0, 2);

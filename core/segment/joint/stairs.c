@@ -12,6 +12,8 @@ static const double LEAST_SHARE = 0.15;
 static const double CLEAR = 3;
 /* In nats. The search has put each jump where it looks sharpest. */
 static const double SHARP = 8;
+/* In what a sharp jump needs. The search would have split the segments beside a stronger stair. */
+static const double STRONGEST_STAIR = 10;
 enum { LONGEST_STAIR = 16 };
 /* Fewer lone jumps than one in so many are chance. */
 enum { ONE_IN = 30 };
@@ -129,20 +131,25 @@ fl_status fl_drop_stairs(fl_scratch *scratch, const fl_panel *panel,
     if (!sharp->at)
         return FL_ENOMEM;
     fl_bounds bounds = fl_bounds_of(panel, SHARP);
-    regression blunt = {0};
+    double count = (double)panel->count;
+    regression weak = {0};
     for (size_t k = 1; k <= boundaries->segments; k++) {
-        regression sums = blunt;
-        double sum = 0, largest = panel->starts_group[at[k]] ? INFINITY : 0;
-        for (size_t c = 0; c < panel->count && largest < bounds.largest; c++) {
-            double square = square_on_line(&panel->channels[c], at[k - 1], at[k], at[k + 1], &sums);
+        regression sums = weak;
+        bool ends_group = panel->starts_group[at[k]];
+        double sum = 0, largest = 0, strength = 0;
+        for (size_t c = 0; c < panel->count && !ends_group; c++) {
+            const fl_channel *channel = &panel->channels[c];
+            double square = square_on_line(channel, at[k - 1], at[k], at[k + 1], &sums);
             sum += square, largest = fmax(largest, square);
+            strength += pow(fl_white_score(channel, at[k - 1], at[k], at[k + 1]), 2);
         }
-        if (sum > bounds.sum || largest >= bounds.largest)
+        if (ends_group || sum > bounds.sum || largest > bounds.largest)
             sharp->at[++sharp->segments] = at[k];
-        else
-            blunt = sums;
+        /* Strength is independent of the slopes. Sharpness is not, and would bias them. */
+        if (strength - count < STRONGEST_STAIR * (bounds.sum - count))
+            weak = sums;
     }
-    if (!has_slope(&blunt, SLOPED))
+    if (!has_slope(&weak, SLOPED))
         *sharp = *boundaries;
     return FL_OK;
 }

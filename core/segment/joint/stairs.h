@@ -10,7 +10,7 @@
 void fl_check_channels(fl_panel *panel, const fl_boundaries *boundaries);
 
 /* A jump is sharp if it is still clear when each channel may have a slope beneath it. If the
- * channels slope at the other jumps, this lists the sharp ones; and otherwise all. */
+ * channels slope at the weaker jumps, this lists the sharp ones; and otherwise all. */
 fl_status fl_drop_stairs(fl_scratch *scratch, const fl_panel *panel,
                          const fl_boundaries *boundaries, fl_boundaries *sharp);
 
