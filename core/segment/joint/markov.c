@@ -26,7 +26,7 @@ fl_status fl_fit_drift(const fl_panel *panel, size_t c, float (*chances)[FL_LANE
     fl_series row = fl_panel_row(panel, c);
     for (size_t g = 0; g < row.n_groups; g++)
         fl_smooth_drift(&smoother, &panel->channels[c], fl_group_start(&row, g),
-                        fl_group_start(&row, g + 1), emission->drift);
+                        fl_group_start(&row, g + 1), NULL, emission->drift);
     return FL_OK;
 }
 

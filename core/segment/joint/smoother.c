@@ -61,14 +61,15 @@ void fl_smooth_jumps(const fl_smoother *s, const fl_channel *channel, size_t sta
 }
 
 void fl_smooth_drift(const fl_smoother *s, const fl_channel *channel, size_t start, size_t end,
-                     double *values)
+                     const bool *last, double *values)
 {
     fl_view view = view_of(s, channel, start, end, values);
     fl_dynamics model = dynamics_of(&channel->noise);
     /* This gives the first slope its variance. */
     view.spread = sqrt(channel->noise.slope / 12) * (double)(end - start);
     double *drift = values + start, sum = 0, weight = 0;
-    (void)fl_search_kernel_best()->smooth(NULL, &view, &model, s->no_jumps, s->gains,
+    (void)fl_search_kernel_best()->smooth(NULL, &view, &model, last ? last + start : s->no_jumps,
+                                          s->gains,
                                           &(fl_track){.outlier = s->missing, .drift = drift});
     for (size_t k = 0; k < end - start; k++)
         sum += s->w[k] * (s->y[k] - drift[k]), weight += s->w[k];

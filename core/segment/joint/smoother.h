@@ -27,8 +27,9 @@ void fl_smooth_jumps(const fl_smoother *smoother, const fl_channel *channel, siz
                      size_t end, fl_estimate *jumps);
 
 /* Replaces values[i], which is the level there but for a constant, with the drift and that
- * constant. */
+ * constant. Unless `last` is NULL, the level may also jump after each sample that it marks, and the
+ * constant means nothing. */
 void fl_smooth_drift(const fl_smoother *smoother, const fl_channel *channel, size_t start,
-                     size_t end, double *values);
+                     size_t end, const bool *last, double *values);
 
 #endif

@@ -25,28 +25,26 @@ static fl_status find_drift(const table *t, const fl_channel *channel, double *d
     fl_smoother smoother;
     FL_TRY(fl_smoother_init(&scratch, panel, &smoother));
     fl_estimate *jumps = fl_scratch_take(&scratch, panel->n, sizeof *jumps);
-    if (!jumps)
+    bool *last = fl_scratch_zeroed(&scratch, panel->n, sizeof *last);
+    if (!jumps || !last)
         return FL_ENOMEM;
     const uint32_t *at = t->boundaries->at;
-    double level = 0;
+    memset(drift, 0, panel->n * sizeof *drift);
     for (size_t k = 0, first = 0, seen = 0; k < t->boundaries->segments; k++) {
         errors[k] = NAN;
-        /* A jump is from the last segment that has a sample. */
-        if (fl_totals_of(channel, at[k], at[k + 1]).weight > 0) {
-            if (seen < at[k])
-                fl_smooth_jumps(&smoother, channel, seen, at[k + 1], jumps);
-            if (seen < at[k] && jumps[at[k]].precision > 0) {
-                level += jumps[at[k]].size;
-                errors[k] = 1 / sqrt(jumps[at[k]].precision);
-            }
-            seen = at[k];
+        /* A jump is from the last segment that has a sample, to the first sample of this. */
+        size_t i = at[k];
+        while (i < at[k + 1] && fl_totals_of(channel, i, i + 1).weight == 0)
+            i++;
+        if (i < at[k + 1] && seen < at[k]) {
+            last[i - 1] = true;
+            fl_smooth_jumps(&smoother, channel, seen, at[k + 1], jumps);
+            errors[k] = jumps[at[k]].precision > 0 ? 1 / sqrt(jumps[at[k]].precision) : NAN;
         }
-        for (size_t i = at[k]; i < at[k + 1]; i++)
-            drift[i] = level;
+        seen = i < at[k + 1] ? at[k] : seen;
         if (panel->starts_group[at[k + 1]]) {
-            fl_smooth_drift(&smoother, channel, first, at[k + 1], drift);
+            fl_smooth_drift(&smoother, channel, first, at[k + 1], last, drift);
             first = seen = at[k + 1];
-            level = 0;
         }
     }
     return FL_OK;
