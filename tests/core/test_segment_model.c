@@ -228,6 +228,35 @@ START_TEST(contradictions_are_refused)
 }
 END_TEST
 
+static double error_behind_a_filter(uint64_t seed)
+{
+    recipe how = {2000, .levels = {0, 30}, .lengths = {1000, 1000}, .walk = 1, .sigma = 2};
+    trace drawn = draw_trace(&how, seed);
+    for (int stage = 0; stage < 2; stage++)
+        for (size_t i = 1; i < how.n; i++) {
+            drawn.y[i] += 0.8 * (drawn.y[i - 1] - drawn.y[i]);
+            drawn.baseline[i] += 0.8 * (drawn.baseline[i - 1] - drawn.baseline[i]);
+        }
+    fl_segment_options options = fl_segment_defaults();
+    options.model.baseline = FL_BASELINE_DRIFT;
+    fl_segmentation fit = fit_with(&drawn, options);
+    double squares = 0;
+    for (size_t i = 100; i < 900; i++)
+        squares += pow(drawn.x[i] + fit.baseline[i] - drawn.baseline[i], 2) / 800;
+    fl_segmentation_free(NULL, &fit);
+    free_trace(&drawn);
+    return sqrt(squares);
+}
+
+START_TEST(a_drift_behind_a_filter_is_as_smooth_as_the_data)
+{
+    double mean = 0;
+    for (uint64_t seed = 0; seed < 10; seed++)
+        mean += error_behind_a_filter(seed) / 10;
+    ck_assert_double_le(mean, 0.85);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_period_is_found, 0, 5);
@@ -240,5 +269,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, min_length_holds_under_any_model, 0, 7);
     tcase_add_loop_test(tests, fixed_parts_are_kept_against_the_evidence, 0, COUNT(fixings));
     tcase_add_loop_test(tests, a_given_period_is_used, 0, 2);
+    tcase_add_test(tests, a_drift_behind_a_filter_is_as_smooth_as_the_data);
     tcase_add_test(tests, contradictions_are_refused);
 }

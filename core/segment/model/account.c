@@ -186,6 +186,9 @@ fl_status fl_account_decode(const fl_context *ctx, const fl_view *data, fl_accou
     FL_TRY(fl_free_levels_decode(ctx, &view, &account->model.levels, account->last,
                                  &(fl_track){account->outlier, account->innovation, drift}));
     average_segments(&view, drift, account);
+    /* The drift was found with the filter undone, and is smoother in the data. */
+    if (drift && fl_has(&account->model, FL_FILTER))
+        fl_filter_apply(&account->model.filter, &data->series, drift);
     return FL_OK;
 }
 

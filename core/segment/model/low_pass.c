@@ -47,6 +47,18 @@ fl_response fl_filter_response(const fl_filter *filter, size_t length)
     return response;
 }
 
+void fl_filter_apply(const fl_filter *filter, const fl_series *series, double *y)
+{
+    for (size_t g = 0; g < series->n_groups; g++)
+        for (size_t first = fl_group_start(series, g), i = first; i < fl_group_start(series, g + 1);
+             i++) {
+            double pull = 0;
+            for (size_t k = 0; k < filter->order; k++)
+                pull += filter->taps[k] * (y[i - first > k ? i - 1 - k : first] - y[i]);
+            y[i] += pull;
+        }
+}
+
 void fl_history_add(fl_history *past, const fl_view *data, size_t i, double y, double next)
 {
     double before = past->y[0];

@@ -21,6 +21,9 @@ typedef struct {
 /* Follows a step through the filter for at most `length` samples. */
 fl_response fl_filter_response(const fl_filter *filter, size_t length);
 
+/* Passes each group through the filter in place, as if it had been steady before. */
+void fl_filter_apply(const fl_filter *filter, const fl_series *series, double *y);
+
 /* Undoes the filter in place, so that steps become sharp, and returns the log of the Jacobian. A
  * sample too soon after a group's start, a gap or a spike stays as it is. But if `w` is not NULL,
  * it gets one of the model's shorter filters, and its weight there is changed to suit. */
