@@ -132,22 +132,6 @@ void api_put_column(api_object *object, const api_member *table, const api_membe
         api_put_items((api_object *)rows->items, column, items, rows->count);
 }
 
-fl_status api_copy_object(const fl_context *ctx, const api_object *from, api_object *to)
-{
-    for (size_t place = 0; from->members[place]; place++) {
-        const api_member *member = from->members[place];
-        if (!(from->present & bit_at(place)))
-            continue;
-        api_value value = from->values[place];
-        put(to, member, value);
-        if (member->type == API_OUT_TABLE) {
-            api_object *table = api_put_table(ctx, to, member, value.count, 0, NULL);
-            FL_TRY(table ? api_copy_object(ctx, value.items, table) : FL_ENOMEM);
-        }
-    }
-    return FL_OK;
-}
-
 const api_value *api_get(const api_object *object, const api_member *member)
 {
     size_t place = api_member_place(object->members, member);

@@ -115,10 +115,6 @@ api_object *api_put_table(const fl_context *ctx, api_object *object, const api_m
 void api_put_column(api_object *object, const api_member *table, const api_member *column,
                     const void *items);
 
-/* Gives an object of the same members all the values of another. Each table is a copy, whose
- * columns can be put anew. */
-fl_status api_copy_object(const fl_context *ctx, const api_object *from, api_object *to);
-
 /* NULL if it was not put. The count of a table is its rows. */
 const api_value *api_get(const api_object *object, const api_member *member);
 /* Its items, or NULL. */

@@ -87,12 +87,12 @@ static fl_status try_plain_briefly(const fl_context *ctx, const fl_series *serie
 /* Segments the means of blocks, for the baseline beneath them. Leaves *slow NULL if that is flat.
  */
 static fl_status find_slow_baseline(fl_scratch *scratch, const fl_view *whole,
-                                    const fl_account *account, double period, double *room,
+                                    const fl_candidate *candidate, double period, double *room,
                                     fl_description *model, const double **slow)
 {
     fl_view blocks;
     bool made;
-    FL_TRY(fl_block_means(scratch, whole, account, &blocks, &made));
+    FL_TRY(fl_block_means(scratch, whole, candidate, &blocks, &made));
     if (!made)
         return FL_OK;
     fl_segment_options options = fl_segment_defaults();
@@ -132,23 +132,23 @@ static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
     fl_choice choice;
     FL_TRY(fl_choose(scratch, &excerpt, fixed, slow_period ? 0 : period, &choice));
     for (fl_part_id part = 0; slow_period && part < FL_PARTS; part++)
-        if (fl_has(&choice.account.model, FL_WITH(part) & FL_DRIFTS))
-            fl_model_toggle(&choice.account.model, part);
+        if (fl_has(&choice.candidate.model, FL_WITH(part) & FL_DRIFTS))
+            fl_model_toggle(&choice.candidate.model, part);
     bool misfit = choice.floor > whole->floor;
     whole->floor = choice.floor;
     fl_description coarse = fl_plain_description();
     if (is_long) {
         const double *slow = NULL;
         choice.alternative.parts = 0; /* a tie on the excerpt is none on the whole */
-        fl_account *account = &choice.account;
+        fl_candidate *candidate = &choice.candidate;
         bool seeks_slow = slow_period || (fixed.baseline != FL_BASELINE_FLAT &&
-                                          fl_may_drift_slowly(whole, &excerpt, account));
-        FL_TRY(fl_extend(scratch, whole, &excerpt, account));
+                                          fl_may_drift_slowly(whole, &excerpt, candidate));
+        FL_TRY(fl_extend(scratch, whole, &excerpt, candidate));
         if (seeks_slow)
-            FL_TRY(find_slow_baseline(scratch, whole, account, slow_period ? period : 0, x, &coarse,
-                                      &slow));
-        FL_TRY(fl_decode_whole(scratch->ctx, whole, slow, account));
-        if (*focus == FL_NOWHERE && (*focus = fl_worst_stretch(whole, account)) != FL_NOWHERE)
+            FL_TRY(find_slow_baseline(scratch, whole, candidate, slow_period ? period : 0, x,
+                                      &coarse, &slow));
+        FL_TRY(fl_decode_whole(scratch->ctx, whole, slow, candidate));
+        if (*focus == FL_NOWHERE && (*focus = fl_worst_stretch(whole, candidate)) != FL_NOWHERE)
             return FL_OK;
     }
     FL_TRY(fl_report(ctx, series, &readings, &choice, misfit, options, x, result));
@@ -156,7 +156,7 @@ static fl_status fit_chosen_model(fl_scratch *scratch, const fl_series *series,
         result->model.name.baseline = FL_BASELINE_CYCLE;
         result->model.period = coarse.period * readings.spacing;
     }
-    *explanation = (fl_explanation){readings, choice.account};
+    *explanation = (fl_explanation){readings, choice.candidate};
     return FL_OK;
 }
 
@@ -196,12 +196,12 @@ static fl_status fit_known_states(const fl_context *ctx, const fl_series *series
     fl_choice choice = {.margin = NAN};
     FL_TRY(fl_readings_of_samples(&scratch, series, result->sigma, options->positions, &readings));
     fl_segmentation_free(ctx, result);
-    FL_TRY(fl_account_init(&scratch, series->n, 0, &choice.account));
-    fl_model *model = &choice.account.model;
+    FL_TRY(fl_candidate_init(&scratch, series->n, 0, &choice.candidate));
+    fl_model *model = &choice.candidate.model;
     *model = (fl_model){.recurring = true, .states = *states};
     for (size_t k = 0; k < states->count; k++)
         model->states.mean[k] = fl_reading_of(&readings, states->mean[k]);
-    FL_TRY(fl_account_decode(ctx, &readings.view, &choice.account));
+    FL_TRY(fl_candidate_decode(ctx, &readings.view, &choice.candidate));
     return fl_report(ctx, series, &readings, &choice, false, options, x, result);
 }
 

@@ -3,7 +3,7 @@
 #ifndef FL_SEGMENT_H
 #define FL_SEGMENT_H
 
-#include "core/segment/model/account.h"
+#include "core/segment/model/candidate.h"
 #include "core/segment/readings/readings.h"
 
 /* Writes the n levels to x and, unless it is NULL, the rest to *result. Near linear time, which
@@ -20,7 +20,7 @@ bool fl_segment_accepts(const fl_series *series, const fl_segment_options *optio
 /* What the chosen model makes of each reading, as it was reported. */
 typedef struct {
     fl_readings readings;
-    fl_account account;
+    fl_candidate candidate;
 } fl_explanation;
 
 /* As fl_segment with valid options for changes of level, but the plain model is not tried. The

@@ -155,6 +155,23 @@ test("further columns share the jumps, whatever their names", async (t) => {
   assert.equal((await factsOf(page)).Channels, undefined);
 });
 
+test("two channels share their states, which can be counted or turned off", async (t) => {
+  const page = await openView(t, "signal");
+  const isHigh = (i) => Math.floor(i / 17 + Math.sin(i / 40)) % 2 === 1;
+  const donor = (i, noise) => (isHigh(i) ? 20 : 80) + 3 * noise();
+  const acceptor = (i, noise) => (isHigh(i) ? 70 : 10) + 3 * noise();
+  await openFile(page, "fret.csv", tableOf(900, { donor, acceptor }));
+  await page.getByText("More channels").click();
+  await page.getByRole("checkbox", { name: "acceptor" }).check();
+  await settled(page);
+  assert.equal((await factsOf(page)).Channels, "2");
+  assert.equal(await page.locator("#state-panels").isVisible(), true);
+  await page.locator("#part-states").selectOption("free", { force: true });
+  await settled(page);
+  assert.equal(await noticeOf(page), "");
+  assert.equal(await page.locator("#state-panels").isVisible(), false);
+});
+
 test("a trend has pieces of any order, and no SEG", async (t) => {
   const page = await openView(t, "signal");
   const height = (i, noise) => Math.abs(i - 120) / 10 + 0.05 * noise();

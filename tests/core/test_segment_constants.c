@@ -256,7 +256,7 @@ static const row rows[] = {
     {"SLACK", "a hopeless rival is not grown", AT_MOST(polls, 50),
      .how = {1000, STEPS(COPIES, 8, 25, 8), .amplicon = 200}},
 
-    /* contest.c */
+    /* stepwise.c */
     {"MOST_BACKFITS", "backfitting ends after a few rounds", AT_MOST(polls, 120),
      .how = {3000, STATES(2, 15, 24, 4), .swell = 10}},
     {"SMALL_GAIN", "backfitting ends when it gains little", AT_MOST(polls, 55),
@@ -310,7 +310,7 @@ static const row rows[] = {
     {"LONGEST_IRREGULAR", "dwells of varied length are no repeats", AT_LEAST(f1, 0.5),
      .how = {800, STEPS(SCATTER, 1000, 15, 4), .sigma = 1e-9, .grid = 1}},
 
-    /* model/account.c */
+    /* model/candidate.c */
     {"FEW_OUTLIERS", "a filter may not take steps for outliers", AT_LEAST(f1, 0.5),
      .how = {1500, STEPS(COPIES, 30, 6, 1), .unevenness = 4}},
     {"APART", "heavy tails are no second mode", AT_LEAST(f1, 0.9),

@@ -52,8 +52,8 @@ const api_member api_member_jumps = {
                                            &high_position_column, &probability_column, NULL},
     .doc = "The boundaries inside groups, in sorted order, with how sure each is."};
 
-fl_status api_put_sorted_jumps(const fl_context *ctx, const api_signal *signal,
-                               const fl_jumps *jumps, api_object *result)
+static fl_status put_sorted_jumps(const fl_context *ctx, const api_signal *signal,
+                                  const fl_jumps *jumps, api_object *result)
 {
     if (!api_wants(result, &api_member_jumps))
         return FL_OK;
@@ -90,5 +90,5 @@ fl_status api_put_jumps(const fl_context *ctx, const api_signal *signal, const f
             sorted.high[j] = samples->sorted_index[jumps->high[j]];
         }
     }
-    return api_put_sorted_jumps(ctx, signal, &sorted, result);
+    return put_sorted_jumps(ctx, signal, &sorted, result);
 }

@@ -12,8 +12,4 @@ extern const api_member api_member_jumps, api_jump_size, api_jump_std_error;
 fl_status api_put_jumps(const fl_context *ctx, const api_signal *signal, const fl_jumps *jumps,
                         api_object *result);
 
-/* Likewise, if their indices are sorted ones already. */
-fl_status api_put_sorted_jumps(const fl_context *ctx, const api_signal *signal,
-                               const fl_jumps *jumps, api_object *result);
-
 #endif

@@ -119,7 +119,7 @@ static fl_status fit_data(const fl_segment_options *options, fl_view data, fl_ch
 {
     fl_free(fit->scratch->ctx, fit->cuts.at);
     *fit = (fl_change_fit){fit->scratch, fit->readings, fit->counts,
-                           data,         fit->steps,    .account.level = fit->account.level};
+                           data,         fit->steps,    .candidate.level = fit->candidate.level};
     FL_TRY(fl_choose_changes(options, fit, about));
     FL_TRY(fl_place_changes(&fit->problem, &fit->cuts, options->wants & FL_WANT_JUMPS));
     fit->prior = fl_change_prior(&fit->problem, &fit->cuts);
@@ -136,7 +136,7 @@ static fl_status find_changes(const fl_segment_options *options, fl_view data, f
     if (!fl_are_crowded(&fit->cuts) || fl_fit_is_white(fit))
         return FL_OK;
     double median, largest;
-    FL_TRY(fl_measure_changes(&fit->problem, &fit->cuts, fit->account.level, &median, &largest));
+    FL_TRY(fl_measure_changes(&fit->problem, &fit->cuts, fit->candidate.level, &median, &largest));
     if (largest < TOWERING * median || median * median <= data.floor)
         return FL_OK;
     data.floor = median * median;
@@ -150,7 +150,7 @@ static fl_status segment(fl_scratch *scratch, fl_segmenter *fit_levels, const fl
     fl_readings readings;
     bool counts;
     FL_TRY(read_series(scratch, series, options, &readings, &counts));
-    *fit = (fl_change_fit){scratch, &readings, counts, .account.level = x};
+    *fit = (fl_change_fit){scratch, &readings, counts, .candidate.level = x};
     FL_TRY(find_changes(options, readings.view, fit, &result->model));
 
     /* A broken line takes a step as two bends. But if only the noise may change, a step would pass

@@ -25,11 +25,11 @@ static void average_nearby(const fl_series *series, const double *from, size_t r
 fl_status fl_fit_estimate_cycle(fl_change_fit *fit)
 {
     FL_SCRATCH(scratch, fit->scratch->ctx);
-    const fl_model *model = &fit->account.model;
+    const fl_model *model = &fit->candidate.model;
     bool known = model->cycles_sought == FL_MOST_CYCLES;
-    FL_TRY(fl_fit_reserve(fit, &fit->account.cycle));
+    FL_TRY(fl_fit_reserve(fit, &fit->candidate.cycle));
     if (!known)
-        FL_TRY(fl_estimate_cycle(scratch.ctx, &fit->data, true, &fit->account));
+        FL_TRY(fl_estimate_cycle(scratch.ctx, &fit->data, true, &fit->candidate));
     double period = model->cycles[0].harmonics > 0 ? model->cycles[0].period : 0;
     if (model->cycles[1].harmonics > 0)
         period = fmin(period, model->cycles[1].period);
@@ -46,7 +46,7 @@ fl_status fl_fit_estimate_cycle(fl_change_fit *fit)
         average_nearby(&smooth.series, once, reach, once + n);
         smooth.series.y = once + n;
     }
-    return known || reach > 0 ? fl_estimate_cycle(scratch.ctx, &smooth, true, &fit->account)
+    return known || reach > 0 ? fl_estimate_cycle(scratch.ctx, &smooth, true, &fit->candidate)
                               : FL_OK;
 }
 
@@ -54,10 +54,10 @@ fl_status fl_fit_find_long_periods(fl_change_fit *fit, bool required, bool *foun
 {
     FL_SCRATCH(scratch, fit->scratch->ctx);
     fl_view blocks;
-    fl_account coarse;
+    fl_candidate coarse;
     *found = false;
     bool made;
-    FL_TRY(fl_block_means(&scratch, &fit->data, &fit->account, &blocks, &made));
+    FL_TRY(fl_block_means(&scratch, &fit->data, &fit->candidate, &blocks, &made));
     if (!made)
         return FL_OK;
     size_t length = fit->data.series.n / FL_BLOCKS + 1;
@@ -67,12 +67,12 @@ fl_status fl_fit_find_long_periods(fl_change_fit *fit, bool required, bool *foun
     for (size_t k = 0; k < blocks.series.n; k++)
         time[k] = blocks.time[k] / (double)length;
     blocks.time = time;
-    FL_TRY(fl_account_init(&scratch, blocks.series.n, FL_CYCLE, &coarse));
-    coarse.model.insists = required ? FL_CYCLE : 0;
+    FL_TRY(fl_candidate_init(&scratch, blocks.series.n, FL_CYCLE, &coarse));
+    coarse.model.required = required ? FL_CYCLE : 0;
     FL_TRY(fl_estimate_cycle(scratch.ctx, &blocks, true, &coarse));
     if (!isfinite(coarse.model.costs[FL_PART_CYCLE]))
         return FL_OK;
-    fl_model *model = &fit->account.model;
+    fl_model *model = &fit->candidate.model;
     model->cycles_sought = FL_MOST_CYCLES;
     for (size_t k = 0; k < FL_MOST_CYCLES; k++) {
         model->cycles[k] = coarse.model.cycles[k];

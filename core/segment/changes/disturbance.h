@@ -3,7 +3,7 @@
 #define FL_CHANGES_DISTURBANCE_H
 
 #include "core/segment/changes/problem.h"
-#include "core/segment/model/account.h"
+#include "core/segment/model/candidate.h"
 
 /* The disturbance's parts, among FL_WAVE, FL_WALK and FL_SLOPE. */
 unsigned fl_disturbance_parts(const fl_disturbance *disturbance);

@@ -20,16 +20,16 @@ static const double SAME_SHAPE = 0.15;
 
 fl_status fl_fit_make_view(fl_change_fit *fit, bool afresh)
 {
-    const fl_account *account = &fit->account;
+    const fl_candidate *candidate = &fit->candidate;
     fl_view *view = &fit->problem.view;
     *view = fit->data;
     /* A wave does not follow the scale of counts, as it would then know their mean. */
-    view->scale = fl_has(&account->model, FL_UNEVEN) ? account->scale : NULL;
-    fit->scale = fit->counts ? account->scale : view->scale;
-    if (fl_has(&account->model, FL_CYCLE)) {
+    view->scale = fl_has(&candidate->model, FL_UNEVEN) ? candidate->scale : NULL;
+    fit->scale = fit->counts ? candidate->scale : view->scale;
+    if (fl_has(&candidate->model, FL_CYCLE)) {
         FL_TRY(fl_fit_reserve(fit, &fit->y));
         for (size_t i = 0; i < view->series.n; i++)
-            fit->y[i] = view->series.y[i] - account->cycle[i];
+            fit->y[i] = view->series.y[i] - candidate->cycle[i];
         view->series.y = fit->y;
     }
     for (size_t g = 0; g < view->series.n_groups; g++) {
@@ -64,7 +64,7 @@ fl_status fl_review_changes(fl_change_problem *problem, fl_cuts *cuts, fl_diagno
 fl_status fl_fit_evidence(const fl_change_fit *fit, const fl_change_problem *problem,
                           const fl_cuts *cuts, double *evidence)
 {
-    const fl_model *model = &fit->account.model;
+    const fl_model *model = &fit->candidate.model;
     FL_TRY(fl_cuts_evidence(problem, cuts, evidence));
     *evidence -= fl_disturbance_cost(problem);
     for (fl_part_id part = 0; part < FL_PARTS; part++)
@@ -102,7 +102,7 @@ static void set_count_scale(fl_change_fit *fit, size_t i, double reading)
     double typical = fit->readings->origin, mean = typical + fit->readings->unit * reading;
     double scale = (fmax(mean, 0) + LEAST_COUNT) / (typical + LEAST_COUNT);
     /* As for weights, a wider range only costs precision. */
-    fit->account.scale[i] = fmax(0x1p-20, fmin(scale, 0x1p20));
+    fit->candidate.scale[i] = fmax(0x1p-20, fmin(scale, 0x1p20));
 }
 
 static void guess_count_scales(fl_change_fit *fit)
@@ -123,13 +123,13 @@ static void guess_count_scales(fl_change_fit *fit)
 fl_status fl_fit_estimate_scale(fl_change_fit *fit)
 {
     FL_SCRATCH(scratch, fit->scratch->ctx);
-    fl_account *account = &fit->account, bare;
+    fl_candidate *candidate = &fit->candidate, bare;
     size_t n = fit->data.series.n;
-    double *residuals = account->level, sigma = sqrt(fit->problem.variance);
+    double *residuals = candidate->level, sigma = sqrt(fit->problem.variance);
     double *w = fl_scratch_take(&scratch, n, sizeof *w);
     if (!w)
         return FL_ENOMEM;
-    FL_TRY(fl_fit_reserve(fit, &account->scale));
+    FL_TRY(fl_fit_reserve(fit, &candidate->scale));
     FL_TRY(fl_estimate_lines(&fit->problem, &fit->cuts, NULL, residuals));
     for (size_t i = 0; i < n; i++) {
         double weight = fl_series_weight(&fit->data.series, i);
@@ -138,32 +138,32 @@ fl_status fl_fit_estimate_scale(fl_change_fit *fit)
     }
     fl_view view = {.series = fit->data.series, .floor = fit->data.floor / fit->problem.variance};
     view.series.y = residuals, view.series.w = w;
-    bare = (fl_account){.model.insists = account->model.insists, .scale = account->scale};
+    bare = (fl_candidate){.model.required = candidate->model.required, .scale = candidate->scale};
     FL_TRY(fl_estimate_uneven(scratch.ctx, &view, true, &bare));
-    account->model.costs[FL_PART_UNEVEN] = bare.model.costs[FL_PART_UNEVEN];
+    candidate->model.costs[FL_PART_UNEVEN] = bare.model.costs[FL_PART_UNEVEN];
     for (size_t i = 0; isfinite(bare.model.costs[FL_PART_UNEVEN]) && i < n; i++)
-        account->scale[i] += view.floor / bare.model.unit_variance;
+        candidate->scale[i] += view.floor / bare.model.unit_variance;
     return FL_OK;
 }
 
 fl_status fl_fit_backfit(fl_change_fit *fit)
 {
-    fl_account *account = &fit->account;
+    fl_candidate *candidate = &fit->candidate;
     /* Under drift the first estimate, from differences, is the better. */
-    bool cycle = fl_has(&account->model, FL_CYCLE) && !fl_drifts(&fit->problem.disturbance);
+    bool cycle = fl_has(&candidate->model, FL_CYCLE) && !fl_drifts(&fit->problem.disturbance);
     /* Only a slow cycle trades with the lines, and so needs more than one round. */
-    bool slow = cycle && account->model.cycles[0].period > FL_SLOW_CYCLE;
+    bool slow = cycle && candidate->model.cycles[0].period > FL_SLOW_CYCLE;
     for (int round = 0; round < (slow ? MOST_BACKFITS : cycle || fit->counts); round++) {
         double before = fit->evidence;
         /* The doubtful boundaries may be following its errors. */
         if (slow)
             FL_TRY(fl_keep_clear_changes(&fit->problem, &fit->cuts));
-        FL_TRY(fl_estimate_lines(&fit->problem, &fit->cuts, NULL, account->level));
-        account->decoded = true;
+        FL_TRY(fl_estimate_lines(&fit->problem, &fit->cuts, NULL, candidate->level));
+        candidate->decoded = true;
         if (cycle)
-            FL_TRY(fl_estimate_cycle(fit->scratch->ctx, &fit->data, false, account));
+            FL_TRY(fl_estimate_cycle(fit->scratch->ctx, &fit->data, false, candidate));
         for (size_t i = 0; fit->counts && i < fit->data.series.n; i++)
-            set_count_scale(fit, i, account->level[i] + fl_account_cycle(account, i));
+            set_count_scale(fit, i, candidate->level[i] + fl_candidate_cycle(candidate, i));
         FL_TRY(fl_fit_search(fit, false));
         if (fit->evidence < before + SMALL_GAIN)
             break;
@@ -178,7 +178,7 @@ fl_status fl_fit_begin(fl_change_fit *fit)
     if (!(fit->blocks = fl_scratch_take(fit->scratch, blocks, sizeof *fit->blocks)))
         return FL_ENOMEM;
     if (fit->counts) {
-        FL_TRY(fl_fit_reserve(fit, &fit->account.scale));
+        FL_TRY(fl_fit_reserve(fit, &fit->candidate.scale));
         guess_count_scales(fit);
     }
     FL_TRY(fl_fit_search(fit, true));

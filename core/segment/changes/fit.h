@@ -19,7 +19,7 @@ typedef struct {
 
     fl_change_problem problem; /* its view is the data less the cycle */
     fl_cuts cuts;              /* the caller frees cuts.at, whatever the status */
-    fl_account account;        /* for the cycle and the scale; `level` is room for the fit */
+    fl_candidate candidate;    /* for the cycle and the scale; `level` is room for the fit */
     const double *scale;       /* that the weights are divided by, or NULL */
     double evidence;
     double prior;               /* fl_change_prior, before any cuts were thinned or restored */
@@ -38,7 +38,7 @@ static inline double fl_fit_weight(const fl_change_fit *fit, size_t i)
 /* Whether the model is the lines in white noise alone. */
 static inline bool fl_fit_is_white(const fl_change_fit *fit)
 {
-    return !(fit->account.model.parts | fl_disturbance_parts(&fit->problem.disturbance)) &&
+    return !(fit->candidate.model.parts | fl_disturbance_parts(&fit->problem.disturbance)) &&
            fit->data.floor == fit->readings->view.floor;
 }
 

@@ -3,7 +3,8 @@
 #include "core/segment/changes/line.h"
 
 /* Samples between polls. They also fit the cache, for a line's two passes. */
-enum { POLL = 1 << 13 };
+/* A run is taken in parts of POLL samples at most, each of about SAMPLE_TIME nanoseconds. */
+enum { POLL = 1 << 13, SAMPLE_TIME = 128 };
 /* A shorter run is quicker sample by sample. */
 enum { SHORTEST_RUN = 8 };
 /* While something is unknown, an innovation with a larger variance says nothing of the noise. */
@@ -249,17 +250,15 @@ static void take_each(const fl_change_problem *problem, size_t start, size_t end
 fl_status fl_belief_run(const fl_change_problem *problem, size_t start, size_t end, bool backwards,
                         double *innovations, fl_belief *belief)
 {
-    size_t still = innovations ? 0 : still_length(problem, belief), unpolled = 0;
+    size_t still = innovations ? 0 : still_length(problem, belief);
+    fl_pace pace = {problem->ctx, 0};
     bool lines = still >= SHORTEST_RUN;
     while (start < end) {
         size_t most = lines ? still : POLL;
         size_t length = end - start < most ? end - start : most;
         size_t from = backwards ? end - length : start, to = from + length;
-        if ((unpolled += length) >= POLL) {
-            if (fl_should_stop(problem->ctx))
-                return FL_ESTOPPED;
-            unpolled = 0;
-        }
+        if (fl_pace_should_stop(&pace, length * SAMPLE_TIME))
+            return FL_ESTOPPED;
         if (!lines || length <= 2 || !take_line(problem, from, to, still, belief))
             take_each(problem, from, to, backwards, innovations, belief);
         *(backwards ? &end : &start) = backwards ? from : to;

@@ -28,9 +28,9 @@ static const double SMOOTH = 0.1, QUICK = 0.05;
 enum { WIDEST_STRIDE = 8, FEWEST_KEPT = 40 };
 
 typedef struct {
-    fl_change_fit *fit;       /* the best so far */
-    unsigned allowed, needed; /* parts, as in model.h */
-    fl_standing standings[2]; /* the best of all that were fitted, and the best of another name */
+    fl_change_fit *fit;         /* the best so far */
+    unsigned allowed, needed;   /* parts, as in model.h */
+    fl_ranked_model top_two[2]; /* the best of all that were fitted, and the best of another name */
     /* The fit's cuts before a trial, those that a disturbance is first fitted with, and the
      * trial's. */
     fl_cuts begun, held, tried;
@@ -38,7 +38,7 @@ typedef struct {
 
 static fl_model_name name_of(const fl_change_fit *fit, const fl_disturbance *disturbance)
 {
-    return fl_name_of(&(fl_model){.parts = fit->account.model.parts |
+    return fl_name_of(&(fl_model){.parts = fit->candidate.model.parts |
                                            (fit->stride > 1 ? FL_WAVE : 0U) |
                                            fl_disturbance_parts(disturbance)});
 }
@@ -56,12 +56,12 @@ static fl_status copy_cuts(const fl_context *ctx, const fl_cuts *from, fl_cuts *
 
 static void record(selection *s, const fl_disturbance *disturbance, double evidence)
 {
-    fl_standings_record(s->standings, (fl_standing){name_of(s->fit, disturbance), evidence});
+    fl_rank_model(s->top_two, (fl_ranked_model){name_of(s->fit, disturbance), evidence});
 }
 
-static void reset_standings(selection *s)
+static void reset_top_two(selection *s)
 {
-    s->standings[0] = s->standings[1] = (fl_standing){.evidence = -INFINITY};
+    s->top_two[0] = s->top_two[1] = (fl_ranked_model){.evidence = -INFINITY};
     record(s, &s->fit->problem.disturbance, s->fit->evidence);
 }
 
@@ -77,7 +77,7 @@ static double cost_of_places(const fl_change_fit *fit)
 static fl_status try_view_part(selection *s, fl_part_id id, fl_disturbance disturbance)
 {
     fl_change_fit *fit = s->fit;
-    fl_model *model = &fit->account.model;
+    fl_model *model = &fit->candidate.model;
     FL_TRY(id == FL_PART_CYCLE ? fl_fit_estimate_cycle(s->fit) : fl_fit_estimate_scale(s->fit));
     if (!isfinite(model->costs[id]))
         return FL_OK;
@@ -96,14 +96,14 @@ static fl_status try_view_part(selection *s, fl_part_id id, fl_disturbance distu
         gain -= fmax(places - cost_of_places(fit), 0) * 2;
     if (gain > 0 || s->needed & FL_WITH(id)) {
         if (s->needed & FL_WITH(id))
-            reset_standings(s);
+            reset_top_two(s);
         else
             record(s, &disturbance, fit->evidence);
         double before = fit->evidence;
         FL_TRY(fl_fit_search(s->fit, true));
         /* Other samples may be outliers now, which moves every evidence alike. */
         for (size_t k = 0; k < 2; k++)
-            s->standings[k].evidence += fit->evidence - before;
+            s->top_two[k].evidence += fit->evidence - before;
         return FL_OK;
     }
     model->parts ^= FL_WITH(id);
@@ -206,7 +206,7 @@ static fl_status grow_disturbance(selection *s, bool slow)
                                s->needed & FL_WALK ? s->allowed & FL_DRIFTS : 0};
     for (size_t k = 0; k < 2 && !slow; k++)
         if (needed[k]) {
-            fit->evidence = s->standings[0].evidence = s->standings[1].evidence = -INFINITY;
+            fit->evidence = s->top_two[0].evidence = s->top_two[1].evidence = -INFINITY;
             FL_TRY(add_best_part(s, needed[k], 0));
         }
     size_t n = fit->data.series.n;
@@ -245,7 +245,7 @@ static bool may_cycle(const fl_change_fit *fit)
 static fl_status choose(selection *s)
 {
     FL_TRY(fl_fit_begin(s->fit));
-    reset_standings(s);
+    reset_top_two(s);
     if (s->allowed & FL_CYCLE && (s->needed & FL_CYCLE || may_cycle(s->fit)))
         FL_TRY(try_view_part(s, FL_PART_CYCLE, s->fit->problem.disturbance));
     if (s->allowed & FL_UNEVEN)
@@ -259,7 +259,7 @@ static fl_status choose(selection *s)
         fit->problem.disturbance = (fl_disturbance){0};
         fit->problem.dispersion = fit->problem.inflation = 1;
         FL_TRY(fl_fit_search(s->fit, true));
-        reset_standings(s);
+        reset_top_two(s);
         FL_TRY(grow_disturbance(s, false));
     }
     return FL_OK;
@@ -278,7 +278,7 @@ static fl_status try_slow_cycle(selection *s)
     if (disturbance.memory < (double)FL_STRETCH / 100 || s->needed & FL_WAVE)
         quick.share = disturbance.share, quick.memory = disturbance.memory;
     FL_TRY(try_view_part(s, FL_PART_CYCLE, quick));
-    if (fl_has(&fit->account.model, FL_CYCLE) ||
+    if (fl_has(&fit->candidate.model, FL_CYCLE) ||
         fl_disturbance_parts(&quick) == fl_disturbance_parts(&disturbance))
         return FL_OK;
     return try_view_part(s, FL_PART_CYCLE, disturbance);
@@ -288,7 +288,7 @@ static fl_status try_slow_cycle(selection *s)
 static fl_status choose_on_excerpt(selection *s, fl_change_fit *excerpt)
 {
     fl_change_fit *fit = s->fit;
-    fl_model *model = &fit->account.model;
+    fl_model *model = &fit->candidate.model;
     unsigned allowed = s->allowed, needed = s->needed;
     if (model->cycles[0].given) {
         /* The excerpt may show too little of it. */
@@ -297,12 +297,12 @@ static fl_status choose_on_excerpt(selection *s, fl_change_fit *excerpt)
         s->allowed &= ~(unsigned)FL_CYCLE;
         fl_view rest = fit->data;
         for (size_t i = 0; i < rest.series.n; i++)
-            fit->account.level[i] = rest.series.y[i] - fit->account.cycle[i];
-        rest.series.y = fit->account.level;
+            fit->candidate.level[i] = rest.series.y[i] - fit->candidate.cycle[i];
+        rest.series.y = fit->candidate.level;
         FL_TRY(fl_excerpt(fit->scratch, &rest, FL_NOWHERE, &excerpt->data));
     } else if (fit->data.series.n_groups <= FL_BLOCKS / 10) {
         /* A cycle that is needed may be one that only blocks can show. */
-        excerpt->account.model.insists = s->needed &= ~(unsigned)FL_CYCLE;
+        excerpt->candidate.model.required = s->needed &= ~(unsigned)FL_CYCLE;
     }
     excerpt->problem.first_sample = NULL;
     excerpt->problem.min_length = 1;
@@ -310,27 +310,27 @@ static fl_status choose_on_excerpt(selection *s, fl_change_fit *excerpt)
     fl_status status = choose(s);
     s->fit = fit, s->allowed = allowed, s->needed = needed;
     FL_TRY(status);
-    fl_standing on_excerpt[] = {s->standings[0], s->standings[1]};
+    fl_ranked_model on_excerpt[] = {s->top_two[0], s->top_two[1]};
     fit->stride = excerpt->stride;
     fit->problem.disturbance = excerpt->problem.disturbance;
     fit->problem.dispersion = excerpt->problem.dispersion;
     fit->problem.inflation = excerpt->problem.inflation;
-    if (fl_has(&excerpt->account.model, FL_CYCLE)) {
-        *model = excerpt->account.model;
+    if (fl_has(&excerpt->candidate.model, FL_CYCLE)) {
+        *model = excerpt->candidate.model;
         model->parts = FL_CYCLE;
         FL_TRY(fl_fit_estimate_cycle(s->fit));
     }
     FL_TRY(fl_fit_begin(s->fit));
-    reset_standings(s);
-    if (fl_has(&excerpt->account.model, FL_UNEVEN)) {
-        model->insists |= FL_UNEVEN, s->needed |= FL_UNEVEN;
+    reset_top_two(s);
+    if (fl_has(&excerpt->candidate.model, FL_UNEVEN)) {
+        model->required |= FL_UNEVEN, s->needed |= FL_UNEVEN;
         FL_TRY(try_view_part(s, FL_PART_UNEVEN, s->fit->problem.disturbance));
     }
     if (s->allowed & FL_CYCLE && !fl_has(model, FL_CYCLE))
         FL_TRY(try_slow_cycle(s));
     FL_TRY(grow_disturbance(s, true));
-    if (!isfinite(s->standings[1].evidence) && !model->cycles[0].given)
-        memcpy(s->standings, on_excerpt, sizeof s->standings);
+    if (!isfinite(s->top_two[1].evidence) && !model->cycles[0].given)
+        memcpy(s->top_two, on_excerpt, sizeof s->top_two);
     return FL_OK;
 }
 
@@ -355,7 +355,7 @@ static fl_description describe(const selection *s, fl_noise_kind fixed)
     const fl_change_fit *fit = s->fit;
     const fl_readings *readings = fit->readings;
     const fl_disturbance *disturbance = &fit->problem.disturbance;
-    const fl_model *model = &fit->account.model;
+    const fl_model *model = &fit->candidate.model;
     fl_description about = fl_plain_description();
     about.name = name_of(fit, disturbance);
 
@@ -370,7 +370,7 @@ static fl_description describe(const selection *s, fl_noise_kind fixed)
         about.period = model->cycles[0].period * readings->spacing;
     if (readings->repeats > 1)
         about.repeats = (double)readings->repeats;
-    const fl_standing *best = s->standings;
+    const fl_ranked_model *best = s->top_two;
     if (fl_same_name(best->name, about.name) && isfinite(best->evidence - best[1].evidence))
         about.runner_up = best[1].name, about.margin = best->evidence - best[1].evidence;
     fl_model_name *names[] = {&about.name, &about.runner_up};
@@ -395,8 +395,8 @@ fl_status fl_choose_changes(const fl_segment_options *options, fl_change_fit *fi
                                        .inflation = 1,
                                        .min_length = options->min_length,
                                        .first_sample = fit->readings->first_sample};
-    fit->account.model =
-        (fl_model){.insists = s.needed, .cycles = {{.period = period, .given = period > 0}}};
+    fit->candidate.model =
+        (fl_model){.required = s.needed, .cycles = {{.period = period, .given = period > 0}}};
     fl_change_fit excerpt = *fit;
     excerpt.steps = NULL;
     FL_TRY(fl_excerpt(fit->scratch, &fit->data, FL_NOWHERE, &excerpt.data));

@@ -31,7 +31,7 @@ bool fl_may_hide_steps(const fl_change_fit *fit)
     /* Steps that are not sought matter only if they last. */
     if (!fl_may_change(problem, FL_CHANGE_LEVEL))
         return fl_drifts(&problem->disturbance) || problem->disturbance.memory > LASTING ||
-               fit->account.model.parts;
+               fit->candidate.model.parts;
     const double *y = problem->view.series.y;
     for (size_t r = 1; r < fit->data.series.n; r++)
         if (fit->w[r] == 0 && fit->w[r - 1] == 0 &&

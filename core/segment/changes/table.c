@@ -55,7 +55,7 @@ static void write_baseline(const table *t, fl_fitted_line *lines, double *baseli
         for (size_t r = cuts->at[k].start; r < cuts->at[k + 1].start; r++) {
             double straight = fl_fitted_at(&lines[k], fl_view_time(&t->fit->data, r));
             double value = (drifts ? t->fitted[r] - straight : 0) +
-                           fl_account_cycle(&t->fit->account, r) +
+                           fl_candidate_cycle(&t->fit->candidate, r) +
                            (t->fit->steps ? t->fit->steps[r] : 0);
             for (size_t i = fl_first_sample(t->readings, r);
                  i < fl_first_sample(t->readings, r + 1); i++)
@@ -136,7 +136,7 @@ fl_status fl_tabulate_changes(const fl_series *series, const fl_segment_options 
     FL_TRY(fl_segmentation_reserve(ctx, result));
     list_outliers(&t, result->outliers);
     if (fit->steps || fl_drifts(&fit->problem.disturbance) ||
-        fl_has(&fit->account.model, FL_CYCLE)) {
+        fl_has(&fit->candidate.model, FL_CYCLE)) {
         if (!(result->baseline = fl_alloc(ctx, series->n, sizeof *result->baseline)))
             return FL_ENOMEM;
         write_baseline(&t, lines, result->baseline);

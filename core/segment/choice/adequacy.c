@@ -217,95 +217,96 @@ bool fl_plain_suffices(const fl_series *series, const double *x, const fl_segmen
                (CLEAR + SHORT * sums.segments / sums.count) * fl_plain_penalty(series->n);
 }
 
-static bool has_few_jumps(const fl_series *series, const fl_account *account)
+static bool has_few_jumps(const fl_series *series, const fl_candidate *candidate)
 {
-    return fl_count_jumps(series, account->last) <= FEW_JUMPS + series->n / 1000;
+    return fl_count_jumps(series, candidate->last) <= FEW_JUMPS + series->n / 1000;
 }
 
-static residual_sums sum_innovations(const fl_series *series, const fl_account *account)
+static residual_sums sum_innovations(const fl_series *series, const fl_candidate *candidate)
 {
-    fl_series errors = {series->n, account->innovation, NULL, series->n_groups,
+    fl_series errors = {series->n, candidate->innovation, NULL, series->n_groups,
                         series->group_start};
-    return sum_residuals(&(residuals){&errors, NULL, 1, 0, account->outlier});
+    return sum_residuals(&(residuals){&errors, NULL, 1, 0, candidate->outlier});
 }
 
-bool fl_leaves_white(const fl_series *series, const fl_account *account)
+bool fl_leaves_white(const fl_series *series, const fl_candidate *candidate)
 {
-    const fl_free_levels *levels = &account->model.levels;
+    const fl_free_levels *levels = &candidate->model.levels;
     double size = fl_free_levels_jump(levels);
     bool far_apart = size * size > FAR_APART * fl_free_levels_value(levels, FL_JUMP_RATE);
-    if (!has_few_jumps(series, account) && (!far_apart || fl_has(&account->model, FL_WAVE)))
+    if (!has_few_jumps(series, candidate) && (!far_apart || fl_has(&candidate->model, FL_WAVE)))
         return false;
-    residual_sums sums = sum_innovations(series, account);
+    residual_sums sums = sum_innovations(series, candidate);
     return dependence_score(&sums) < SUSPICIOUS;
 }
 
-bool fl_leaves_normal(const fl_series *series, const fl_account *account)
+bool fl_leaves_normal(const fl_series *series, const fl_candidate *candidate)
 {
-    residual_sums sums = sum_innovations(series, account);
+    residual_sums sums = sum_innovations(series, candidate);
     return !(unevenness_score(&sums) > SUSPICIOUS);
 }
 
-bool fl_may_switch(const fl_series *series, const fl_account *account)
+bool fl_may_switch(const fl_series *series, const fl_candidate *candidate)
 {
-    if (!has_few_jumps(series, account) || fl_has(&account->model, FL_UNEVEN | FL_MODES))
+    if (!has_few_jumps(series, candidate) || fl_has(&candidate->model, FL_UNEVEN | FL_MODES))
         return true;
-    if (!fl_has(&account->model, FL_CORRELATIONS | FL_WALK))
+    if (!fl_has(&candidate->model, FL_CORRELATIONS | FL_WALK))
         return false;
     double count = 0, squares = 0, fourths = 0;
     for (size_t i = 0; i < series->n; i++) {
-        if (account->outlier[i])
+        if (candidate->outlier[i])
             continue;
-        double r = series->y[i] - account->level[i] - fl_account_baseline(account, i);
+        double r = series->y[i] - candidate->level[i] - fl_candidate_baseline(candidate, i);
         double square = r * r * fl_series_weight(series, i);
         count++, squares += square, fourths += square * square;
     }
     double kurtosis = (fourths * count / (squares * squares) - 3) / sqrt(24 / count);
     /* Two levels make the residuals flatter than a normal distribution. */
-    return kurtosis < -SUSPICIOUS || !fl_leaves_normal(series, account);
+    return kurtosis < -SUSPICIOUS || !fl_leaves_normal(series, candidate);
 }
 
 /* Whether sample i lies between its neighbours' levels, as a blurred step's does. */
-static bool is_on_edge(const fl_series *series, const fl_account *account, size_t i)
+static bool is_on_edge(const fl_series *series, const fl_candidate *candidate, size_t i)
 {
-    const double *level = account->level;
+    const double *level = candidate->level;
     return i + 1 < series->n && (level[i] > level[i - 1]) == (level[i + 1] > level[i]);
 }
 
-bool fl_sets_aside_too_many(const fl_series *series, const fl_account *account)
+bool fl_sets_aside_too_many(const fl_series *series, const fl_candidate *candidate)
 {
-    const fl_free_levels *levels = &account->model.levels;
-    bool modes = fl_has(&account->model, FL_MODES);
+    const fl_free_levels *levels = &candidate->model.levels;
+    bool modes = fl_has(&candidate->model, FL_MODES);
     size_t n = series->n, lone = 0;
     for (size_t g = 0; g < series->n_groups; g++)
         for (size_t i = fl_group_start(series, g) + 1; i < fl_group_start(series, g + 1); i++)
-            lone += (account->outlier[i] && !account->outlier[i - 1] && !modes) ||
-                    (account->last[i] && account->last[i - 1] && !is_on_edge(series, account, i));
+            lone +=
+                (candidate->outlier[i] && !candidate->outlier[i - 1] && !modes) ||
+                (candidate->last[i] && candidate->last[i - 1] && !is_on_edge(series, candidate, i));
     double unusual =
         fl_free_levels_value(levels, FL_JUMP_RATE) + fl_free_levels_value(levels, FL_OUTLIER_RATE);
     return (lone > FEWEST_LONE && (double)lone > MOST_LONE * (double)n &&
-            !has_few_jumps(series, account)) ||
+            !has_few_jumps(series, candidate)) ||
            (n >= FEWEST_SAMPLES && !modes && unusual > MOST_UNUSUAL);
 }
 
 /* The tallest jump between two segments of more than a few samples. */
-static double tallest_jump(size_t n, const fl_account *account)
+static double tallest_jump(size_t n, const fl_candidate *candidate)
 {
     double tallest = 0, before = NAN;
     for (size_t i = 0, start = 0; i < n; i++) {
-        if (!account->last[i])
+        if (!candidate->last[i])
             continue;
         if (i - start >= 3) {
-            tallest = fmax(tallest, fabs(account->level[i] - before));
-            before = account->level[i];
+            tallest = fmax(tallest, fabs(candidate->level[i] - before));
+            before = candidate->level[i];
         }
         start = i + 1;
     }
     return tallest;
 }
 
-fl_status fl_widen_noise(const fl_context *ctx, const fl_series *series, const fl_account *account,
-                         double *variance)
+fl_status fl_widen_noise(const fl_context *ctx, const fl_series *series,
+                         const fl_candidate *candidate, double *variance)
 {
     FL_SCRATCH(scratch, ctx);
     size_t n = series->n - 1;
@@ -316,9 +317,9 @@ fl_status fl_widen_noise(const fl_context *ctx, const fl_series *series, const f
         gaps[i] = fabs(series->y[i + 1] - series->y[i]);
     /* One difference of standard normals in ten is beyond 2.33. */
     double noise = fl_select(n, gaps, n - n / 10) / 2.33;
-    double rate = fl_free_levels_value(&account->model.levels, FL_JUMP_RATE);
+    double rate = fl_free_levels_value(&candidate->model.levels, FL_JUMP_RATE);
     /* If the wider noise would hide even the tallest jump, the outliers are better left as such. */
-    if (rate * LEAST_DWELL > 1 || tallest_jump(series->n, account) > STANDS_OUT * noise)
+    if (rate * LEAST_DWELL > 1 || tallest_jump(series->n, candidate) > STANDS_OUT * noise)
         *variance = fmax(*variance, noise * noise);
     return FL_OK;
 }
@@ -336,15 +337,15 @@ static double irregularity(size_t n, const bool *last)
     return sqrt(fmax(squares * count / (sum * sum) - 1, 0));
 }
 
-bool fl_steps_are_evident(const fl_series *series, const fl_account *account)
+bool fl_steps_are_evident(const fl_series *series, const fl_candidate *candidate)
 {
     residual_sums sums =
-        sum_residuals(&(residuals){series, account->level, 1, 0, account->outlier});
+        sum_residuals(&(residuals){series, candidate->level, 1, 0, candidate->outlier});
     double jump = exp(sums.log_jumps / sums.jumps) / variance_of(&sums),
            dwell = sums.count / sums.segments;
     double fewest = dwell > 2 * LEAST_DWELL ? EVIDENT_JUMPS : 3 * EVIDENT_JUMPS;
     return sums.jumps >= fewest && dwell > LEAST_DWELL &&
            sums.count > INLIERS * (double)series->n && jump > SHARP &&
            dependence_score(&sums) < SIGNIFICANT &&
-           (jump * dwell > FAR_APART || irregularity(series->n, account->last) < REGULAR);
+           (jump * dwell > FAR_APART || irregularity(series->n, candidate->last) < REGULAR);
 }

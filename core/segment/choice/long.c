@@ -73,7 +73,7 @@ fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, size_t focus, fl
     return FL_OK;
 }
 
-fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, const fl_account *account,
+fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, const fl_candidate *candidate,
                          fl_view *blocks, bool *made)
 {
     const fl_series *series = &whole->series;
@@ -95,10 +95,10 @@ fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, const fl_acc
             double sum = 0;
             for (size_t i = start; i < end; i++)
                 sum += fl_middle_of_three(series->y[i - (i > first)] -
-                                              fl_account_cycle(account, i - (i > first)),
-                                          series->y[i] - fl_account_cycle(account, i),
+                                              fl_candidate_cycle(candidate, i - (i > first)),
+                                          series->y[i] - fl_candidate_cycle(candidate, i),
                                           series->y[i + (i + 1 < limit)] -
-                                              fl_account_cycle(account, i + (i + 1 < limit)));
+                                              fl_candidate_cycle(candidate, i + (i + 1 < limit)));
             y[count] = sum / (double)(end - start);
             time[count++] = (fl_view_time(whole, start) + fl_view_time(whole, end - 1)) / 2;
         }
@@ -129,93 +129,94 @@ void fl_spread_blocks(const fl_view *whole, const fl_view *blocks, const double 
 /* The count of jumps to expect in the whole signal. Half of the excerpt's stretches were put where
  * they would have a jump, so one is not counted for each of those. */
 static double expected_jumps(const fl_view *whole, const fl_view *excerpt,
-                             const fl_account *account)
+                             const fl_candidate *candidate)
 {
-    double jumps = (double)fl_count_jumps(&excerpt->series, account->last) - STRETCHES / 2.0;
+    double jumps = (double)fl_count_jumps(&excerpt->series, candidate->last) - STRETCHES / 2.0;
     return fmax(jumps, 0) * (double)whole->series.n / (double)excerpt->series.n;
 }
 
 /* Among many tall jumps, the blocks' means would show nothing else. But many faint ones may be a
  * staircase that was fitted to the baseline. */
-bool fl_may_drift_slowly(const fl_view *whole, const fl_view *excerpt, const fl_account *account)
+bool fl_may_drift_slowly(const fl_view *whole, const fl_view *excerpt,
+                         const fl_candidate *candidate)
 {
-    const fl_model *model = &account->model;
+    const fl_model *model = &candidate->model;
     return !model->recurring && !fl_has(model, FL_DRIFTS) &&
-           (expected_jumps(whole, excerpt, account) < FL_BLOCKS / 10.0 ||
+           (expected_jumps(whole, excerpt, candidate) < FL_BLOCKS / 10.0 ||
             fl_free_levels_jump(&model->levels) < 1);
 }
 
 fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, const fl_view *excerpt,
-                    fl_account *account)
+                    fl_candidate *candidate)
 {
     size_t n = whole->series.n;
-    fl_model model = account->model;
+    fl_model model = candidate->model;
     double *rate = &model.levels.decoding_rate;
-    *rate = fmin(*rate, (expected_jumps(whole, excerpt, account) + FL_UNEXPECTED) / (double)n);
-    model.insists |= FL_UNEVEN;
+    *rate = fmin(*rate, (expected_jumps(whole, excerpt, candidate) + FL_UNEXPECTED) / (double)n);
+    model.required |= FL_UNEVEN;
     /* The report may move jumps into a drift. */
-    FL_TRY(fl_account_init(scratch, n, model.parts | FL_SPLINE, account));
-    account->model = model;
+    FL_TRY(fl_candidate_init(scratch, n, model.parts | FL_SPLINE, candidate));
+    candidate->model = model;
     bool seen;
     return fl_estimate_parts(scratch->ctx, whole, FL_CYCLE | FL_SPLINE | FL_UNEVEN, FL_ALL_PARTS,
-                             account, &seen);
+                             candidate, &seen);
 }
 
 /* A spline that starts from the samples alone follows long dwells. So the segments are found with
  * the free levels that the states started from, and matched to the states. */
 static fl_status track_known_states(const fl_context *ctx, const fl_view *whole,
-                                    fl_account *account, bool *tracked)
+                                    fl_candidate *candidate, bool *tracked)
 {
-    fl_model model = account->model;
+    fl_model model = candidate->model;
     bool *used = model.levels.used, seen;
-    account->model.recurring = false;
-    account->model.parts &= ~(unsigned)FL_SPLINE;
-    account->model.parts |= used[FL_WALK_SIZE] || used[FL_BEND] ? FL_WALK : 0;
-    FL_TRY(fl_account_decode(ctx, whole, account));
-    FL_TRY(fl_track_states(ctx, whole, true, account, tracked));
-    account->model = model;
-    account->decoded = *tracked;
-    return *tracked ? FL_OK : fl_estimate_parts(ctx, whole, FL_SPLINE, FL_SPLINE, account, &seen);
+    candidate->model.recurring = false;
+    candidate->model.parts &= ~(unsigned)FL_SPLINE;
+    candidate->model.parts |= used[FL_WALK_SIZE] || used[FL_BEND] ? FL_WALK : 0;
+    FL_TRY(fl_candidate_decode(ctx, whole, candidate));
+    FL_TRY(fl_track_states(ctx, whole, true, candidate, tracked));
+    candidate->model = model;
+    candidate->decoded = *tracked;
+    return *tracked ? FL_OK : fl_estimate_parts(ctx, whole, FL_SPLINE, FL_SPLINE, candidate, &seen);
 }
 
 fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const double *slow,
-                          fl_account *account)
+                          fl_candidate *candidate)
 {
-    const fl_model *model = &account->model;
+    const fl_model *model = &candidate->model;
     unsigned refitted = model->parts & (FL_CYCLE | FL_SPLINE);
     bool seen;
     if (slow) {
-        account->model.parts |= FL_SPLINE;
-        memcpy(account->drift, slow, whole->series.n * sizeof *slow);
+        candidate->model.parts |= FL_SPLINE;
+        memcpy(candidate->drift, slow, whole->series.n * sizeof *slow);
     }
     bool tracked = false;
     if (model->recurring && refitted & FL_SPLINE)
-        FL_TRY(track_known_states(ctx, whole, account, &tracked));
+        FL_TRY(track_known_states(ctx, whole, candidate, &tracked));
     if (!tracked)
-        FL_TRY(fl_account_decode(ctx, whole, account));
+        FL_TRY(fl_candidate_decode(ctx, whole, candidate));
     /* A spline takes a few rounds to settle. A
      * cycle needs one more only if it was fitted among many steps, or is slow: differences show
      * that poorly. */
     bool doubtful = model->recurring || model->levels.decoding_rate * FL_STRETCH > 1 ||
                     model->cycles[0].period > FL_STRETCH / 10.0;
     for (int round = refitted & FL_SPLINE ? 3 : refitted && doubtful; round > 0; round--) {
-        FL_TRY(fl_estimate_parts(ctx, whole, refitted, 0, account, &seen));
-        FL_TRY(fl_account_decode(ctx, whole, account));
+        FL_TRY(fl_estimate_parts(ctx, whole, refitted, 0, candidate, &seen));
+        FL_TRY(fl_candidate_decode(ctx, whole, candidate));
     }
     return FL_OK;
 }
 
 /* The middle of the part with most jumps, if they are far more than their rate in the excerpt
  * gives. */
-static size_t burst_of_jumps(const fl_view *whole, const fl_account *account)
+static size_t burst_of_jumps(const fl_view *whole, const fl_candidate *candidate)
 {
-    double expected = PART * fl_free_levels_value(&account->model.levels, FL_JUMP_RATE), most = 0;
+    double expected = PART * fl_free_levels_value(&candidate->model.levels, FL_JUMP_RATE), most = 0;
     size_t place = 0, g = 0;
     for (size_t start = 0; start + PART <= whole->series.n; start += PART) {
         double jumps = 0;
         for (size_t i = start; i < start + PART; i++) {
             bool ends_group = i + 1 == fl_group_start(&whole->series, g + 1);
-            jumps += account->last[i] && !ends_group;
+            jumps += candidate->last[i] && !ends_group;
             g += ends_group;
         }
         if (jumps > most)
@@ -224,10 +225,10 @@ static size_t burst_of_jumps(const fl_view *whole, const fl_account *account)
     return most > BURST * (1 + expected) ? place : FL_NOWHERE;
 }
 
-size_t fl_worst_stretch(const fl_view *whole, const fl_account *account)
+size_t fl_worst_stretch(const fl_view *whole, const fl_candidate *candidate)
 {
-    const fl_model *model = &account->model;
-    size_t burst = model->recurring ? FL_NOWHERE : burst_of_jumps(whole, account);
+    const fl_model *model = &candidate->model;
+    size_t burst = model->recurring ? FL_NOWHERE : burst_of_jumps(whole, candidate);
     if (burst != FL_NOWHERE)
         return burst;
     if (fl_has(model, FL_MODES))
@@ -241,12 +242,12 @@ size_t fl_worst_stretch(const fl_view *whole, const fl_account *account)
         double sum = 0;
         for (size_t i = k * PART; i < (k + 1) * PART; i++) {
             double noise =
-                model->recurring ? spread * model->states.variance[account->state[i]] : variance;
+                model->recurring ? spread * model->states.variance[candidate->state[i]] : variance;
             double level =
-                model->recurring ? model->states.mean[account->state[i]] : account->level[i];
-            double r = whole->series.y[i] - level - fl_account_baseline(account, i);
-            r *= r /
-                 (noise * fl_account_scale(account, i) * fl_view_variance(whole, i) + whole->floor);
+                model->recurring ? model->states.mean[candidate->state[i]] : candidate->level[i];
+            double r = whole->series.y[i] - level - fl_candidate_baseline(candidate, i);
+            r *= r / (noise * fl_candidate_scale(candidate, i) * fl_view_variance(whole, i) +
+                      whole->floor);
             sum += r < CAP ? r : CAP;
         }
         total += sum;

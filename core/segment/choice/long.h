@@ -16,28 +16,30 @@ enum { FL_BLOCKS = 3000 };
  * of them is around the sample in focus, unless that is FL_NOWHERE. */
 fl_status fl_excerpt(fl_scratch *scratch, const fl_view *whole, size_t focus, fl_view *excerpt);
 
-/* The means of blocks of one length, less spikes and the account's cycle: few enough to be a short
- * signal. False in *made if the groups are too many for that. */
-fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, const fl_account *account,
+/* The means of blocks of one length, less spikes and the candidate's cycle: few enough to be a
+ * short signal. False in *made if the groups are too many for that. */
+fl_status fl_block_means(fl_scratch *scratch, const fl_view *whole, const fl_candidate *candidate,
                          fl_view *blocks, bool *made);
 
 /* Writes to `out` the line through the blocks' values, for each sample of the whole. */
 void fl_spread_blocks(const fl_view *whole, const fl_view *blocks, const double *values,
                       double *out);
 
-/* Whether the account of an excerpt leaves room for a slow baseline, and blocks could show one. */
-bool fl_may_drift_slowly(const fl_view *whole, const fl_view *excerpt, const fl_account *account);
+/* Whether the candidate of an excerpt leaves room for a slow baseline, and blocks could show one.
+ */
+bool fl_may_drift_slowly(const fl_view *whole, const fl_view *excerpt,
+                         const fl_candidate *candidate);
 
-/* Replaces the account of an excerpt with one of the whole, whose parts are estimated. */
+/* Replaces the candidate of an excerpt with one of the whole, whose parts are estimated. */
 fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, const fl_view *excerpt,
-                    fl_account *account);
+                    fl_candidate *candidate);
 
 /* Then decodes it. Unless it is NULL, `slow` is a baseline that was found in the meantime. */
 fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const double *slow,
-                          fl_account *account);
+                          fl_candidate *candidate);
 
-/* The middle of the stretch that a decoded account fits worst, if far worse than most; or
+/* The middle of the stretch that a decoded candidate fits worst, if far worse than most; or
  * FL_NOWHERE. */
-size_t fl_worst_stretch(const fl_view *whole, const fl_account *account);
+size_t fl_worst_stretch(const fl_view *whole, const fl_candidate *candidate);
 
 #endif

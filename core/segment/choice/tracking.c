@@ -140,32 +140,32 @@ static bool match_dwells(tracker start, dwell *dwells, size_t count)
     return best.offset > 0;
 }
 
-static dwell measure(const fl_view *data, fl_account *account, double noise, size_t start,
+static dwell measure(const fl_view *data, fl_candidate *candidate, double noise, size_t start,
                      size_t end)
 {
     double total = 0, weight = 0;
-    fl_account_keep_inliers(account, start, end);
+    fl_candidate_keep_inliers(candidate, start, end);
     for (size_t i = start; i < end; i++) {
-        double variance = noise * fl_account_scale(account, i) * fl_view_variance(data, i);
-        double w = account->outlier[i] ? 0 : 1 / (variance + data->floor);
+        double variance = noise * fl_candidate_scale(candidate, i) * fl_view_variance(data, i);
+        double w = candidate->outlier[i] ? 0 : 1 / (variance + data->floor);
         /* The drift beneath states is what is in doubt. */
-        double drift = account->model.recurring ? 0 : fl_account_drift(account, i);
-        total += w * (data->series.y[i] - fl_account_cycle(account, i) - drift);
+        double drift = candidate->model.recurring ? 0 : fl_candidate_drift(candidate, i);
+        total += w * (data->series.y[i] - fl_candidate_cycle(candidate, i) - drift);
         weight += w;
     }
     return (dwell){.level = total / weight, .variance = 1 / weight};
 }
 
-static void list_dwells(const fl_view *data, fl_account *account, double noise, dwell *dwells)
+static void list_dwells(const fl_view *data, fl_candidate *candidate, double noise, dwell *dwells)
 {
     for (size_t g = 0; g < data->series.n_groups; g++) {
         size_t start = fl_group_start(&data->series, g);
         double before = NAN;
         for (size_t i = start; i < fl_group_start(&data->series, g + 1); i++) {
-            if (!account->last[i])
+            if (!candidate->last[i])
                 continue;
             double middle = (fl_view_time(data, start) + fl_view_time(data, i)) / 2;
-            *dwells = measure(data, account, noise, start, i + 1);
+            *dwells = measure(data, candidate, noise, start, i + 1);
             dwells++->elapsed = middle - before;
             start = i + 1, before = middle;
         }
@@ -173,27 +173,27 @@ static void list_dwells(const fl_view *data, fl_account *account, double noise, 
 }
 
 fl_status fl_track_states(const fl_context *ctx, const fl_view *data, bool known,
-                          fl_account *account, bool *found)
+                          fl_candidate *candidate, bool *found)
 {
     FL_SCRATCH(scratch, ctx);
-    size_t count = fl_count_jumps(&data->series, account->last) + data->series.n_groups;
+    size_t count = fl_count_jumps(&data->series, candidate->last) + data->series.n_groups;
     dwell *dwells = fl_scratch_take(&scratch, count, sizeof *dwells);
     if (!dwells)
         return FL_ENOMEM;
-    fl_model *model = &account->model;
+    fl_model *model = &candidate->model;
     double noise =
         model->recurring ? model->states.variance[0] : fl_free_levels_variance(&model->levels);
-    list_dwells(data, account, noise, dwells);
+    list_dwells(data, candidate, noise, dwells);
     tracker start = {.known = known};
     for (size_t k = 0; known && k < model->states.count; k++) {
         start.mean[k] = model->states.mean[k];
         start.visits[k] = 1;
     }
     *found = match_dwells(start, dwells, count);
-    for (size_t i = 0, k = 0; *found && i < data->series.n; k += account->last[i++]) {
-        account->outlier[i] |= isnan(dwells[k].mean);
-        account->level[i] = isnan(dwells[k].mean) ? 0 : dwells[k].mean;
-        account->state[i] = 0;
+    for (size_t i = 0, k = 0; *found && i < data->series.n; k += candidate->last[i++]) {
+        candidate->outlier[i] |= isnan(dwells[k].mean);
+        candidate->level[i] = isnan(dwells[k].mean) ? 0 : dwells[k].mean;
+        candidate->state[i] = 0;
     }
     model->states.variance[0] = noise;
     return FL_OK;

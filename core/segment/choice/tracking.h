@@ -5,14 +5,14 @@
 #define FL_TRACKING_H
 
 #include "core/segment/base/segmentation.h"
-#include "core/segment/model/account.h"
+#include "core/segment/model/candidate.h"
 
-/* Says whether the segments of a decoded account recur on a baseline that drifts or that differs
+/* Says whether the segments of a decoded candidate recur on a baseline that drifts or that differs
  * between groups. If so, each gets the level that it was matched to, or its samples become
- * outliers, so that the baseline is what the levels leave. If the account's states are `known`,
+ * outliers, so that the baseline is what the levels leave. If the candidate's states are `known`,
  * they are the only levels. */
 fl_status fl_track_states(const fl_context *ctx, const fl_view *data, bool known,
-                          fl_account *account, bool *found);
+                          fl_candidate *candidate, bool *found);
 
 /* Says the same of a plain fit with levels x. */
 fl_status fl_track_plain(const fl_context *ctx, const fl_series *series, const double *x,

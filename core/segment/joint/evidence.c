@@ -16,12 +16,12 @@ static const double NEARLY_NORMAL = 300;
 /* A climb's stride grows by one for so many places from its start. */
 enum { FINE = 8 };
 /* So many factors of at least 1 / FL_MAX_CHANNELS cannot underflow. */
-enum { FACTORS = 64, WORK_PER_POLL = 100000 };
+enum { FACTORS = 64 };
 
 fl_status fl_window_init(fl_scratch *scratch, const fl_panel *panel, size_t min_length,
                          fl_joint_window *window)
 {
-    *window = (fl_joint_window){.panel = panel, .min_length = min_length};
+    *window = (fl_joint_window){.panel = panel, .pace.ctx = panel->ctx, .min_length = min_length};
     window->smoothed = fl_scratch_zeroed(scratch, panel->count, sizeof(fl_estimate *));
     if (!window->smoothed)
         return FL_ENOMEM;
@@ -69,20 +69,12 @@ bool fl_window_open(fl_joint_window *window, size_t start, size_t end)
         fl_smooth_jumps(&window->smoother, &panel->channels[c], start, end, jumps);
         for (size_t i = start + 1; i < end; i++)
             window->squares[i] += jumps[i].size * jumps[i].size * jumps[i].precision;
-        window->work += end - start;
+        fl_window_spend(window, end - start);
     }
     for (size_t i = window->first; i <= window->last; i++)
         window->likeliest =
             window->squares[i] > window->squares[window->likeliest] ? i : window->likeliest;
     return true;
-}
-
-bool fl_window_should_stop(fl_joint_window *window)
-{
-    if (window->work < WORK_PER_POLL)
-        return false;
-    window->work = 0;
-    return fl_should_stop(window->panel->ctx);
 }
 
 static double log_mean_exp(size_t count, const double *logs)
@@ -168,7 +160,7 @@ double fl_window_evidence(fl_joint_window *window, size_t place)
         seen += (double)count;
         mix_by_chance(window, count, squares, by_chance);
     }
-    window->work += panel->count + FINE;
+    fl_window_spend(window, panel->count + FINE);
     for (size_t k = 0; k < FL_JUMP_VARIANCES; k++)
         in_all[k] = total * window->shrinkage[k] - seen * window->occam[k];
     double halves[2] = {log_mean_exp(FL_JUMP_VARIANCES, in_all)};

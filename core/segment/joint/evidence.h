@@ -22,7 +22,8 @@ typedef struct {
     size_t likeliest;   /* of those, the likeliest by the channels that are not white */
 
     /* Private. */
-    size_t min_length, work;
+    size_t min_length;
+    fl_pace pace;
     fl_estimate **smoothed; /* for each channel; NULL if it is white */
     fl_smoother smoother;
     double *squares; /* NULL if all channels are white */
@@ -38,8 +39,17 @@ fl_status fl_window_init(fl_scratch *scratch, const fl_panel *panel, size_t min_
  * in its length for each channel that is not white. */
 bool fl_window_open(fl_joint_window *window, size_t start, size_t end);
 
+/* Counts terms of evidence that were summed, at about 10 ns each. */
+static inline void fl_window_spend(fl_joint_window *window, size_t terms)
+{
+    window->pace.unpolled += 10 * terms;
+}
+
 /* Asks the context, if enough work was done since it last did. */
-bool fl_window_should_stop(fl_joint_window *window);
+static inline bool fl_window_should_stop(fl_joint_window *window)
+{
+    return fl_pace_should_stop(&window->pace, 0);
+}
 
 static inline fl_estimate fl_window_jump(const fl_joint_window *window, size_t channel,
                                          size_t place)

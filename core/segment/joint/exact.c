@@ -15,8 +15,6 @@
 #include "core/base/select.h"
 #include "core/segment/jumps/thin.h"
 
-/* In channels joined. */
-static const double WORK_PER_POLL = 1e6;
 /* The bound prunes well if the penalty is twice the mean gain from noise, plus so many of its
  * standard deviations. With few channels, a lower one makes the segments short. */
 static const double PRUNING_MARGIN = 2.3;
@@ -38,7 +36,7 @@ typedef struct {
     size_t first_node[LEVELS]; /* a node of level k is a block of 2^k samples */
     double *pools, *least;     /* of each node; the latter is the minimum above */
     double *spare;             /* a pool for each level, and three more */
-    double work;               /* since the last poll */
+    fl_pace pace;
 
     const double *before; /* F at each start */
     size_t last_start;    /* the latest that is allowed */
@@ -76,7 +74,7 @@ static void join(tree *t, const double *a, const double *b, double *joined)
         joined[p + c] = weight;
     }
     joined[0] = squares;
-    t->work += (double)p;
+    t->pace.unpolled += p;
 }
 
 /* Tries the starts in a block, given the pool of the samples after it. */
@@ -123,11 +121,8 @@ static fl_status sweep(tree *t, const double *before, double penalty, double *af
     memset(last_segment, 0, pool_size(t) * sizeof *rest);
     t->before = before;
     for (size_t end = 1, start = 0; end <= t->n; end++) {
-        if (t->work >= WORK_PER_POLL) {
-            t->work = 0;
-            if (fl_should_stop(t->ctx))
-                return FL_ESTOPPED;
-        }
+        if (fl_pace_should_stop(&t->pace, 1))
+            return FL_ESTOPPED;
         close_blocks(t, end);
         join(t, pool_of(t, 0, end - 1), last_segment, last_segment);
         after[end] = INFINITY;
@@ -368,8 +363,10 @@ fl_status fl_joint_exact(const fl_panel *panel, bool standardises, double root_p
 {
     fl_series row = fl_panel_row(panel, 0);
     size_t wanted = panel->options->n_segments;
-    tree t = {
-        .ctx = panel->ctx, .channels = panel->count, .min_length = panel->options->min_length};
+    tree t = {.ctx = panel->ctx,
+              .pace.ctx = panel->ctx,
+              .channels = panel->count,
+              .min_length = panel->options->min_length};
     double work = 0,
            most = pow((double)row.n, 2) * (double)(panel->count * (wanted + TYPICAL_SWEEPS));
     /* The first pass only foresees the work. */

@@ -168,7 +168,7 @@ static double change_between(void *data, size_t left, size_t right)
     selection *s = data;
     if (!open_runs(s, &s->own, left, right))
         return INFINITY;
-    s->own.work += s->own.panel->count;
+    fl_window_spend(&s->own, s->own.panel->count);
     return largest_change(&s->own, s->boundaries->at[right]);
 }
 

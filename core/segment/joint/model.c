@@ -34,14 +34,14 @@ enum { MANY_JUMPS = 10 };
 typedef struct {
     const fl_observed *observed;
     fl_readings readings;
-    fl_account account;
+    fl_candidate candidate;
     fl_segmentation report;
 } own_fit;
 
 /* Until a channel has a step to show which it is, a filter of one tap is only a wave. */
 static bool has_slow_edges(const own_fit *own)
 {
-    const fl_model *model = &own->account.model;
+    const fl_model *model = &own->candidate.model;
     size_t order = fl_model_response(model).order;
     return order > 1 || (order == 1 && own->report.n_segments > own->observed->series.n_groups);
 }
@@ -50,7 +50,7 @@ static bool has_slow_edges(const own_fit *own)
  * cycle. */
 static bool knows_drift(const own_fit *own, const fl_channel *channel)
 {
-    const fl_model *model = &own->account.model;
+    const fl_model *model = &own->candidate.model;
     return fl_has(model, FL_DRIFTS) &&
            (channel->is_idealised || model->recurring ||
             (fl_has(model, FL_SPLINE) && own->report.model.name.baseline == FL_BASELINE_CYCLE));
@@ -58,7 +58,7 @@ static bool knows_drift(const own_fit *own, const fl_channel *channel)
 
 static fl_status reserve_columns(const own_fit *own, size_t n, fl_channel *channel)
 {
-    const fl_model *model = &own->account.model;
+    const fl_model *model = &own->candidate.model;
     double **columns[] = {&channel->known, &channel->transient, &channel->scale};
     bool needed[] = {fl_has(model, FL_CYCLE) || knows_drift(own, channel), has_slow_edges(own),
                      fl_has(model, FL_UNEVEN)};
@@ -74,7 +74,7 @@ static fl_status reserve_columns(const own_fit *own, size_t n, fl_channel *chann
 static void sharpen(const own_fit *own, double *y)
 {
     const fl_view *view = &own->readings.view;
-    const fl_model *model = &own->account.model;
+    const fl_model *model = &own->candidate.model;
     size_t delay = fl_traits_of(model, view->floor).delay;
     fl_filter_invert(model, view, y, NULL);
     for (size_t g = 0; g < view->series.n_groups; g++)
@@ -92,7 +92,7 @@ typedef struct {
 
 static spread spread_of(const own_fit *own, bool undone)
 {
-    const fl_model *model = &own->account.model;
+    const fl_model *model = &own->candidate.model;
     double floor = own->readings.view.floor;
     fl_traits traits = fl_traits_of(model, floor);
     fl_filter response = fl_model_response(model);
@@ -114,13 +114,13 @@ static double weigh_reading(const own_fit *own, const spread *noise, size_t r, d
                             double *y)
 {
     const fl_view *view = &own->readings.view;
-    const fl_account *account = &own->account;
-    double scale = fl_account_scale(account, r), weight = fl_series_weight(&view->series, r);
-    double fitted = account->level[r] + fl_account_baseline(account, r);
+    const fl_candidate *candidate = &own->candidate;
+    double scale = fl_candidate_scale(candidate, r), weight = fl_series_weight(&view->series, r);
+    double fitted = candidate->level[r] + fl_candidate_baseline(candidate, r);
     double level = fitted - known, wide = scale / fmin(weight, 1);
     double off = pow(*y - level, 2), raw_off = pow(view->series.y[r] - fitted, 2);
     double typical = noise->search + noise->floor;
-    if (account->outlier[r] ||
+    if (candidate->outlier[r] ||
         (off < OFF_LEVEL * OFF_LEVEL * (noise->search * wide + noise->floor) &&
          raw_off < OFF_LEVEL * OFF_LEVEL * (noise->raw * wide + noise->floor)))
         return typical / (noise->search * scale / weight + noise->floor);
@@ -135,7 +135,7 @@ static void loosen_jumps(const own_fit *own, const double *y, double *w)
     const fl_readings *readings = &own->readings;
     const fl_series *series = &readings->view.series;
     const fl_jumps *jumps = &own->report.jumps;
-    const bool *last = own->account.last;
+    const bool *last = own->candidate.last;
     for (size_t j = 0, r = 0; j < jumps->count; j++) {
         while (fl_first_sample(readings, r) < jumps->index[j])
             r++;
@@ -155,13 +155,13 @@ static void loosen_jumps(const own_fit *own, const double *y, double *w)
 /* A run in the noise's second mode that is an event in one channel is to be expected in many. */
 static void dismiss_chance_runs(const fl_panel *panel, const own_fit *own)
 {
-    const fl_account *account = &own->account;
-    double share = fl_free_levels_value(&account->model.levels, FL_OUTLIER_RATE);
+    const fl_candidate *candidate = &own->candidate;
+    double share = fl_free_levels_value(&candidate->model.levels, FL_OUTLIER_RATE);
     double shortest = log(SELDOM / ((double)panel->n * (double)panel->count)) / log(share);
     for (size_t r = 0, start = 0; r < own->readings.view.series.n; r++)
-        if (account->last[r]) {
+        if (candidate->last[r]) {
             if ((double)(r + 1 - start) < shortest)
-                memset(account->outlier + start, true, r + 1 - start);
+                memset(candidate->outlier + start, true, r + 1 - start);
             start = r + 1;
         }
 }
@@ -214,7 +214,7 @@ static fl_status fill(const fl_panel *panel, const own_fit *own, fl_channel *cha
 {
     FL_SCRATCH(scratch, panel->ctx);
     const fl_readings *readings = &own->readings;
-    const fl_account *account = &own->account;
+    const fl_candidate *candidate = &own->candidate;
     const double *read = readings->view.series.y;
     size_t n = readings->view.series.n, outliers = 0;
     double *y = fl_scratch_take(&scratch, n, 3 * sizeof *y);
@@ -225,8 +225,8 @@ static fl_status fill(const fl_panel *panel, const own_fit *own, fl_channel *cha
     FL_TRY(reserve_columns(own, panel->n, channel));
     for (size_t r = 0; r < n; r++) {
         index[r] = (uint32_t)fl_observed_index(own->observed, fl_first_sample(readings, r));
-        known[r] =
-            fl_account_cycle(account, r) + (knows_drift(own, channel) ? account->drift[r] : 0);
+        known[r] = fl_candidate_cycle(candidate, r) +
+                   (knows_drift(own, channel) ? candidate->drift[r] : 0);
         y[r] = read[r] - known[r];
     }
     index[n] = (uint32_t)panel->n;
@@ -235,8 +235,8 @@ static fl_status fill(const fl_panel *panel, const own_fit *own, fl_channel *cha
     spread noise = spread_of(own, channel->transient);
     double unit = channel->transient ? sqrt(noise.search + noise.floor) : 1;
     for (size_t r = 0; r < n; r++) {
-        double level = account->level[r];
-        w[r] = weigh_reading(own, &noise, r, known[r], &y[r]) * (account->outlier[r] ? -1 : 1);
+        double level = candidate->level[r];
+        w[r] = weigh_reading(own, &noise, r, known[r], &y[r]) * (candidate->outlier[r] ? -1 : 1);
         outliers += w[r] < 0;
         for (size_t i = r > 0 ? index[r] : 0; i < index[r + 1]; i++) {
             if (channel->known)
@@ -245,7 +245,7 @@ static fl_status fill(const fl_panel *panel, const own_fit *own, fl_channel *cha
                 channel->transient[i] =
                     fl_readings_change(readings, level, read[r] - known[r] - y[r]);
             if (channel->scale)
-                channel->scale[i] = account->scale[r];
+                channel->scale[i] = candidate->scale[r];
         }
         y[r] = (channel->is_idealised ? level : y[r]) / unit;
     }
@@ -257,7 +257,7 @@ static fl_status fill(const fl_panel *panel, const own_fit *own, fl_channel *cha
     channel->floor =
         fmax(noise.floor / (unit * unit), FL_LEAST_WHITE * fmin(noise.search / (unit * unit), 1));
     if (channel->is_idealised) {
-        fl_traits traits = fl_traits_of(&account->model, readings->view.floor);
+        fl_traits traits = fl_traits_of(&candidate->model, readings->view.floor);
         double white = (channel->transient ? noise.search : traits.white) + noise.floor;
         channel->own_noise = (fl_variances){.white = white / (unit * unit),
                                             .wave = channel->transient ? 0 : traits.wave,
@@ -317,7 +317,7 @@ static fl_status adopt(fl_scratch *scratch, const fl_panel *panel, const own_fit
                        fl_channel *channel)
 {
     FL_TRY(keep_boundaries(panel, own->observed, &own->report, channel));
-    if (fl_has(&own->account.model, FL_MODES))
+    if (fl_has(&own->candidate.model, FL_MODES))
         dismiss_chance_runs(panel, own);
     FL_TRY(fill(panel, own, channel));
     fl_segmentation alone = {0};
@@ -354,7 +354,7 @@ fl_status fl_channel_model(const fl_panel *panel, const fl_observed *observed, f
     fl_explanation why;
     fl_status status = fl_segment_explain(&memory, &observed->series, &options, x, &report, &why);
     if (status == FL_OK)
-        status = adopt(&scratch, panel, &(own_fit){observed, why.readings, why.account, report},
+        status = adopt(&scratch, panel, &(own_fit){observed, why.readings, why.candidate, report},
                        channel);
     fl_segmentation_free(panel->ctx, &report);
     return status;

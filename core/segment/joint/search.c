@@ -203,7 +203,7 @@ static fl_status scan_run(search *s, size_t k, size_t half, size_t from, size_t 
         size_t centres = (to - first - 1) / stride + 1;
         centres = centres < CHUNK ? centres : CHUNK;
         test_quickly(s, start, place_of(s, k), half, first, centres, sums, largest);
-        s->window.work += centres * s->panel->count / 8;
+        fl_window_spend(&s->window, centres * s->panel->count / 8);
         for (size_t j = 0, centre = first; j < centres; j++, centre += stride) {
             if (fl_window_should_stop(&s->window))
                 return FL_ESTOPPED;

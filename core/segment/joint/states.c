@@ -325,16 +325,17 @@ fl_status fl_joint_weigh_switches(const fl_panel *panel, const fl_boundaries *bo
                                   const fl_joint_states *states, const fl_jumps *jumps)
 {
     FL_SCRATCH(scratch, panel->ctx);
-    fl_account account;
-    FL_TRY(fl_account_init(&scratch, panel->n, 0, &account));
-    account.model = (fl_model){.recurring = true, .states = states->markov};
+    fl_candidate candidate;
+    FL_TRY(fl_candidate_init(&scratch, panel->n, 0, &candidate));
+    candidate.model = (fl_model){.recurring = true, .states = states->markov};
     const uint32_t *at = boundaries->at;
     for (size_t k = 0; k < boundaries->segments; k++) {
         uint8_t lane = fl_joint_lane_of(states, fl_joint_state_of(states, at[k], at[k + 1]));
-        memset(account.state + at[k], lane, at[k + 1] - at[k]);
-        account.last[at[k + 1] - 1] = true;
+        memset(candidate.state + at[k], lane, at[k + 1] - at[k]);
+        candidate.last[at[k + 1] - 1] = true;
     }
-    fl_draft draft = {.data = &(fl_view){.series = fl_panel_row(panel, 0)}, .account = &account};
+    fl_draft draft = {.data = &(fl_view){.series = fl_panel_row(panel, 0)},
+                      .candidate = &candidate};
     return fl_assess_switches(panel->ctx, &draft, (const float(*)[FL_LANES])states->chances, jumps);
 }
 

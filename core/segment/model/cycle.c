@@ -242,39 +242,39 @@ static fl_status fit_cycle(const fl_context *ctx, const fl_view *data, fl_cycle 
 }
 
 fl_status fl_estimate_cycle(const fl_context *ctx, const fl_view *data, bool fresh,
-                            fl_account *account)
+                            fl_candidate *candidate)
 {
     FL_SCRATCH(scratch, ctx);
-    fl_model *model = &account->model;
+    fl_model *model = &candidate->model;
     size_t n = data->series.n;
     double *target = fl_scratch_take(&scratch, 2 * n, sizeof *target);
     if (!target)
         return FL_ENOMEM;
     double *fitted = target + n;
     /* Levels and drift that were fitted without the cycle have followed it. */
-    bool raw = fresh || !account->decoded;
+    bool raw = fresh || !candidate->decoded;
     for (size_t i = 0; i < n; i++) {
         target[i] =
-            data->series.y[i] - (raw ? 0 : account->level[i] + fl_account_drift(account, i));
-        account->cycle[i] = 0;
+            data->series.y[i] - (raw ? 0 : candidate->level[i] + fl_candidate_drift(candidate, i));
+        candidate->cycle[i] = 0;
     }
     double *cost = &model->costs[FL_PART_CYCLE];
     *cost = 0;
     for (size_t k = 0; k < FL_MOST_CYCLES; k++) {
         fl_cycle *cycle = &model->cycles[k];
         if (model->cycles_sought == k) {
-            FL_TRY(find_period(ctx, data, target, raw, k == 0 && model->insists & FL_CYCLE, fitted,
+            FL_TRY(find_period(ctx, data, target, raw, k == 0 && model->required & FL_CYCLE, fitted,
                                cycle));
             model->cycles_sought++;
         }
         if (cycle->harmonics == 0)
             break;
         window w = {.differenced = raw || fl_has(model, FL_WALK),
-                    .ends = model->recurring ? NULL : account->last,
+                    .ends = model->recurring ? NULL : candidate->last,
                     .loose = raw && cycle->amid_steps};
         FL_TRY(fit_cycle(ctx, data, cycle, w, target, fitted, cost));
         for (size_t i = 0; i < n; i++)
-            target[i] -= fitted[i], account->cycle[i] += fitted[i];
+            target[i] -= fitted[i], candidate->cycle[i] += fitted[i];
     }
     if (model->cycles[0].harmonics == 0)
         *cost = INFINITY;

@@ -12,31 +12,32 @@ typedef struct {
     double sum, squares, sizes, count;
 } jump_sums;
 
-static jump_sums sum_jumps(const fl_series *series, const fl_account *account)
+static jump_sums sum_jumps(const fl_series *series, const fl_candidate *candidate)
 {
     jump_sums all = {0};
     for (size_t g = 0; g < series->n_groups; g++)
         for (size_t i = fl_group_start(series, g) + 1; i < fl_group_start(series, g + 1); i++) {
-            double jump = account->last[i - 1] ? account->level[i] - account->level[i - 1] : 0;
+            double jump =
+                candidate->last[i - 1] ? candidate->level[i] - candidate->level[i - 1] : 0;
             all.sum += jump, all.squares += jump * jump, all.sizes += fabs(jump),
                 all.count += jump != 0;
         }
     return all;
 }
 
-bool fl_goes_one_way(const fl_series *series, const fl_account *account)
+bool fl_goes_one_way(const fl_series *series, const fl_candidate *candidate)
 {
-    jump_sums jumps = sum_jumps(series, account);
+    jump_sums jumps = sum_jumps(series, candidate);
     return jumps.sum * jumps.sum > ONE_WAY * ONE_WAY * jumps.squares;
 }
 
 fl_status fl_estimate_directed(const fl_context *ctx, const fl_view *data, bool fresh,
-                               fl_account *account)
+                               fl_candidate *candidate)
 {
-    const fl_model *model = &account->model;
+    const fl_model *model = &candidate->model;
     if (!fresh)
         return FL_OK;
-    jump_sums jumps = sum_jumps(&data->series, account);
+    jump_sums jumps = sum_jumps(&data->series, candidate);
     /* A jump that was found may be two that were not told apart, so the starts get ever smaller. */
     fl_free_levels starts[FL_LANES];
     for (size_t k = 0; k < FL_LANES; k++) {
@@ -48,5 +49,5 @@ fl_status fl_estimate_directed(const fl_context *ctx, const fl_view *data, bool 
         starts[k].log[FL_JUMP_SIZE] = -INFINITY; /* all of one size, until the climb spreads them */
         starts[k].log[FL_JUMP_RATE] = log(fmin(jumps.count / share / (double)data->series.n, 0.3));
     }
-    return fl_pick_start(ctx, data, starts, account);
+    return fl_pick_start(ctx, data, starts, candidate);
 }

@@ -16,9 +16,9 @@ static const double BEND_COST = 1;
 typedef void starter(size_t k, fl_free_levels *levels);
 
 static fl_status pick_start(const fl_context *ctx, const fl_view *data, bool fresh, starter *set,
-                            fl_account *account)
+                            fl_candidate *candidate)
 {
-    fl_free_levels *levels = &account->model.levels, starts[FL_LANES];
+    fl_free_levels *levels = &candidate->model.levels, starts[FL_LANES];
     if (fresh) {
         /* Jumps may have stood in for the part, so they start rarer and taller. */
         double rare = log(2 / (double)data->series.n);
@@ -30,7 +30,7 @@ static fl_status pick_start(const fl_context *ctx, const fl_view *data, bool fre
         if (fresh || k > 0)
             set(k, &starts[k]);
     }
-    return fl_pick_start(ctx, data, starts, account);
+    return fl_pick_start(ctx, data, starts, candidate);
 }
 
 /* Gives a share of the variance of neighbours' differences, which is 2, to the parameter. */
@@ -86,29 +86,29 @@ static double drift_margin(const fl_view *data)
 }
 
 fl_status fl_estimate_wave(const fl_context *ctx, const fl_view *data, bool fresh,
-                           fl_account *account)
+                           fl_candidate *candidate)
 {
-    account->model.costs[FL_PART_WAVE] = -WAVE_REFUND;
-    return pick_start(ctx, data, fresh, start_wave, account);
+    candidate->model.costs[FL_PART_WAVE] = -WAVE_REFUND;
+    return pick_start(ctx, data, fresh, start_wave, candidate);
 }
 
 fl_status fl_estimate_lag(const fl_context *ctx, const fl_view *data, bool fresh,
-                          fl_account *account)
+                          fl_candidate *candidate)
 {
-    return pick_start(ctx, data, fresh, start_lag, account);
+    return pick_start(ctx, data, fresh, start_lag, candidate);
 }
 
 fl_status fl_estimate_walk(const fl_context *ctx, const fl_view *data, bool fresh,
-                           fl_account *account)
+                           fl_candidate *candidate)
 {
-    account->model.costs[FL_PART_WALK] = drift_margin(data);
-    return pick_start(ctx, data, fresh, start_walk, account);
+    candidate->model.costs[FL_PART_WALK] = drift_margin(data);
+    return pick_start(ctx, data, fresh, start_walk, candidate);
 }
 
 fl_status fl_estimate_slope(const fl_context *ctx, const fl_view *data, bool fresh,
-                            fl_account *account)
+                            fl_candidate *candidate)
 {
     double bic = 0.5 * log((double)data->series.n);
-    account->model.costs[FL_PART_SLOPE] = drift_margin(data) + BEND_COST - bic;
-    return pick_start(ctx, data, fresh, start_slope, account);
+    candidate->model.costs[FL_PART_SLOPE] = drift_margin(data) + BEND_COST - bic;
+    return pick_start(ctx, data, fresh, start_slope, candidate);
 }

@@ -22,7 +22,7 @@ typedef struct {
     size_t count;
 } moments;
 
-static void gather(const fl_view *data, const fl_account *account, moments *sums)
+static void gather(const fl_view *data, const fl_candidate *candidate, moments *sums)
 {
     const double *y = data->series.y;
     for (size_t g = 0; g < data->series.n_groups; g++) {
@@ -30,18 +30,18 @@ static void gather(const fl_view *data, const fl_account *account, moments *sums
         fl_history past = {0};
         size_t clean = 0;
         for (size_t i = first; i + 1 < end; i++) {
-            double sample = y[i] - fl_account_baseline(account, i), row[FL_LONGEST_FILTER + 1];
-            double next = y[i + 1] - fl_account_baseline(account, i + 1);
+            double sample = y[i] - fl_candidate_baseline(candidate, i), row[FL_LONGEST_FILTER + 1];
+            double next = y[i + 1] - fl_candidate_baseline(candidate, i + 1);
             for (size_t k = 0; k < FL_LONGEST_FILTER; k++)
-                row[k] = past.y[k] - account->level[i];
-            row[FL_LONGEST_FILTER] = sample - account->level[i];
+                row[k] = past.y[k] - candidate->level[i];
+            row[FL_LONGEST_FILTER] = sample - candidate->level[i];
             fl_history_add(&past, data, i, sample, next);
             /* Beside a jump, an error in its place would pass for noise. */
-            bool doubtful = account->outlier[i] || account->last[i] || account->last[i + 1];
+            bool doubtful = candidate->outlier[i] || candidate->last[i] || candidate->last[i + 1];
             clean = doubtful ? 0 : clean + 1;
             if (past.count <= FL_LONGEST_FILTER || clean <= 2)
                 continue;
-            double weight = 1 / fl_account_scale(account, i);
+            double weight = 1 / fl_candidate_scale(candidate, i);
             for (size_t j = 0; j <= FL_LONGEST_FILTER; j++)
                 for (size_t k = 0; k <= j; k++)
                     sums->products[j][k] += weight * row[j] * row[k];
@@ -87,11 +87,11 @@ static double noise_at_lag(const fl_view *view, size_t lag, double *gaps)
 /* Any fit made without the filter has taken its noise for steps or drift. So this starts afresh,
  * from the steps that stand out of white noise twice as large as the samples' spread beyond the
  * filter's reach. Noise that is hardly smoothed is not worth that. */
-static fl_status find_tall_steps(const fl_context *ctx, const fl_view *data, fl_account *account,
-                                 bool *smooth)
+static fl_status find_tall_steps(const fl_context *ctx, const fl_view *data,
+                                 fl_candidate *candidate, bool *smooth)
 {
     FL_SCRATCH(scratch, ctx);
-    fl_model model = account->model;
+    fl_model model = candidate->model;
     *smooth = false;
     if (data->series.n < (size_t)10 * FL_LONGEST_FILTER)
         return FL_OK;
@@ -102,30 +102,30 @@ static fl_status find_tall_steps(const fl_context *ctx, const fl_view *data, fl_
     if (!*smooth)
         return FL_OK;
     double noise = 2 * noise_at_lag(data, FL_LONGEST_FILTER, gaps);
-    account->model.parts &= FL_CYCLE;
-    account->model.levels = fl_free_levels_start(SPARSE, 2 * noise);
-    account->model.levels.log[FL_WHITE] = log(noise);
-    FL_TRY(fl_account_decode(ctx, data, account));
+    candidate->model.parts &= FL_CYCLE;
+    candidate->model.levels = fl_free_levels_start(SPARSE, 2 * noise);
+    candidate->model.levels.log[FL_WHITE] = log(noise);
+    FL_TRY(fl_candidate_decode(ctx, data, candidate));
     model.levels.log[FL_JUMP_RATE] = log(SPARSE);
-    account->model = model;
-    memset(account->drift, 0, data->series.n * sizeof *account->drift);
+    candidate->model = model;
+    memset(candidate->drift, 0, data->series.n * sizeof *candidate->drift);
     return FL_OK;
 }
 
 fl_status fl_estimate_filter(const fl_context *ctx, const fl_view *data, bool fresh,
-                             fl_account *account)
+                             fl_candidate *candidate)
 {
-    fl_model *model = &account->model;
+    fl_model *model = &candidate->model;
     bool smooth = true;
     if (fresh && !model->recurring)
-        FL_TRY(find_tall_steps(ctx, data, account, &smooth));
+        FL_TRY(find_tall_steps(ctx, data, candidate, &smooth));
     model->costs[FL_PART_FILTER] = INFINITY;
     if (!smooth)
         return FL_OK;
     moments sums = {0};
-    gather(data, account, &sums);
+    gather(data, candidate, &sums);
     double least = INFINITY, noise = 0, n = (double)sums.count;
-    double least_gain = model->insists & FL_FILTER && model->recurring ? 0 : LEAST_GAIN;
+    double least_gain = model->required & FL_FILTER && model->recurring ? 0 : LEAST_GAIN;
     fl_filter shorter = {0};
     double noises[FL_LONGEST_FILTER] = {0},
            shorter_noise = sums.products[FL_LONGEST_FILTER][FL_LONGEST_FILTER] / n;

@@ -1,4 +1,4 @@
-/* A model: the parts that it has, and their parameters (see account.h). */
+/* A model: the parts that it has, and their parameters (see candidate.h). */
 #ifndef FL_MODEL_H
 #define FL_MODEL_H
 
@@ -67,7 +67,7 @@ typedef struct {
 typedef struct {
     unsigned parts;
     double costs[FL_PARTS]; /* in nats, of what each part fits outside the search */
-    unsigned insists;       /* parts that the user asked for, which need show no sign */
+    unsigned required;      /* parts that the user asked for, which need show no sign */
     bool recurring;
     fl_free_levels levels; /* unless recurring */
     fl_markov states;      /* if recurring */

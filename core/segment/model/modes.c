@@ -11,16 +11,16 @@ static const double DISTINCT = 1.6;
 enum { FEWEST_SAMPLES = 40 };
 
 fl_status fl_estimate_modes(const fl_context *ctx, const fl_view *data, bool fresh,
-                            fl_account *account)
+                            fl_candidate *candidate)
 {
     if (!fresh)
         return FL_OK;
-    account->model.costs[FL_PART_MODES] = INFINITY;
+    candidate->model.costs[FL_PART_MODES] = INFINITY;
     if (data->series.n < FEWEST_SAMPLES)
         return FL_OK;
     FL_SCRATCH(scratch, ctx);
     fl_view view;
-    FL_TRY(fl_account_view(&scratch, data, account, &view));
+    FL_TRY(fl_candidate_view(&scratch, data, candidate, &view));
     size_t n = view.series.n - 1;
     double *gaps = fl_scratch_take(&scratch, n + 1, sizeof *gaps);
     if (!gaps)
@@ -31,12 +31,12 @@ fl_status fl_estimate_modes(const fl_context *ctx, const fl_view *data, bool fre
     double noise = fmax(fl_select(n, gaps, n / 5) / 0.36, sqrt(view.floor));
     double distance = fl_select(n, gaps, n - 1 - n / 20);
     bool distinct = distance > DISTINCT * 2.77 * noise;
-    account->model.costs[FL_PART_MODES] = distinct ? 0 : INFINITY;
+    candidate->model.costs[FL_PART_MODES] = distinct ? 0 : INFINITY;
     if (!distinct)
         return FL_OK;
 
     /* The starts' bits choose the side, how common the mode is, and its width. */
-    fl_free_levels *levels = &account->model.levels, starts[FL_LANES];
+    fl_free_levels *levels = &candidate->model.levels, starts[FL_LANES];
     for (size_t k = 0; k < FL_LANES; k++) {
         starts[k] = *levels;
         starts[k].log[FL_JUMP_RATE] = log(2 / (double)view.series.n);
@@ -47,5 +47,5 @@ fl_status fl_estimate_modes(const fl_context *ctx, const fl_view *data, bool fre
         starts[k].log[FL_MODE] = log(fmax(distance - noise, noise));
         starts[k].mode_below = k & 1;
     }
-    return fl_free_levels_pick(ctx, &view, starts, levels, &account->start_likelihood);
+    return fl_free_levels_pick(ctx, &view, starts, levels, &candidate->start_likelihood);
 }

@@ -19,13 +19,13 @@ static const struct {
 };
 
 fl_status fl_pick_start(const fl_context *ctx, const fl_view *data, const fl_free_levels *starts,
-                        fl_account *account)
+                        fl_candidate *candidate)
 {
     FL_SCRATCH(scratch, ctx);
     fl_view view;
-    FL_TRY(fl_account_view(&scratch, data, account, &view));
-    return fl_free_levels_pick(ctx, &view, starts, &account->model.levels,
-                               &account->start_likelihood);
+    FL_TRY(fl_candidate_view(&scratch, data, candidate, &view));
+    return fl_free_levels_pick(ctx, &view, starts, &candidate->model.levels,
+                               &candidate->start_likelihood);
 }
 
 void fl_model_toggle(fl_model *model, fl_part_id part)
@@ -41,17 +41,17 @@ void fl_model_toggle(fl_model *model, fl_part_id part)
 }
 
 fl_status fl_estimate_parts(const fl_context *ctx, const fl_view *data, unsigned which,
-                            unsigned fresh, fl_account *account, bool *seen)
+                            unsigned fresh, fl_candidate *candidate, bool *seen)
 {
     *seen = true;
     /* The search for states fits its own wave. */
-    which &= account->model.recurring ? FL_VIEW_PARTS : FL_ALL_PARTS;
+    which &= candidate->model.recurring ? FL_VIEW_PARTS : FL_ALL_PARTS;
     for (fl_part_id part = 0; part < FL_PARTS && *seen; part++)
-        if (account->model.parts & which & FL_WITH(part)) {
+        if (candidate->model.parts & which & FL_WITH(part)) {
             if (fl_should_stop(ctx))
                 return FL_ESTOPPED;
-            FL_TRY(parts[part].estimate(ctx, data, fresh & FL_WITH(part), account));
-            *seen = isfinite(account->model.costs[part]);
+            FL_TRY(parts[part].estimate(ctx, data, fresh & FL_WITH(part), candidate));
+            *seen = isfinite(candidate->model.costs[part]);
         }
     return FL_OK;
 }

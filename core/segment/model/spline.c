@@ -74,11 +74,11 @@ static double fit_spline(const problem *p, size_t spacing, double *out, double *
 }
 
 fl_status fl_estimate_spline(const fl_context *ctx, const fl_view *data, bool fresh,
-                             fl_account *account)
+                             fl_candidate *candidate)
 {
     (void)fresh;
     FL_SCRATCH(scratch, ctx);
-    fl_model *model = &account->model;
+    fl_model *model = &candidate->model;
     size_t n = data->series.n, knots = n / CLOSEST + 2;
     double *target = fl_scratch_take(&scratch, 2 * n + 3 * knots, sizeof *target);
     if (!target)
@@ -89,13 +89,14 @@ fl_status fl_estimate_spline(const fl_context *ctx, const fl_view *data, bool fr
     for (size_t k = 0; k < model->states.count; k++)
         usual += model->states.share[k] * model->states.mean[k];
     for (size_t i = 0; i < n; i++) {
-        target[i] = data->series.y[i] - fl_account_cycle(account, i);
-        if (account->decoded) {
+        target[i] = data->series.y[i] - fl_candidate_cycle(candidate, i);
+        if (candidate->decoded) {
             double variance =
-                model->states.variance[account->state[i]] * fl_account_scale(account, i);
-            target[i] -= account->level[i];
-            weight[i] =
-                account->outlier[i] ? 0 : 1 / (variance * fl_view_variance(data, i) + data->floor);
+                model->states.variance[candidate->state[i]] * fl_candidate_scale(candidate, i);
+            target[i] -= candidate->level[i];
+            weight[i] = candidate->outlier[i]
+                            ? 0
+                            : 1 / (variance * fl_view_variance(data, i) + data->floor);
         } else {
             /* Sentinels lie far beyond the samples' spread. */
             weight[i] = fabs(target[i]) < 10 * data->spread;
@@ -104,11 +105,11 @@ fl_status fl_estimate_spline(const fl_context *ctx, const fl_view *data, bool fr
     }
     double *cost = &model->costs[FL_PART_SPLINE], best = -INFINITY;
     size_t chosen = FIRST_SPACING;
-    for (size_t spacing = CLOSEST; account->decoded && spacing < 2 * n + CLOSEST; spacing *= 2) {
+    for (size_t spacing = CLOSEST; candidate->decoded && spacing < 2 * n + CLOSEST; spacing *= 2) {
         double score = fit_spline(&p, spacing, NULL, cost) - *cost;
         if (score > best)
             best = score, chosen = spacing;
     }
-    fit_spline(&p, chosen, account->drift, cost);
+    fit_spline(&p, chosen, candidate->drift, cost);
     return FL_OK;
 }

@@ -20,14 +20,15 @@ enum { EM_ROUNDS = 2 };
 
 /* Item i is the difference before sample i, as of two samples of weight 1 and variance 1. A group's
  * first sample has none, and borrows the next one's. */
-static void list_differences(const fl_view *data, const fl_account *account, double *differences)
+static void list_differences(const fl_view *data, const fl_candidate *candidate,
+                             double *differences)
 {
     const fl_series *series = &data->series;
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g), end = fl_group_start(series, g + 1);
         for (size_t i = first + 1; i < end; i++)
-            differences[i] = (series->y[i] - fl_account_cycle(account, i) - series->y[i - 1] +
-                              fl_account_cycle(account, i - 1)) /
+            differences[i] = (series->y[i] - fl_candidate_cycle(candidate, i) - series->y[i - 1] +
+                              fl_candidate_cycle(candidate, i - 1)) /
                              sqrt(fl_view_variance(data, i) + fl_view_variance(data, i - 1));
         differences[first] = first + 1 < end ? differences[first + 1] : 1;
     }
@@ -111,11 +112,11 @@ static void to_scales(const fl_view *view, fl_model *model, double *scale)
 }
 
 fl_status fl_estimate_uneven(const fl_context *ctx, const fl_view *data, bool fresh,
-                             fl_account *account)
+                             fl_candidate *candidate)
 {
     FL_SCRATCH(scratch, ctx);
     size_t n = data->series.n;
-    double *cost = &account->model.costs[FL_PART_UNEVEN], *scale = account->scale;
+    double *cost = &candidate->model.costs[FL_PART_UNEVEN], *scale = candidate->scale;
     if (!fresh)
         return FL_OK;
     *cost = INFINITY;
@@ -125,12 +126,12 @@ fl_status fl_estimate_uneven(const fl_context *ctx, const fl_view *data, bool fr
     double *differences = fl_scratch_take(&scratch, n, sizeof *differences);
     if (!differences)
         return FL_ENOMEM;
-    list_differences(data, account, differences);
+    list_differences(data, candidate, differences);
     view.series.y = differences;
     view.series.w = NULL;
 
     measure_windows(&view, n / WINDOW, scale);
-    if (!(account->model.insists & FL_UNEVEN) && !windows_differ(n / WINDOW, scale))
+    if (!(candidate->model.required & FL_UNEVEN) && !windows_differ(n / WINDOW, scale))
         return FL_OK;
     fl_markov sizes = span_sizes(n / WINDOW, scale);
     fl_expectation marginal, given;
@@ -145,9 +146,9 @@ fl_status fl_estimate_uneven(const fl_context *ctx, const fl_view *data, bool fr
         1, .variance = {1, 1, 1, 1, 1, 1, 1, 1}, {1}, {{1}}, OUTLIER_RATE, .alike = false};
     view.scale = scale;
     given = marginal;
-    if (!(account->model.insists & FL_UNEVEN))
+    if (!(candidate->model.required & FL_UNEVEN))
         FL_TRY(fl_states_expect(ctx, &view, &single, &given, NULL));
     *cost = fmax(given.log_likelihood - marginal.log_likelihood, 0) + log((double)n);
-    to_scales(&view, &account->model, scale);
+    to_scales(&view, &candidate->model, scale);
     return FL_OK;
 }

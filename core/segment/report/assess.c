@@ -89,7 +89,7 @@ static fl_status weigh_hidden(const fl_scanner *scanner, const jump_prior *prior
     *out = (hidden_error){0};
     size_t length = at->end - at->start, stride = length / HIDING_PLACES + 1;
     /* Under a drift, a jump's size rests on the samples near it. */
-    if (length < 2 || fl_has(&scanner->account->model, FL_WALK | FL_SLOPE))
+    if (length < 2 || fl_has(&scanner->candidate->model, FL_WALK | FL_SLOPE))
         return FL_OK;
     FL_TRY(fl_scan(scanner, at));
     double top = 0;
@@ -161,7 +161,7 @@ static fl_status weigh_pair(const fl_scanner *scanner, const jump_prior *prior,
 
 static jump_prior prior_of(const fl_draft *draft, size_t count)
 {
-    const double *level = draft->account->level;
+    const double *level = draft->candidate->level;
     /* As if one jump of three sigmas had been seen too. */
     double sizes[PROBES + 1] = {3 * sqrt(draft->noise + draft->data->floor)};
     size_t probed = 1, k = 0;
@@ -182,7 +182,7 @@ static jump_prior prior_of(const fl_draft *draft, size_t count)
 fl_status fl_assess_jumps(const fl_scanner *scanner, const fl_draft *draft, const fl_jumps *jumps)
 {
     FL_SCRATCH(scratch, scanner->ctx);
-    const double *level = draft->account->level;
+    const double *level = draft->candidate->level;
     posterior p = {.mass = fl_scratch_take(&scratch, draft->data->series.n, sizeof *p.mass)};
     if (!p.mass)
         return FL_ENOMEM;
@@ -195,9 +195,9 @@ fl_status fl_assess_jumps(const fl_scanner *scanner, const fl_draft *draft, cons
         k += place > at.first;
         double unseen = within.end;
         within = (hidden_error){0};
-        if (!draft->account->model.recurring && at.end - at.start < at.limit - at.first)
+        if (!draft->candidate->model.recurring && at.end - at.start < at.limit - at.first)
             FL_TRY(weigh_hidden(scanner, &prior, &at, &within));
-        if (place == at.first || fl_is_switch(draft->account, place))
+        if (place == at.first || fl_is_switch(draft->candidate, place))
             continue;
         if (fl_should_stop_across(scanner->ctx, start, place, FL_SCANNED_PER_POLL))
             return FL_ESTOPPED;

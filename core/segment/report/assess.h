@@ -7,10 +7,10 @@
 #include "core/segment/report/scan.h"
 
 /* Whether the jump at `place` is from one recurring level to another. */
-static inline bool fl_is_switch(const fl_account *account, size_t place)
+static inline bool fl_is_switch(const fl_candidate *candidate, size_t place)
 {
-    return account->model.recurring && account->state[place - 1] < FL_MOST_STATES &&
-           account->state[place] < FL_MOST_STATES;
+    return candidate->model.recurring && candidate->state[place - 1] < FL_MOST_STATES &&
+           candidate->state[place] < FL_MOST_STATES;
 }
 
 /* The rows of the jumps that are no switches. */

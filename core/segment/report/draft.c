@@ -21,7 +21,7 @@ static size_t group_limit(const fl_series *series, size_t first)
 
 static size_t segment_end(const fl_draft *draft, size_t start)
 {
-    const bool *last = draft->account->last;
+    const bool *last = draft->candidate->last;
     return (size_t)((bool *)memchr(last + start, true, draft->data->series.n - start) - last) + 1;
 }
 
@@ -41,7 +41,7 @@ bool fl_next_segment(const fl_draft *draft, fl_cursor *at)
 size_t fl_count_segments(const fl_draft *draft)
 {
     const fl_series *series = &draft->data->series;
-    return fl_count_jumps(series, draft->account->last) + series->n_groups;
+    return fl_count_jumps(series, draft->candidate->last) + series->n_groups;
 }
 
 double fl_draft_outlier_odds(const fl_draft *draft, double squared)
@@ -54,7 +54,7 @@ void fl_draft_level(fl_draft *draft, size_t start, size_t end)
 {
     fl_view view = {.series = draft->data->series};
     view.series.y = draft->y;
-    fl_account_average(draft->account, &view, start, end);
+    fl_candidate_average(draft->candidate, &view, start, end);
 }
 
 fl_slope fl_draft_slope(const fl_draft *draft, const fl_cursor *at)
@@ -63,10 +63,10 @@ fl_slope fl_draft_slope(const fl_draft *draft, const fl_cursor *at)
            misfit = 0;
     for (size_t i = at->start; i < at->end; i++) {
         double time = (double)i - middle,
-               w = draft->account->outlier[i] ? 0 : 1 / fl_draft_variance(draft, i);
-        product += w * time * (draft->y[i] - draft->account->level[i]);
+               w = draft->candidate->outlier[i] ? 0 : 1 / fl_draft_variance(draft, i);
+        product += w * time * (draft->y[i] - draft->candidate->level[i]);
         squares += w * time * time;
-        misfit += w * pow(draft->y[i] - draft->account->level[i], 2);
+        misfit += w * pow(draft->y[i] - draft->candidate->level[i], 2);
     }
     double length = (double)(at->end - at->start),
            scatter = (misfit - product * product / squares) / length;
@@ -75,8 +75,8 @@ fl_slope fl_draft_slope(const fl_draft *draft, const fl_cursor *at)
 
 void fl_draft_merge(fl_draft *draft, fl_cursor *at)
 {
-    fl_account *account = draft->account;
-    double *level = account->level, own = level[at->start];
+    fl_candidate *candidate = draft->candidate;
+    double *level = candidate->level, own = level[at->start];
     size_t start = at->start, end = at->end;
     bool inner = start > at->first && end < at->limit;
     bool back =
@@ -84,17 +84,17 @@ void fl_draft_merge(fl_draft *draft, fl_cursor *at)
     size_t host = back ? start - 1 : end;
     for (size_t i = start; i < end; i++) {
         level[i] = level[host];
-        account->state[i] = account->state[host];
-        account->outlier[i] =
+        candidate->state[i] = candidate->state[host];
+        candidate->outlier[i] =
             pow(draft->y[i] - level[i], 2) > OUTLYING * fl_draft_variance(draft, i);
     }
     double gap = inner ? fabs(level[end] - level[start - 1]) : INFINITY;
     bool returns = gap < fabs(draft->y[start] - level[start]) / 2 &&
                    gap * gap < BACK * fl_draft_variance(draft, start);
     if (back || returns || gap == 0)
-        account->last[start - 1] = false;
+        candidate->last[start - 1] = false;
     if (!back || returns || gap == 0) {
-        account->last[end - 1] = false;
+        candidate->last[end - 1] = false;
         at->end = segment_end(draft, end);
     }
 }

@@ -1,4 +1,4 @@
-/* A decoded account on its way to being reported. The likelihood uses jumps and outliers for
+/* A decoded candidate on its way to being reported. The likelihood uses jumps and outliers for
  * whatever the model lacks, and drift for a slow edge. The functions here relabel each as a person
  * would. */
 #ifndef FL_DRAFT_H
@@ -8,7 +8,7 @@
 
 typedef struct {
     const fl_view *data;
-    fl_account *account;
+    fl_candidate *candidate;
     double *y;    /* the readings less the baseline, with any filter undone */
     double noise; /* the variance of a typical one of those */
     double outlier_rate;
@@ -27,7 +27,7 @@ size_t fl_count_segments(const fl_draft *draft);
 
 static inline double fl_draft_variance(const fl_draft *draft, size_t i)
 {
-    double scale = fl_account_scale(draft->account, i);
+    double scale = fl_candidate_scale(draft->candidate, i);
     return draft->noise * scale / fl_series_weight(&draft->data->series, i) + draft->data->floor;
 }
 

@@ -9,9 +9,9 @@
 static const double STANDS_OUT = 3;
 enum { FLANK = 4 };
 
-static double fit_at(const fl_account *account, size_t i)
+static double fit_at(const fl_candidate *candidate, size_t i)
 {
-    return account->level[i] + account->drift[i];
+    return candidate->level[i] + candidate->drift[i];
 }
 
 /* Whether the drift's range over samples start to end is below the limit. */
@@ -29,18 +29,20 @@ static bool is_calm(const double *drift, size_t start, size_t end, double limit)
  * shape, so the fit stays the same. Returns how much of the rise was the drift's. */
 static double make_jump(fl_draft *draft, size_t from, size_t to)
 {
-    fl_account *account = draft->account;
-    double before = fit_at(account, from), after = fit_at(account, to), base = account->level[from];
+    fl_candidate *candidate = draft->candidate;
+    double before = fit_at(candidate, from), after = fit_at(candidate, to),
+           base = candidate->level[from];
     size_t place = from + 1;
     for (size_t i = from + 1; i < to; i++)
-        place += fabs(fit_at(account, i) - before) < fabs(fit_at(account, i) - after);
-    double shift = account->drift[to] - account->drift[from];
+        place += fabs(fit_at(candidate, i) - before) < fabs(fit_at(candidate, i) - after);
+    double shift = candidate->drift[to] - candidate->drift[from];
     for (size_t i = from + 1; i <= to; i++) {
-        double level = i < place ? base : base + after - before, change = level - account->level[i];
-        account->last[i - 1] = i == place;
-        account->outlier[i] |= i < to;
-        account->level[i] = level;
-        account->drift[i] -= change;
+        double level = i < place ? base : base + after - before,
+               change = level - candidate->level[i];
+        candidate->last[i - 1] = i == place;
+        candidate->outlier[i] |= i < to;
+        candidate->level[i] = level;
+        candidate->drift[i] -= change;
         draft->y[i] += change;
     }
     return shift;
@@ -50,19 +52,19 @@ static double make_jump(fl_draft *draft, size_t from, size_t to)
 static void shift_levels(fl_draft *draft, size_t start, size_t end, double amount)
 {
     for (size_t i = start; amount != 0 && i < end; i++) {
-        draft->account->drift[i] -= amount;
-        draft->account->level[i] += amount;
+        draft->candidate->drift[i] -= amount;
+        draft->candidate->level[i] += amount;
         draft->y[i] += amount;
     }
 }
 
 static void find_edges_of_width(fl_draft *draft, size_t first, size_t limit, size_t half)
 {
-    fl_account *account = draft->account;
-    double *drift = account->drift, carried = 0;
+    fl_candidate *candidate = draft->candidate;
+    double *drift = candidate->drift, carried = 0;
     /* In variances: more than a walk would rise anywhere in the group. */
     double chance = 2 * log((double)(limit - first)) + 8;
-    double walk = pow(fl_free_levels_value(&account->model.levels, FL_WALK_SIZE), 2);
+    double walk = pow(fl_free_levels_value(&candidate->model.levels, FL_WALK_SIZE), 2);
     size_t reach = (FLANK + 1) * half, stride = 1 + half / 8, done = first;
     for (size_t middle = first + reach; middle + reach < limit; middle += stride) {
         size_t from = middle - half, to = middle + half, low = middle - reach,
@@ -75,14 +77,14 @@ static void find_edges_of_width(fl_draft *draft, size_t first, size_t limit, siz
             continue;
         double span = fl_view_time(draft->data, to) - fl_view_time(draft->data, from);
         double flanks = fl_view_time(draft->data, high) - fl_view_time(draft->data, low) - span;
-        double wander = walk * fmax(fl_account_scale(account, middle), 1) * span;
+        double wander = walk * fmax(fl_candidate_scale(candidate, middle), 1) * span;
         /* Across a gap in time, a steady trend moves far between two samples. */
         if (span * FLANK > 1.5 * flanks)
             continue;
         if (rise * rise < chance * wander ||
             fabs(drift[to + stride] - drift[from + stride]) > rise ||
             !is_calm(drift, low, from, bound) || !is_calm(drift, to, high, bound) ||
-            fabs(account->level[to] - account->level[from]) > rise)
+            fabs(candidate->level[to] - candidate->level[from]) > rise)
             continue;
         double shift = make_jump(draft, from, to);
         shift_levels(draft, to + 1, done, shift);

@@ -24,19 +24,19 @@ static size_t half_way(const double *values, size_t start, size_t end, double fr
 /* Samples start to end - 1 lie between two levels, and take part in neither. */
 static void make_edge(fl_draft *draft, size_t start, size_t end)
 {
-    fl_account *account = draft->account;
-    double from = account->level[start - 1], to = account->level[end];
+    fl_candidate *candidate = draft->candidate;
+    double from = candidate->level[start - 1], to = candidate->level[end];
     size_t place = half_way(draft->y, start, end, from, to);
-    memset(account->last + start - 1, false, end - start + 1);
-    memset(account->outlier + start, true, end - start);
-    account->last[place - 1] = true;
+    memset(candidate->last + start - 1, false, end - start + 1);
+    memset(candidate->outlier + start, true, end - start);
+    candidate->last[place - 1] = true;
     for (size_t i = start; i < end; i++)
-        account->level[i] = i < place ? from : to;
+        candidate->level[i] = i < place ? from : to;
 }
 
 void fl_draft_join_edges(fl_draft *draft)
 {
-    const double *level = draft->account->level;
+    const double *level = draft->candidate->level;
     size_t start = 0, count = 0, before = 0;
     double score = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
@@ -65,20 +65,20 @@ void fl_draft_join_edges(fl_draft *draft)
 static void join_cluster(fl_draft *draft, size_t start, size_t end, size_t inner, double rate,
                          bool delayed)
 {
-    const double *level = draft->account->level, *y = draft->data->series.y;
+    const double *level = draft->candidate->level, *y = draft->data->series.y;
     double from = level[start - 1], to = level[end], furthest = 0;
     for (size_t i = start; i < end; i++)
-        furthest = fmax(
-            furthest, draft->account->outlier[i]
-                          ? 0
-                          : fabs(y[i] - fl_account_baseline(draft->account, i) - (from + to) / 2));
+        furthest = fmax(furthest, draft->candidate->outlier[i]
+                                      ? 0
+                                      : fabs(y[i] - fl_candidate_baseline(draft->candidate, i) -
+                                             (from + to) / 2));
     /* A pulse goes beyond the levels at its ends. */
     if (furthest > fabs(to - from) + sqrt(fl_draft_variance(draft, start)) ||
         pow(rate * (double)(end - start), (double)inner) > CHANCE)
         return;
     /* Undoing a lag amplifies the noise, so the samples themselves place the edge better. */
     for (size_t i = start; i < end && !delayed; i++)
-        draft->y[i] = y[i] - fl_account_baseline(draft->account, i);
+        draft->y[i] = y[i] - fl_candidate_baseline(draft->candidate, i);
     make_edge(draft, start, end);
 }
 

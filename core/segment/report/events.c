@@ -27,21 +27,21 @@ void fl_draft_short_to_outliers(fl_draft *draft)
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
         jumps += at.start > at.first && at.end - at.start > 2;
     size_t shortest = jumps * DENSE > n && jumps > 4 ? 2 : 3;
-    fl_account *account = draft->account;
+    fl_candidate *candidate = draft->candidate;
     /* The second mode of the noise makes runs of its own. */
-    if (fl_has(&account->model, FL_MODES))
+    if (fl_has(&candidate->model, FL_MODES))
         shortest =
-            (size_t)fmax(3, log(CHANCE / (double)n) / account->model.levels.log[FL_OUTLIER_RATE]);
+            (size_t)fmax(3, log(CHANCE / (double)n) / candidate->model.levels.log[FL_OUTLIER_RATE]);
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         size_t inliers = 0;
         for (size_t i = at.start; i < at.end && inliers < shortest; i++)
-            inliers += !account->outlier[i];
+            inliers += !candidate->outlier[i];
         if (inliers >= shortest || at.end - at.start == at.limit - at.first)
             continue;
         /* The host must be a segment that stays, so a run of short ones joins the one before. */
         if (at.start > at.first && at.end + shortest <= at.limit &&
-            memchr(account->last + at.end, true, shortest - 1))
-            account->level[at.start] = account->level[at.start - 1];
+            memchr(candidate->last + at.end, true, shortest - 1))
+            candidate->level[at.start] = candidate->level[at.start - 1];
         fl_draft_merge(draft, &at);
     }
 }
@@ -68,7 +68,7 @@ static void mark_bursts(fl_draft *draft, const fl_cursor *at, bool backwards)
 {
     size_t length = at->end - at->start, origin = backwards ? at->end - 1 : at->start;
     size_t step = backwards ? SIZE_MAX : 1;
-    double level = draft->account->level[origin];
+    double level = draft->candidate->level[origin];
     for (size_t k = 0, count; k + 3 < length; k += count + (count == 0)) {
         size_t edge = origin + k * step, i = edge + step;
         double noise = flank(draft, edge), reach = LEAST_TALL * sqrt(noise), least = INFINITY,
@@ -83,14 +83,14 @@ static void mark_bursts(fl_draft *draft, const fl_cursor *at, bool backwards)
                      (fabs(draft->y[i] - level) < reach && flank(draft, i) < QUIET * noise);
         if (count >= 3 && is_tall(least / sqrt(noise), (double)count) &&
             noisiest > QUIET * QUIET * noise && quiet && fabs(draft->y[edge] - level) < reach)
-            memset(draft->account->outlier + (backwards ? edge - count : edge + 1), true, count);
+            memset(draft->candidate->outlier + (backwards ? edge - count : edge + 1), true, count);
     }
 }
 
 /* How many sigmas an outlier lies beyond the levels at both ends of its run, with its sign. */
 static double excess(const fl_draft *draft, size_t i, size_t before, size_t after)
 {
-    const double *level = draft->account->level;
+    const double *level = draft->candidate->level;
     double y = draft->y[i], low = fmin(level[before], level[after]),
            high = fmax(level[before], level[after]);
     return (y - fmax(low, fmin(y, high))) /
@@ -105,13 +105,13 @@ typedef struct {
 /* The next run of outliers on one side, from `from` on, in a group. */
 static bool next_run(const fl_draft *draft, size_t first, size_t limit, run *found)
 {
-    const bool *outlier = draft->account->outlier;
+    const bool *outlier = draft->candidate->outlier;
     const bool *next = memchr(outlier + found->end, true, limit - found->end);
     if (!next)
         return false;
     size_t start = (size_t)(next - outlier), end = start + 1;
-    bool above = draft->y[start] > draft->account->level[start];
-    while (end < limit && outlier[end] && above == (draft->y[end] > draft->account->level[end]))
+    bool above = draft->y[start] > draft->candidate->level[start];
+    while (end < limit && outlier[end] && above == (draft->y[end] > draft->candidate->level[end]))
         end++;
     *found = (run){start, end, INFINITY};
     /* At a group's end, the one flank stands for both. */
@@ -130,8 +130,8 @@ static size_t octave_of(double size)
 void fl_draft_outliers_to_events(fl_draft *draft)
 {
     const fl_series *series = &draft->data->series;
-    fl_account *account = draft->account;
-    for (fl_cursor at = {0}; fl_has(&account->model, FL_UNEVEN) && fl_next_segment(draft, &at);) {
+    fl_candidate *candidate = draft->candidate;
+    for (fl_cursor at = {0}; fl_has(&candidate->model, FL_UNEVEN) && fl_next_segment(draft, &at);) {
         mark_bursts(draft, &at, false);
         mark_bursts(draft, &at, true);
     }
@@ -154,10 +154,10 @@ void fl_draft_outliers_to_events(fl_draft *draft)
             double rate = fmin(all[octave] - length, 4 * lone[octave]) / n;
             if (!is_tall(r.least, length) || n * pow(rate, length) > CHANCE)
                 continue;
-            memset(account->last + r.start, false, r.end - r.start);
-            memset(account->state + r.start, FL_MOST_STATES, r.end - r.start);
-            account->last[r.end - 1] = account->last[r.start - (r.start > first)] = true;
-            account->last[r.start] = false;
+            memset(candidate->last + r.start, false, r.end - r.start);
+            memset(candidate->state + r.start, FL_MOST_STATES, r.end - r.start);
+            candidate->last[r.end - 1] = candidate->last[r.start - (r.start > first)] = true;
+            candidate->last[r.start] = false;
             fl_draft_level(draft, r.start, r.end);
         }
     }

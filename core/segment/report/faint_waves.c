@@ -13,16 +13,17 @@ static const double WAVE_SPAN = 64;
 
 void fl_draft_measure_waves(fl_draft *draft)
 {
-    const fl_account *account = draft->account;
-    if (account->model.recurring || fl_has(&account->model, FL_CORRELATIONS | FL_WALK | FL_SLOPE))
+    const fl_candidate *candidate = draft->candidate;
+    if (candidate->model.recurring ||
+        fl_has(&candidate->model, FL_CORRELATIONS | FL_WALK | FL_SLOPE))
         return;
     double products = 0, squares = 0, pairs = 0, lost = 0, precision = 0,
            n = (double)draft->data->series.n;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         double latest[LAGS] = {0}, sum = 0, own = 0;
         for (size_t i = at.start; i < at.end; i++) {
-            double root = account->outlier[i] ? 0 : 1 / sqrt(fl_draft_variance(draft, i));
-            double residual = root * (draft->y[i] - account->level[i]);
+            double root = candidate->outlier[i] ? 0 : 1 / sqrt(fl_draft_variance(draft, i));
+            double residual = root * (draft->y[i] - candidate->level[i]);
             products += residual * sum;
             squares += residual * residual;
             precision += root * root;

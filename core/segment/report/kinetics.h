@@ -2,7 +2,7 @@
 #ifndef FL_KINETICS_H
 #define FL_KINETICS_H
 
-#include "core/segment/model/account.h"
+#include "core/segment/model/candidate.h"
 #include "core/segment/readings/readings.h"
 
 /* The number of a state's level among the levels in ascending order. */

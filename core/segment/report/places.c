@@ -39,7 +39,7 @@ static size_t densest_median(const double *mass, size_t low, size_t high)
 /* For the jump at `place`, between samples start and end - 1. */
 static size_t best_place(const fl_draft *draft, size_t start, size_t place, size_t end)
 {
-    double from = draft->account->level[place - 1], to = draft->account->level[place];
+    double from = draft->candidate->level[place - 1], to = draft->candidate->level[place];
     double mass[2 * FURTHEST + 1], least = exp(-HOPELESS), most = exp(4 * HOPELESS);
     size_t low = FURTHEST, high = FURTHEST + 1;
     mass[FURTHEST] = 1;
@@ -55,7 +55,7 @@ static size_t best_place(const fl_draft *draft, size_t start, size_t place, size
 
 void fl_draft_place_jumps(fl_draft *draft)
 {
-    fl_account *account = draft->account;
+    fl_candidate *candidate = draft->candidate;
     size_t before = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         size_t old = at.start,
@@ -64,10 +64,10 @@ void fl_draft_place_jumps(fl_draft *draft)
         if (place == old)
             continue;
         for (size_t i = place; i < old; i++)
-            account->level[i] = account->level[old];
+            candidate->level[i] = candidate->level[old];
         for (size_t i = old; i < place; i++)
-            account->level[i] = account->level[old - 1];
-        account->last[old - 1] = false;
-        account->last[place - 1] = true;
+            candidate->level[i] = candidate->level[old - 1];
+        candidate->last[old - 1] = false;
+        candidate->last[place - 1] = true;
     }
 }

@@ -26,7 +26,7 @@ static const double LEANING = 0.1;
  */
 static bool stairs_lean(const fl_draft *draft)
 {
-    const double *level = draft->account->level;
+    const double *level = draft->candidate->level;
     double sum = 0, squares = 0, count = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         double in = at.start > at.first ? level[at.start] - level[at.start - 1] : 0;
@@ -44,26 +44,26 @@ static bool stairs_lean(const fl_draft *draft)
 static void move_to_drift(fl_draft *draft, double bound, size_t half, double *sums)
 {
     const fl_series *series = &draft->data->series;
-    fl_account *account = draft->account;
-    if (!(account->model.parts & FL_DRIFTS))
-        memset(account->drift, 0, series->n * sizeof *account->drift);
-    account->model.parts |= FL_SPLINE;
+    fl_candidate *candidate = draft->candidate;
+    if (!(candidate->model.parts & FL_DRIFTS))
+        memset(candidate->drift, 0, series->n * sizeof *candidate->drift);
+    candidate->model.parts |= FL_SPLINE;
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g), limit = fl_group_start(series, g + 1);
-        double moved = sums[first] = 0, before = account->level[first];
+        double moved = sums[first] = 0, before = candidate->level[first];
         for (size_t i = first; i < limit; i++) {
-            double jump = account->level[i] - before;
+            double jump = candidate->level[i] - before;
             if (i > first && fabs(jump) < bound)
-                account->last[i - 1] = false, moved += jump;
-            before = account->level[i];
-            account->level[i] -= moved;
+                candidate->last[i - 1] = false, moved += jump;
+            before = candidate->level[i];
+            candidate->level[i] -= moved;
             sums[i + 1] = sums[i] + moved;
         }
         for (size_t i = first; i < limit; i++) {
             size_t from = i > first + half ? i - half : first,
                    to = i + half < limit ? i + half + 1 : limit;
             double mean = (sums[to] - sums[from]) / (double)(to - from);
-            account->drift[i] += mean;
+            candidate->drift[i] += mean;
             draft->y[i] -= mean;
         }
     }
@@ -72,7 +72,7 @@ static void move_to_drift(fl_draft *draft, double bound, size_t half, double *su
 /* Lists the sizes of the jumps, and returns their count. */
 static size_t list_sizes(const fl_draft *draft, double *sizes)
 {
-    const double *level = draft->account->level;
+    const double *level = draft->candidate->level;
     size_t count = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
         if (at.start > at.first)
@@ -83,14 +83,14 @@ static size_t list_sizes(const fl_draft *draft, double *sizes)
 /* Removes the jumps below the bound that would not repay the plain model's penalty. */
 static void drop_faint(fl_draft *draft, double bound)
 {
-    const double *level = draft->account->level;
+    const double *level = draft->candidate->level;
     double penalty = fl_plain_penalty(draft->data->series.n);
     size_t before = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         double jump = at.start > at.first ? fabs(level[at.start] - level[at.start - 1]) : INFINITY;
         double lengths = 1 / (double)(at.start - before) + 1 / (double)(at.end - at.start);
         if (jump < bound && jump * jump < penalty * lengths * fl_draft_variance(draft, at.start))
-            draft->account->last[at.start - 1] = false;
+            draft->candidate->last[at.start - 1] = false;
         else
             before = at.start;
     }

@@ -12,7 +12,7 @@
 static fl_description describe(const fl_readings *readings, const fl_choice *choice,
                                const fl_traits *traits, fl_model_name fixed)
 {
-    const fl_model *model = &choice->account.model;
+    const fl_model *model = &choice->candidate.model;
     double repeats = (double)readings->repeats;
     fl_description about = {
         .name = fl_name_of(model),
@@ -47,12 +47,12 @@ static fl_status allow_for(const fl_context *ctx, const fl_alternative *alternat
                            const report *r, const fl_jumps *jumps)
 {
     FL_SCRATCH(scratch, ctx);
-    fl_account account = *r->draft.account;
-    account.model.parts =
-        (account.model.parts & FL_VIEW_PARTS) | (alternative->parts & ~(unsigned)FL_VIEW_PARTS);
-    account.model.levels = alternative->levels;
+    fl_candidate candidate = *r->draft.candidate;
+    candidate.model.parts =
+        (candidate.model.parts & FL_VIEW_PARTS) | (alternative->parts & ~(unsigned)FL_VIEW_PARTS);
+    candidate.model.levels = alternative->levels;
     fl_draft draft = r->draft;
-    draft.account = &account;
+    draft.candidate = &candidate;
     fl_scanner scanner;
     FL_TRY(fl_scanner_init(&scratch, &draft, &r->traits, &scanner));
     fl_jumps other;
@@ -69,7 +69,7 @@ static fl_status allow_for(const fl_context *ctx, const fl_alternative *alternat
 static fl_status assess(const fl_context *ctx, const report *r, fl_segmentation *result)
 {
     FL_SCRATCH(scratch, ctx);
-    const fl_model *model = &r->draft.account->model;
+    const fl_model *model = &r->draft.candidate->model;
     const fl_series *once = &r->readings->view.series;
     unsigned wants = r->options->wants;
     if (wants & FL_WANT_JUMPS)
@@ -99,7 +99,7 @@ static fl_status assess(const fl_context *ctx, const report *r, fl_segmentation 
 static void restate_jumps(const report *r, const double *x, fl_segmentation *result)
 {
     const fl_jumps *jumps = &result->jumps;
-    const double *level = r->draft.account->level;
+    const double *level = r->draft.candidate->level;
     size_t k = 0, segment = 0, before = 0;
     for (fl_cursor at = {0}; k < jumps->count && fl_next_segment(&r->draft, &at);
          before = at.start, segment++) {
@@ -133,14 +133,14 @@ static void restate_jumps(const report *r, const double *x, fl_segmentation *res
  * hold its baseline's mean, and the states take the average of those. */
 static void value_states(const report *r, const double *x, fl_segmentation *result)
 {
-    const fl_account *account = r->draft.account;
-    const fl_markov *markov = &account->model.states;
+    const fl_candidate *candidate = r->draft.candidate;
+    const fl_markov *markov = &candidate->model.states;
     double *value = result->kinetics->value, shift = 0, total = 0;
     for (size_t k = 0; k < markov->count; k++)
         value[fl_state_rank(markov, k)] = fl_readings_value(r->readings, markov->mean[k]);
     size_t k = 0;
     for (fl_cursor at = {0}; fl_next_segment(&r->draft, &at); k++) {
-        if (account->state[at.start] == FL_MOST_STATES)
+        if (candidate->state[at.start] == FL_MOST_STATES)
             continue;
         double level = x[result->ends[k] - 1], length = (double)(at.end - at.start);
         if (result->baseline)
@@ -157,8 +157,8 @@ fl_status fl_report(const fl_context *ctx, const fl_series *series, const fl_rea
                     fl_segmentation *result)
 {
     FL_SCRATCH(scratch, ctx);
-    report r = {options, readings, fl_traits_of(&choice->account.model, readings->view.floor),
-                .draft = {.data = &readings->view, .account = &choice->account}};
+    report r = {options, readings, fl_traits_of(&choice->candidate.model, readings->view.floor),
+                .draft = {.data = &readings->view, .candidate = &choice->candidate}};
     *result = (fl_segmentation){
         .sigma = readings->sigma, .penalty = NAN, .outlier_threshold = NAN, .objective = NAN};
     fl_rules rules = {misfit, options->model.baseline != FL_BASELINE_FLAT, options->min_length,
@@ -191,19 +191,19 @@ fl_status fl_report_plain(const fl_context *ctx, const fl_series *series,
         return FL_OK;
     FL_SCRATCH(scratch, ctx);
     fl_readings readings;
-    fl_account account;
+    fl_candidate candidate;
     double sigma = result->long_run_sigma;
     FL_TRY(fl_readings_of_samples(&scratch, series, sigma, NULL, &readings));
-    FL_TRY(fl_account_init(&scratch, series->n, 0, &account));
+    FL_TRY(fl_candidate_init(&scratch, series->n, 0, &candidate));
     for (size_t k = 0; k < result->n_segments; k++)
-        account.last[result->ends[k] - 1] = true;
+        candidate.last[result->ends[k] - 1] = true;
     for (size_t k = 0; k < result->n_outliers; k++)
-        account.outlier[result->outliers[k]] = true;
-    report r = {
-        options,
-        &readings,
-        {.white = sigma > 0},
-        .draft = {&readings.view, &account, (double *)readings.view.series.y, .noise = sigma > 0}};
+        candidate.outlier[result->outliers[k]] = true;
+    report r = {options,
+                &readings,
+                {.white = sigma > 0},
+                .draft = {&readings.view, &candidate, (double *)readings.view.series.y,
+                          .noise = sigma > 0}};
     fl_settle_levels(&r.draft);
     FL_TRY(fl_scanner_init(&scratch, &r.draft, &r.traits, &r.scanner));
     bool changed = false;

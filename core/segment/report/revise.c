@@ -11,17 +11,17 @@ enum { EARLY_EDGE = 2 };
 static fl_status start_draft(fl_scratch *scratch, const fl_traits *traits, fl_draft *draft)
 {
     const fl_series *series = &draft->data->series;
-    const fl_account *account = draft->account;
+    const fl_candidate *candidate = draft->candidate;
     draft->y = fl_scratch_take(scratch, series->n, sizeof *draft->y);
     if (!draft->y)
         return FL_ENOMEM;
     for (size_t i = 0; i < series->n; i++)
-        draft->y[i] = series->y[i] - fl_account_baseline(account, i);
+        draft->y[i] = series->y[i] - fl_candidate_baseline(candidate, i);
     draft->noise = traits->white + traits->wave;
-    draft->outlier_rate = fl_free_levels_value(&account->model.levels, FL_OUTLIER_RATE);
-    if (fl_has(&account->model, FL_FILTER | FL_LAG))
-        fl_filter_invert(&account->model, draft->data, draft->y, NULL);
-    if (fl_has(&account->model, FL_LAG))
+    draft->outlier_rate = fl_free_levels_value(&candidate->model.levels, FL_OUTLIER_RATE);
+    if (fl_has(&candidate->model, FL_FILTER | FL_LAG))
+        fl_filter_invert(&candidate->model, draft->data, draft->y, NULL);
+    if (fl_has(&candidate->model, FL_LAG))
         draft->noise = (traits->white * (1 + traits->rho * traits->rho) +
                         traits->wave * (1 - traits->rho * traits->rho)) /
                        pow(1 - traits->rho, 2);
@@ -37,21 +37,21 @@ static bool is_long_enough(const fl_rules *rules, size_t start, size_t end)
 void fl_delay_jumps(fl_draft *draft, size_t delay, const fl_rules *rules)
 {
     const fl_series *series = &draft->data->series;
-    fl_account *account = draft->account;
+    fl_candidate *candidate = draft->candidate;
     for (size_t g = 0; g < series->n_groups; g++) {
         size_t first = fl_group_start(series, g), next = fl_group_start(series, g + 1);
         for (size_t old = next - 1; old > first; old--) {
-            if (!account->last[old - 1])
+            if (!candidate->last[old - 1])
                 continue;
             size_t place = old;
             for (;
                  place < old + delay && place + 1 < next && is_long_enough(rules, place + 1, next);
                  place++) {
-                account->level[place] = account->level[old - 1];
-                account->state[place] = account->state[old - 1];
+                candidate->level[place] = candidate->level[old - 1];
+                candidate->state[place] = candidate->state[old - 1];
             }
-            account->last[old - 1] = false;
-            account->last[place - 1] = true;
+            candidate->last[old - 1] = false;
+            candidate->last[place - 1] = true;
             next = place;
         }
     }
@@ -59,13 +59,13 @@ void fl_delay_jumps(fl_draft *draft, size_t delay, const fl_rules *rules)
 
 void fl_settle_levels(fl_draft *draft)
 {
-    fl_account *account = draft->account;
+    fl_candidate *candidate = draft->candidate;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         fl_draft_level(draft, at.start, at.end);
-        uint8_t state = account->state[at.start];
-        for (size_t i = at.start; account->model.recurring && state < FL_MOST_STATES && i < at.end;
-             i++)
-            account->level[i] = account->model.states.mean[state];
+        uint8_t state = candidate->state[at.start];
+        for (size_t i = at.start;
+             candidate->model.recurring && state < FL_MOST_STATES && i < at.end; i++)
+            candidate->level[i] = candidate->model.states.mean[state];
     }
 }
 
@@ -73,16 +73,16 @@ void fl_settle_levels(fl_draft *draft)
  * other. So a state's level is that of its samples that have settled, if most of them have. */
 static void measure_settled_states(const fl_traits *traits, fl_draft *draft)
 {
-    fl_account *account = draft->account;
-    fl_markov *markov = &account->model.states;
+    fl_candidate *candidate = draft->candidate;
+    fl_markov *markov = &candidate->model.states;
     size_t settling = traits->delay + (size_t)ceil(2 * traits->rise_time);
     double total[FL_LANES] = {0}, weight[FL_LANES] = {0}, surplus[FL_LANES] = {0};
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
-        for (size_t i = at.start, state = account->state[i]; i < at.end; i++) {
+        for (size_t i = at.start, state = candidate->state[i]; i < at.end; i++) {
             bool settled =
-                i >= at.start + settling && i + EARLY_EDGE < at.end && !account->outlier[i];
+                i >= at.start + settling && i + EARLY_EDGE < at.end && !candidate->outlier[i];
             double w = settled ? fl_series_weight(&draft->data->series, i) : 0;
-            total[state] += w * (draft->data->series.y[i] - fl_account_baseline(account, i));
+            total[state] += w * (draft->data->series.y[i] - fl_candidate_baseline(candidate, i));
             weight[state] += w;
             surplus[state] += settled ? 1 : -1;
         }
@@ -95,14 +95,14 @@ static void measure_settled_states(const fl_traits *traits, fl_draft *draft)
 /* Joins each run of short segments until it is long enough, in one pass. */
 static void pool_short_segments(fl_draft *draft, const fl_rules *rules)
 {
-    fl_account *account = draft->account;
+    fl_candidate *candidate = draft->candidate;
     size_t start = 0;
     bool open = false;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         bool joins = open && at.start > at.first && !is_long_enough(rules, at.start, at.end);
         start = joins ? start : at.start;
         if (joins)
-            account->last[at.start - 1] = false, account->state[start] = FL_MOST_STATES;
+            candidate->last[at.start - 1] = false, candidate->state[start] = FL_MOST_STATES;
         open = !is_long_enough(rules, start, at.end);
     }
     fl_settle_levels(draft);
@@ -113,7 +113,7 @@ static void pool_short_segments(fl_draft *draft, const fl_rules *rules)
 static void enforce_length(fl_draft *draft, const fl_rules *rules)
 {
     pool_short_segments(draft, rules);
-    fl_account *account = draft->account;
+    fl_candidate *candidate = draft->candidate;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);) {
         if (is_long_enough(rules, at.start, at.end) || at.end - at.start == at.limit - at.first)
             continue;
@@ -123,9 +123,9 @@ static void enforce_length(fl_draft *draft, const fl_rules *rules)
             end++;
         if (at.end < at.limit && fl_next_segment(draft, &next) && end < next.end &&
             is_long_enough(rules, at.start, end) && is_long_enough(rules, end, next.end)) {
-            account->last[at.end - 1] = false;
-            memset(account->outlier + at.end, true, end - at.end);
-            account->last[(at.end = end) - 1] = true;
+            candidate->last[at.end - 1] = false;
+            memset(candidate->outlier + at.end, true, end - at.end);
+            candidate->last[(at.end = end) - 1] = true;
         } else {
             fl_draft_merge(draft, &at);
         }
@@ -135,8 +135,8 @@ static void enforce_length(fl_draft *draft, const fl_rules *rules)
 static fl_status revise_free_levels(const fl_context *ctx, const fl_traits *traits,
                                     const fl_rules *rules, fl_draft *draft)
 {
-    const fl_model *model = &draft->account->model;
-    if (fl_has(model, FL_CYCLE) && !(model->insists & FL_CYCLE))
+    const fl_model *model = &draft->candidate->model;
+    if (fl_has(model, FL_CYCLE) && !(model->required & FL_CYCLE))
         fl_draft_cycle_to_steps(draft);
     fl_draft_short_to_outliers(draft);
     fl_draft_outliers_to_events(draft);
@@ -157,11 +157,11 @@ fl_status fl_revise(fl_scratch *scratch, const fl_traits *traits, const fl_rules
                     fl_draft *draft)
 {
     FL_TRY(start_draft(scratch, traits, draft));
-    if (draft->account->model.recurring) {
+    if (draft->candidate->model.recurring) {
         if (traits->rise_time > 0)
             measure_settled_states(traits, draft);
         fl_settle_levels(draft);
-        if (!draft->account->model.wanted_states)
+        if (!draft->candidate->model.wanted_states)
             fl_draft_outliers_to_events(draft);
     } else {
         FL_TRY(revise_free_levels(scratch->ctx, traits, rules, draft));

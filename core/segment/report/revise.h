@@ -12,7 +12,7 @@ typedef struct {
     const uint32_t *first_sample; /* as in fl_readings: lengths count samples, not readings */
 } fl_rules;
 
-/* Fills in the draft of its data and account, and revises the account. */
+/* Fills in the draft of its data and candidate, and revises the candidate. */
 fl_status fl_revise(fl_scratch *scratch, const fl_traits *traits, const fl_rules *rules,
                     fl_draft *draft);
 

@@ -10,28 +10,28 @@ enum { LEANING = 8 };
 fl_status fl_scanner_init(fl_scratch *scratch, const fl_draft *draft, const fl_traits *traits,
                           fl_scanner *scanner)
 {
-    const fl_model *model = &draft->account->model;
+    const fl_model *model = &draft->candidate->model;
     size_t n = draft->data->series.n;
     bool dynamic = !model->recurring && fl_has(model, FL_WAVE | FL_LAG | FL_WALK | FL_SLOPE);
     double *size = fl_scratch_take(scratch, n, 2 * sizeof *size + dynamic * sizeof(fl_gain));
     if (!size)
         return FL_ENOMEM;
     *scanner = (fl_scanner){.ctx = scratch->ctx,
-                            .account = draft->account,
+                            .candidate = draft->candidate,
                             .dynamics.white = {traits->white + traits->wave},
                             .gains = dynamic ? (fl_gain *)(size + 2 * n) : NULL,
                             .size = size,
                             .precision = size + n};
     if (dynamic)
         scanner->dynamics = fl_free_levels_dynamics(&model->levels);
-    return fl_account_view(scratch, draft->data, draft->account, &scanner->view);
+    return fl_candidate_view(scratch, draft->data, draft->candidate, &scanner->view);
 }
 
 /* The precision of a sample, if the noise is white. */
 static inline double precision_at(const fl_scanner *scanner, size_t i, double usual)
 {
     const fl_view *view = &scanner->view;
-    if (scanner->account->outlier[i])
+    if (scanner->candidate->outlier[i])
         return 0;
     return view->scale || view->series.w
                ? 1 / (scanner->dynamics.white[0] * fl_view_variance(view, i) + view->floor)
@@ -43,7 +43,7 @@ static inline double precision_at(const fl_scanner *scanner, size_t i, double us
  * with heavy tails, they set the precision. */
 static void scan_means(const fl_scanner *scanner, size_t start, size_t end)
 {
-    const double *y = scanner->view.series.y, *level = scanner->account->level;
+    const double *y = scanner->view.series.y, *level = scanner->candidate->level;
     double *size = scanner->size, *precision = scanner->precision;
     double usual = 1 / (scanner->dynamics.white[0] + scanner->view.floor);
     double total = 0, weight = 0, squares = 0;
@@ -78,8 +78,8 @@ fl_status fl_scan(const fl_scanner *scanner, const fl_cursor *window)
                         .limit = end + margin < window->limit ? end + margin : window->limit,
                         .start = start,
                         .end = end,
-                        .last = scanner->account->last,
-                        .outlier = scanner->account->outlier,
+                        .last = scanner->candidate->last,
+                        .outlier = scanner->candidate->outlier,
                         .gains = scanner->gains,
                         .size = scanner->size,
                         .precision = scanner->precision};

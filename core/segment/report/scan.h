@@ -9,7 +9,7 @@ enum { FL_SCANNED_PER_POLL = 1 << 16 };
 
 typedef struct {
     const fl_context *ctx;
-    const fl_account *account;
+    const fl_candidate *candidate;
     fl_view view; /* as the search sees the data */
     fl_dynamics dynamics;
     fl_gain *gains;           /* NULL if the noise is white and the baseline known */

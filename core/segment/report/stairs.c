@@ -1,5 +1,5 @@
 /* A regular staircase is exactly a sawtooth on a trend, and a square wave is a cycle. The
- * likelihood prefers those accounts, as they pay for no jump. A person sees steps. */
+ * likelihood prefers those models, as they pay for no jump. A person sees steps. */
 #include <math.h>
 
 #include "core/segment/report/draft.h"
@@ -14,10 +14,10 @@ enum { SHORTEST_STAIR = 4 };
 /* The baseline's change into sample i; 0 outside the signal and where a segment starts anyway. */
 static double change_at(const fl_draft *draft, size_t i)
 {
-    const fl_account *account = draft->account;
-    if (i == 0 || i >= draft->data->series.n || account->last[i - 1])
+    const fl_candidate *candidate = draft->candidate;
+    if (i == 0 || i >= draft->data->series.n || candidate->last[i - 1])
         return 0;
-    return fl_account_baseline(account, i) - fl_account_baseline(account, i - 1);
+    return fl_candidate_baseline(candidate, i) - fl_candidate_baseline(candidate, i - 1);
 }
 
 /* The size of the stair at i, or 0. It may be blurred over two samples, and lies at the steeper. */
@@ -32,7 +32,7 @@ static double stair_at(const fl_draft *draft, size_t i)
 
 void fl_draft_cycle_to_steps(fl_draft *draft)
 {
-    fl_account *account = draft->account;
+    fl_candidate *candidate = draft->candidate;
     size_t n = draft->data->series.n, count = 0, crowded = 0, before = 0;
     double variation = 0, stairs = 0;
     for (size_t i = 1; i < n; i++) {
@@ -52,12 +52,12 @@ void fl_draft_cycle_to_steps(fl_draft *draft)
     for (size_t i = n + 1; i-- > 0;) {
         bool stair = i > 1 && stair_at(draft, i - 1) > 0;
         if (pending[i % 2])
-            account->last[i] = true;
+            candidate->last[i] = true;
         pending[i % 2] = stair;
     }
     for (size_t i = 0; i < n; i++)
-        draft->y[i] += fl_account_baseline(account, i);
-    account->model.parts &= ~(unsigned)(FL_CYCLE | FL_DRIFTS);
+        draft->y[i] += fl_candidate_baseline(candidate, i);
+    candidate->model.parts &= ~(unsigned)(FL_CYCLE | FL_DRIFTS);
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
         fl_draft_level(draft, at.start, at.end);
 }

@@ -61,13 +61,13 @@ static void pool(void *data, size_t left, size_t right)
 static fl_status list_runs(const fl_scanner *scanner, const fl_draft *draft, bool weighs,
                            const table *t)
 {
-    const fl_account *account = draft->account;
+    const fl_candidate *candidate = draft->candidate;
     size_t k = 0, start = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at); start = at.start, k++) {
         run *own = &t->runs[k];
-        *own = (run){.level = account->level[at.start], .jump = NAN};
+        *own = (run){.level = candidate->level[at.start], .jump = NAN};
         for (size_t i = at.start; i < at.end; i++)
-            own->weight += account->outlier[i] ? 0 : fl_series_weight(&draft->data->series, i);
+            own->weight += candidate->outlier[i] ? 0 : fl_series_weight(&draft->data->series, i);
         if (at.start == at.first)
             continue;
         own->jump = fl_readings_change(t->readings, own[-1].level, own->level - own[-1].level);
@@ -90,13 +90,13 @@ static fl_status drop_jumps(const fl_scanner *scanner, const fl_readings *readin
     if (!runs)
         return FL_ENOMEM;
     bool *dropped = (bool *)(runs + 2 * count);
-    table t = {runs, readings, drift_takes_jumps(&draft->account->model)};
+    table t = {runs, readings, drift_takes_jumps(&draft->candidate->model)};
     FL_TRY(list_runs(scanner, draft, least_gain > 0, &t));
     memcpy(runs + count, runs, count * sizeof *runs);
     FL_TRY(fl_thin(scanner->ctx, count, &(fl_merging){&t, gain_of, pool}, least_gain, dropped));
     t.runs += count;
     FL_TRY(fl_thin(scanner->ctx, count, &(fl_merging){&t, size_of, pool}, least_size, dropped));
-    const double *level = draft->account->level;
+    const double *level = draft->candidate->level;
     size_t k = 0;
     for (fl_cursor at = {0}; fl_next_segment(draft, &at);)
         if (dropped[k++])
@@ -108,19 +108,19 @@ static fl_status drop_jumps(const fl_scanner *scanner, const fl_readings *readin
 typedef struct {
     uint32_t start, place, end;
     double size;
-} candidate;
+} proposal;
 
 typedef struct {
-    candidate *items;
+    proposal *items;
     double *losses; /* minus their gains, to sort by */
     size_t count;
-} candidates;
+} proposals;
 
 /* An added jump leaves so many samples on each side. Fewer would be wild samples. */
 enum { SHORTEST = 3 };
 
 static fl_status scan_window(const fl_scanner *scanner, const fl_cursor *window, size_t shortest,
-                             double least_gain, candidates *found)
+                             double least_gain, proposals *found)
 {
     if (fl_should_stop_across(scanner->ctx, window->start, window->end, FL_SCANNED_PER_POLL))
         return FL_ESTOPPED;
@@ -129,8 +129,8 @@ static fl_status scan_window(const fl_scanner *scanner, const fl_cursor *window,
     for (size_t i = best + 1; i + shortest <= window->end; i++)
         best = fl_scan_gain(scanner, i) > fl_scan_gain(scanner, best) ? i : best;
     if (fl_scan_gain(scanner, best) >= least_gain) {
-        found->items[found->count] = (candidate){(uint32_t)window->start, (uint32_t)best,
-                                                 (uint32_t)window->end, scanner->size[best]};
+        found->items[found->count] = (proposal){(uint32_t)window->start, (uint32_t)best,
+                                                (uint32_t)window->end, scanner->size[best]};
         found->losses[found->count++] = -fl_scan_gain(scanner, best);
     }
     return FL_OK;
@@ -149,8 +149,8 @@ static fl_status add_jumps(const fl_scanner *scanner, const fl_readings *reading
     shortest = shortest > SHORTEST ? shortest : SHORTEST;
     /* The shortest windows are two thirds of n at most, and all the longer ones as many again. */
     size_t most = 2 * n / shortest + 1;
-    candidates found = {fl_scratch_take(&scratch, most, sizeof *found.items),
-                        fl_scratch_take(&scratch, most, sizeof *found.losses), 0};
+    proposals found = {fl_scratch_take(&scratch, most, sizeof *found.items),
+                       fl_scratch_take(&scratch, most, sizeof *found.losses), 0};
     uint32_t *order = fl_scratch_take(&scratch, most, sizeof *order);
     bool *taken = fl_scratch_zeroed(&scratch, n, sizeof *taken);
     if (!found.items || !found.losses || !order || !taken)
@@ -165,11 +165,11 @@ static fl_status add_jumps(const fl_scanner *scanner, const fl_readings *reading
             }
     FL_TRY(fl_sort_order(scanner->ctx, found.count, found.losses, order));
     for (size_t k = 0; k < found.count; k++) {
-        const candidate *c = &found.items[order[k]];
+        const proposal *c = &found.items[order[k]];
         if (memchr(taken + c->start + 1, true, c->end - c->start - 1))
             continue;
         taken[c->place] = true;
-        double size = fl_readings_change(readings, draft->account->level[c->place], c->size);
+        double size = fl_readings_change(readings, draft->candidate->level[c->place], c->size);
         if (fabs(size) >= options->min_jump)
             last[c->place - 1] = true, change[c->place] = c->size;
     }
@@ -185,7 +185,7 @@ static void trade_with_drift(fl_draft *draft, const double *change)
         double moved = 0;
         for (size_t i = fl_group_start(series, g); i < fl_group_start(series, g + 1); i++) {
             moved += change[i];
-            draft->account->drift[i] -= moved;
+            draft->candidate->drift[i] -= moved;
             draft->y[i] += moved;
         }
     }
@@ -209,15 +209,15 @@ static fl_status hide_dropped(fl_scratch *scratch, const bool *last, const doubl
 /* A segment that is not as it was has a level of its own, and no longer a state's. */
 static void take_ends(fl_draft *draft, const bool *last)
 {
-    fl_account *account = draft->account;
+    fl_candidate *candidate = draft->candidate;
     for (size_t start = 0, end; start < draft->data->series.n; start = end) {
         for (end = start + 1; !last[end - 1];)
             end++;
         size_t from = start - (start > 0);
-        if (memcmp(last + from, account->last + from, end - from) != 0)
-            memset(account->state + start, FL_MOST_STATES, end - start);
+        if (memcmp(last + from, candidate->last + from, end - from) != 0)
+            memset(candidate->state + start, FL_MOST_STATES, end - start);
     }
-    memcpy(account->last, last, draft->data->series.n);
+    memcpy(candidate->last, last, draft->data->series.n);
 }
 
 fl_status fl_adjust_jumps(fl_scratch *lasting, fl_scanner *scanner, const fl_readings *readings,
@@ -229,19 +229,19 @@ fl_status fl_adjust_jumps(fl_scratch *lasting, fl_scanner *scanner, const fl_rea
     double *change = fl_scratch_zeroed(&scratch, n, sizeof *change + sizeof(bool));
     if (!change)
         return FL_ENOMEM;
-    bool *last = memcpy(change + n, draft->account->last, n);
+    bool *last = memcpy(change + n, draft->candidate->last, n);
     /* BIC's price for a place among the samples that a jump has to itself. A free level also pays
      * for its value, and for the caution that it is decoded with. */
     double room = log((double)n / (double)(count + 1 - draft->data->series.n_groups));
     if (isnan(price))
-        price = draft->account->model.recurring ? room : 1.5 * room + FL_CAUTION;
+        price = draft->candidate->model.recurring ? room : 1.5 * room + FL_CAUTION;
     double least_gain = options->strictness * price;
     FL_TRY(drop_jumps(scanner, readings, draft, count, options->strictness > 1 ? least_gain : 0,
                       options->min_jump, last, change));
     if (options->strictness < 1)
         FL_TRY(add_jumps(scanner, readings, draft, options, least_gain, last, change));
-    *changed = memcmp(last, draft->account->last, n) != 0;
-    if (drift_takes_jumps(&draft->account->model)) {
+    *changed = memcmp(last, draft->candidate->last, n) != 0;
+    if (drift_takes_jumps(&draft->candidate->model)) {
         trade_with_drift(draft, change);
         FL_TRY(hide_dropped(lasting, last, change, scanner));
     }

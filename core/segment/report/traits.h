@@ -3,7 +3,7 @@
 #ifndef FL_TRAITS_H
 #define FL_TRAITS_H
 
-#include "core/segment/model/account.h"
+#include "core/segment/model/candidate.h"
 
 typedef struct {
     double white; /* once any filter is undone */

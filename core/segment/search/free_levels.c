@@ -274,7 +274,7 @@ static double step_from(size_t n, const point *at, double longest, fl_free_level
     return gain;
 }
 
-/* The nats that a lag, a walk or a wave pays where a simpler account would look the same. */
+/* The nats that a lag, a walk or a wave pays where a simpler model would look the same. */
 static double cost_of_ambiguity(const fl_free_levels *levels, size_t n)
 {
     double jumps = fl_free_levels_value(levels, FL_JUMP_RATE) * (double)n;

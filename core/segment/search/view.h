@@ -1,4 +1,4 @@
-/* What a search is given: the samples, less whatever the model's other parts account for, in units
+/* What a search is given: the samples, less whatever the model's other parts explain, in units
  * where neighbours differ by about 1. */
 #ifndef FL_VIEW_H
 #define FL_VIEW_H

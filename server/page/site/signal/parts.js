@@ -33,7 +33,7 @@ function ruledOut({ baseline, changes, penalty }, isJoint) {
   const noPeriod = baseline === "flat" || baseline === "drift" ? ["period"] : [];
   return /** @type {(keyof Parts)[]} */ (
     isJoint
-      ? ["states", "changes", "penalty", ...noPeriod]
+      ? ["changes", "penalty", ...noPeriod]
       : penalty !== undefined
         ? [...LISTS, "period"]
         : [...(changes ? ["states"] : []), ...noPeriod]

@@ -1,4 +1,4 @@
-#include "core/segment/choice/contest.h"
+#include "core/segment/choice/stepwise.h"
 
 #include "core/segment/choice/adequacy.h"
 #include "core/segment/model/parts.h"
@@ -29,32 +29,31 @@ fl_model_name fl_name_of(const fl_model *model)
     return name;
 }
 
-static void swap(fl_account **a, fl_account **b)
+static void swap(fl_candidate **a, fl_candidate **b)
 {
-    fl_account *first = *a;
+    fl_candidate *first = *a;
     *a = *b;
     *b = first;
 }
 
-void fl_standings_record(fl_standing standings[2], fl_standing entry)
+void fl_rank_model(fl_ranked_model top_two[2], fl_ranked_model entry)
 {
-    bool renamed = !fl_same_name(entry.name, standings[0].name);
-    if (entry.evidence > standings[0].evidence) {
-        standings[1] = standings[!renamed];
-        standings[0] = entry;
-    } else if (renamed && entry.evidence > standings[1].evidence) {
-        standings[1] = entry;
+    bool renamed = !fl_same_name(entry.name, top_two[0].name);
+    if (entry.evidence > top_two[0].evidence) {
+        top_two[1] = top_two[!renamed];
+        top_two[0] = entry;
+    } else if (renamed && entry.evidence > top_two[1].evidence) {
+        top_two[1] = entry;
     }
 }
 
-fl_status fl_contest_challenge(fl_contest *c, double rival)
+fl_status fl_stepwise_try(fl_stepwise *c, double rival)
 {
-    fl_account *trial = c->trial;
-    FL_TRY(fl_account_fit(c->ctx, c->data, fmax(rival, c->leader->evidence), trial));
+    fl_candidate *trial = c->trial;
+    FL_TRY(fl_candidate_fit(c->ctx, c->data, fmax(rival, c->leader->evidence), trial));
     unsigned parts = trial->model.parts;
     if ((!c->needed[0] || parts & c->needed[0]) && (!c->needed[1] || parts & c->needed[1]))
-        fl_standings_record(c->standings,
-                            (fl_standing){fl_name_of(&trial->model), trial->evidence});
+        fl_rank_model(c->top_two, (fl_ranked_model){fl_name_of(&trial->model), trial->evidence});
     for (fl_part_id part = 0; !trial->model.recurring && part < FL_PARTS; part++) {
         fl_alternative *best = &c->wandering[part];
         if (parts & FL_WANDERING & FL_WITH(part) &&
@@ -66,31 +65,31 @@ fl_status fl_contest_challenge(fl_contest *c, double rival)
     return FL_OK;
 }
 
-fl_status fl_contest_promote(fl_contest *c)
+fl_status fl_stepwise_accept(fl_stepwise *c)
 {
     for (int round = 0;; round++) {
         double gain = c->leader->evidence - c->best->evidence;
         swap(&c->best, &c->leader);
-        FL_TRY(fl_account_decode(c->ctx, c->data, c->best));
+        FL_TRY(fl_candidate_decode(c->ctx, c->data, c->best));
         if (!(c->best->model.parts & FL_BACKFITTED) || round == MOST_BACKFITS ||
             (round > 0 && gain < SMALL_GAIN))
             return FL_OK;
         bool seen;
-        fl_account_copy(c->data->series.n, c->best, c->trial);
+        fl_candidate_copy(c->data->series.n, c->best, c->trial);
         c->leader->evidence = c->best->evidence;
         FL_TRY(fl_estimate_parts(c->ctx, c->data, FL_BACKFITTED, 0, c->trial, &seen));
         if (seen)
-            FL_TRY(fl_contest_challenge(c, -INFINITY));
+            FL_TRY(fl_stepwise_try(c, -INFINITY));
         if (!(c->leader->evidence > c->best->evidence))
             return FL_OK;
     }
 }
 
-/* Makes the trial the best account with one part added or dropped, and estimates what is new. */
-static fl_status propose(fl_contest *c, fl_part_id part, bool *seen)
+/* Makes the trial the best candidate with one part added or dropped, and estimates what is new. */
+static fl_status propose(fl_stepwise *c, fl_part_id part, bool *seen)
 {
-    fl_account *trial = c->trial;
-    fl_account_copy(c->data->series.n, c->best, trial);
+    fl_candidate *trial = c->trial;
+    fl_candidate_copy(c->data->series.n, c->best, trial);
     unsigned fresh = FL_WITH(part) & ~trial->model.parts;
     fl_model_toggle(&trial->model, part);
     trial->start_likelihood = INFINITY;
@@ -107,8 +106,7 @@ static fl_status propose(fl_contest *c, fl_part_id part, bool *seen)
 /* Fits the proposed models in order of their log-likelihood at the start, so that the
  * later ones can give up early. Their new parts leave the view alone, so the model is all that
  * differs. */
-static fl_status challenge_in_order(fl_contest *c, const fl_model *models,
-                                    double *start_likelihoods)
+static fl_status try_in_order(fl_stepwise *c, const fl_model *models, double *start_likelihoods)
 {
     double least = -INFINITY, slack = BEHIND + BEHIND_PER_SAMPLE * (double)c->data->series.n;
     for (;;) {
@@ -119,17 +117,17 @@ static fl_status challenge_in_order(fl_contest *c, const fl_model *models,
             return FL_OK;
         double start_likelihood = start_likelihoods[next], lead = c->leader->evidence;
         start_likelihoods[next] = -INFINITY;
-        fl_account_copy(c->data->series.n, c->best, c->trial);
+        fl_candidate_copy(c->data->series.n, c->best, c->trial);
         c->trial->model = models[next];
-        FL_TRY(fl_contest_challenge(c, -INFINITY));
+        FL_TRY(fl_stepwise_try(c, -INFINITY));
         /* Only a start that went on to lead sets the bar for the others. */
         if (isfinite(start_likelihood) && c->leader->evidence > lead)
             least = fmax(least, start_likelihood - slack);
     }
 }
 
-/* Toggles each of the candidates in turn, and keeps the best change if it beats `bar`. */
-static fl_status change_one(fl_contest *c, unsigned candidates, double bar, unsigned *changed)
+/* Toggles each of the offered parts in turn, and keeps the best change if it beats `bar`. */
+static fl_status change_one(fl_stepwise *c, unsigned offered, double bar, unsigned *changed)
 {
     fl_model models[FL_PARTS];
     double start_likelihoods[FL_PARTS];
@@ -137,30 +135,30 @@ static fl_status change_one(fl_contest *c, unsigned candidates, double bar, unsi
     for (fl_part_id part = 0; part < FL_PARTS; part++) {
         bool seen = false;
         start_likelihoods[part] = -INFINITY;
-        if (candidates & FL_WITH(part))
+        if (offered & FL_WITH(part))
             FL_TRY(propose(c, part, &seen));
         if (seen && FL_WITH(part) & FL_VIEW_PARTS) {
-            FL_TRY(fl_contest_challenge(c, -INFINITY));
+            FL_TRY(fl_stepwise_try(c, -INFINITY));
         } else if (seen) {
             models[part] = c->trial->model;
             start_likelihoods[part] = c->trial->start_likelihood;
         }
     }
-    FL_TRY(challenge_in_order(c, models, start_likelihoods));
+    FL_TRY(try_in_order(c, models, start_likelihoods));
     *changed = c->leader->evidence > bar ? c->best->model.parts ^ c->leader->model.parts : 0;
-    return *changed ? fl_contest_promote(c) : FL_OK;
+    return *changed ? fl_stepwise_accept(c) : FL_OK;
 }
 
-fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
+fl_status fl_stepwise_add_parts(fl_stepwise *c, unsigned offered)
 {
     unsigned changed, newest = 0, needed = c->needed[0] | c->needed[1];
     for (size_t k = 0; k < 2; k++)
         if (c->needed[k] && !(c->best->model.parts & c->needed[k]))
-            FL_TRY(change_one(c, c->needed[k] & candidates, -INFINITY, &changed));
-    candidates &= c->allowed;
+            FL_TRY(change_one(c, c->needed[k] & offered, -INFINITY, &changed));
+    offered &= c->allowed;
     do {
-        const fl_account *best = c->best;
-        unsigned untried = candidates & ~best->model.parts & ~c->absent;
+        const fl_candidate *best = c->best;
+        unsigned untried = offered & ~best->model.parts & ~c->absent;
         unsigned needless = FL_CORRELATIONS | FL_DRIFTS;
         /* A few jumps can whiten slow waves, a gentle slope or slow edges. */
         if ((best->model.parts | FL_UNEVEN) == FL_UNEVEN)
@@ -171,7 +169,7 @@ fl_status fl_contest_grow(fl_contest *c, unsigned candidates)
         if (!best->model.recurring && fl_leaves_white(&c->data->series, best))
             untried &= ~needless;
         FL_TRY(change_one(c, untried, best->evidence, &changed));
-        candidates &= ~changed;
+        offered &= ~changed;
         newest = changed ? changed : newest;
     } while (changed);
     /* A part may have stood in for one that came later. */
