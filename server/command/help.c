@@ -50,6 +50,8 @@ static void print_choices(const command_line *line, const api_param *param)
         printf("%s%s", before, param->choices[i]);
         before = "|";
     }
+    if (param->type == API_INTEGER)
+        printf("|%g..%g", param->min, param->max);
 }
 
 static const char *argument_of(const api_param *param)

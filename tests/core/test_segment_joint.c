@@ -373,6 +373,35 @@ START_TEST(shared_states_have_their_levels_and_rates)
     fl_segmentation *fit = checked_fit(NULL, &drawn, options);
     for (size_t k = 0; k < fit->n_segments; k++)
         ck_assert_uint_ge(fit->ends[k] - (k > 0 ? fit->ends[k - 1] : 0), 12);
+    for (size_t k = 0; k < count; k++)
+        ck_assert_double_eq_tol(fit[1].kinetics->value[k] / 1e3, chains[_i].levels[k][1], 0.2);
+    free_fits(NULL, &drawn, fit);
+    options.min_length = 1, options.strictness = 3;
+    fit = checked_fit(NULL, &drawn, options);
+    for (size_t k = 1; k < fit->n_segments; k++)
+        ck_assert(fit->ends[k - 1] == n / 2 || fit->states[k] == FL_NO_STATE ||
+                  fit->states[k] != fit->states[k - 1]);
+    free_fits(NULL, &drawn, fit);
+    free_cohort(&drawn);
+}
+END_TEST
+
+START_TEST(stairs_in_one_channel_do_not_hide_the_switches_of_another)
+{
+    size_t n = 3000, switches = 0;
+    cohort drawn = draw_cohort(&(cohort_recipe){.channels = 2, .each = {.n = n, .groups = 2}}, 0);
+    fl_random random = fl_random_stream(7, (uint64_t)_i);
+    for (size_t i = 0, stair = 0; i < n; stair += ++i % 500 == 0) {
+        switches += fl_random_below(&random, 5) == 0;
+        drawn.y[i] = 6 * (double)(switches % 2) + fl_random_normal(&random);
+        drawn.y[n + i] = 6 * (double)stair + fl_random_normal(&random);
+    }
+    fl_segment_options options = fl_segment_defaults();
+    ck_assert_uint_ge(count_jumps(&drawn, options), 2 * switches / 3);
+    options.min_length = 7;
+    fl_segmentation *fit = checked_fit(NULL, &drawn, options);
+    for (size_t k = 0; k < fit->n_segments; k++)
+        ck_assert_uint_ge(fit->ends[k] - (k > 0 ? fit->ends[k - 1] : 0), 7);
     free_fits(NULL, &drawn, fit);
     free_cohort(&drawn);
 }
@@ -743,6 +772,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, one_channel_has_the_fit_of_a_signal, 0, 2);
     tcase_add_loop_test(tests, a_channel_that_fits_no_model_keeps_its_own_jumps, 0, 3);
     tcase_add_test(tests, many_jumps_in_white_noise_are_not_taken_for_stairs);
+    tcase_add_loop_test(tests, stairs_in_one_channel_do_not_hide_the_switches_of_another, 0, 4);
     tcase_add_loop_test(tests, shared_states_have_their_levels_and_rates, 0, COUNT(chains));
     tcase_add_test(tests, free_levels_in_step_stay_free);
     tcase_add_loop_test(tests, raising_strictness_or_min_jump_never_adds_a_jump, 0, 2);

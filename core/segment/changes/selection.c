@@ -10,6 +10,9 @@
 /* Below these excesses (see fl_diagnostics), no disturbance is tried. The second is for the whole
  * of a long signal, where a needless trial costs more. */
 static const double WHITE = 2, SLOWLY_WHITE = 3.5;
+/* In nats. Close bends and a drift fit much alike, so a drift must gain this for each bend that it
+ * replaces. */
+static const double BEND_ODDS = 1.5;
 /* A cycle needs five turns, and each takes two changes to trace. */
 enum { CYCLE_CHANGES = 10 };
 /* In so few readings, every part is tried whatever the diagnostics say. */
@@ -131,8 +134,12 @@ static fl_status try_disturbance(selection *s, fl_change_problem trial)
     fl_diagnostics diagnostics;
     FL_TRY(fl_review_changes(&trial, cuts, &diagnostics));
     FL_TRY(fl_fit_evidence(s->fit, &trial, cuts, &evidence));
-    record(s, &trial.disturbance, evidence);
-    if (!(evidence > fit->evidence))
+    double margin = 0;
+    if (fl_may_change(&trial, FL_CHANGE_SLOPE) && fl_drifts(&trial.disturbance) &&
+        !fl_drifts(&fit->problem.disturbance) && cuts->count < fit->cuts.count)
+        margin = BEND_ODDS * (double)(fit->cuts.count - cuts->count);
+    record(s, &trial.disturbance, evidence - margin);
+    if (!(evidence - margin > fit->evidence))
         return FL_OK;
     fit->problem = trial, fit->evidence = evidence, fit->diagnostics = diagnostics;
     return copy_cuts(trial.ctx, cuts, &fit->cuts);
@@ -168,6 +175,16 @@ static fl_status try_parts(selection *s, const fl_change_problem *held, unsigned
     return FL_OK;
 }
 
+/* A crowd of bends traces a wave, and leaves no sign of it. With no bends, the wave cannot follow
+ * the line. So the crowd is thinned under a typical wave, before that is fitted. */
+static fl_status try_wave_beneath_bends(selection *s, fl_change_problem trial)
+{
+    trial.disturbance = (fl_disturbance){.share = 0.9, .memory = 4};
+    FL_TRY(copy_cuts(trial.ctx, &s->begun, &s->held));
+    FL_TRY(fl_search_changes(&trial, &s->held, true));
+    return s->held.count > trial.view.series.n_groups ? try_disturbance(s, trial) : FL_OK;
+}
+
 /* Adds the best of the parts, if any gains. Boundaries can stand in for a disturbance, and it for
  * them, so each part is tried both with the clear boundaries and with none. */
 static fl_status add_best_part(selection *s, unsigned parts, double span)
@@ -181,9 +198,14 @@ static fl_status add_best_part(selection *s, unsigned parts, double span)
         FL_TRY(fl_cuts_filter_back(&held, &s->held, false, NULL));
         FL_TRY(try_parts(s, &held, parts, span));
         if (s->held.count == begun.view.series.n_groups || begun.changes == FL_CHANGE_NOISE)
-            return FL_OK;
+            break;
         fl_cuts_drop(&s->held, NULL);
     }
+    if (parts & FL_WAVE && fl_may_change(&begun, FL_CHANGE_SLOPE) &&
+        !fl_drifts(&begun.disturbance) && fl_drifts(&s->fit->problem.disturbance) &&
+        s->begun.count > begun.view.series.n_groups)
+        return try_wave_beneath_bends(s, begun);
+    return FL_OK;
 }
 
 /* Whether the boundaries may be following a drift, and so leave white innovations. Sharp jumps are

@@ -55,6 +55,8 @@ static fl_status fit(fl_scratch *scratch, fl_panel *panel, fl_panel *rotated, do
     /* A further jump within a dwell would have no size. */
     double strictness = recurs ? fmax(options->strictness, 1) : options->strictness;
     FL_TRY(fl_select_jumps(panel, searched, strictness, &boundaries));
+    if (recurs)
+        fl_joint_merge_dwells(panel, &states, &boundaries);
     if (options->wants & FL_WANT_JUMPS) {
         FL_TRY(
             fl_jumps_reserve(panel->ctx, boundaries.segments - panel->n_groups, 1, &fits->jumps));

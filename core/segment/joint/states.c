@@ -266,6 +266,22 @@ static fl_status unite(fl_scratch *scratch, const fl_boundaries *a, const fl_bou
     return at ? FL_OK : FL_ENOMEM;
 }
 
+/* Takes the boundaries that leave segments of min_length, and of two samples at least, as a shared
+ * boundary and a channel's own may differ by one. */
+static void keep_spaced(const fl_panel *panel, const fl_boundaries *found, fl_boundaries *kept)
+{
+    size_t count = 0, shortest = panel->options->min_length > 2 ? panel->options->min_length : 2;
+    uint32_t *at = kept->at;
+    for (size_t k = 1; k <= found->segments; k++) {
+        bool near = found->at[k] - at[count] < shortest;
+        if (near && !panel->starts_group[found->at[k]])
+            continue;
+        count += !near || panel->starts_group[at[count]];
+        at[count] = found->at[k];
+    }
+    kept->segments = count;
+}
+
 fl_status fl_joint_find_states(fl_scratch *scratch, fl_panel *panel, const fl_panel *rotated,
                                double *rows, fl_boundaries *boundaries, fl_joint_states *states)
 {
@@ -292,6 +308,10 @@ fl_status fl_joint_find_states(fl_scratch *scratch, fl_panel *panel, const fl_pa
         FL_TRY(fl_fit_drift(panel, c, NULL, &model.channels[c]));
     }
     FL_TRY(fit_states(scratch, panel, &found, clearest->own_states, &model));
+    /* The search for free levels misses most switches of a channel whose dwells are short. So if
+     * the others do not share its states, it still brings the boundaries that it has by itself. */
+    if (model.markov.count == 0 && found.segments > 2 * boundaries->segments)
+        keep_spaced(panel, &found, boundaries);
     if (model.markov.count == 0)
         return FL_OK;
     size_t live = 0;
@@ -319,6 +339,20 @@ uint32_t fl_joint_state_of(const fl_joint_states *states, size_t start, size_t e
         if (4 * ++samples[states->state[i]] >= 3 * (end - start))
             return states->state[i];
     return FL_NO_STATE;
+}
+
+void fl_joint_merge_dwells(const fl_panel *panel, const fl_joint_states *states,
+                           fl_boundaries *boundaries)
+{
+    uint32_t *at = boundaries->at, before = FL_NO_STATE;
+    size_t count = 0;
+    for (size_t k = 0; k < boundaries->segments; k++) {
+        uint32_t state = fl_joint_state_of(states, at[k], at[k + 1]);
+        if (state != before || state == FL_NO_STATE || panel->starts_group[at[k]])
+            at[count++] = at[k];
+        before = state;
+    }
+    at[boundaries->segments = count] = (uint32_t)panel->n;
 }
 
 fl_status fl_joint_weigh_switches(const fl_panel *panel, const fl_boundaries *boundaries,

@@ -35,6 +35,10 @@ static inline uint8_t fl_joint_lane_of(const fl_joint_states *states, uint32_t n
     return lane;
 }
 
+/* Joins the neighbours that thinning has left in one state. */
+void fl_joint_merge_dwells(const fl_panel *panel, const fl_joint_states *states,
+                           fl_boundaries *boundaries);
+
 /* Gives the jumps that are switches the intervals and probabilities that they have as such. */
 fl_status fl_joint_weigh_switches(const fl_panel *panel, const fl_boundaries *boundaries,
                                   const fl_joint_states *states, const fl_jumps *jumps);

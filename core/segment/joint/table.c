@@ -148,6 +148,19 @@ static double hidden_level(const fl_joint_states *states, size_t number, const f
     return total > 0 ? mean : NAN;
 }
 
+/* A segment's level without the dwells in other states that were merged into it; NAN if no sample
+ * is left. */
+static double level_in_state(const fl_joint_states *states, uint32_t number,
+                             const fl_series *inliers, size_t start, size_t end)
+{
+    size_t lane = fl_joint_lane_of(states, number);
+    double mean = 0, total = 0;
+    for (size_t i = start; i < end; i++)
+        if (inliers->w[i] > 0 && states->chances[i][lane] * FL_MOST_STATES >= 1)
+            mean += (inliers->y[i] - mean) * (inliers->w[i] / (total += inliers->w[i]));
+    return total > 0 ? mean : NAN;
+}
+
 /* Gives the segments of each state one level, but for their groups' offsets, and one error. */
 static fl_status pool_states(const table *t, size_t c, const fl_series *inliers,
                              const double *offsets, double *values)
@@ -164,8 +177,9 @@ static fl_status pool_states(const table *t, size_t c, const fl_series *inliers,
         offset += offsets[g] * ((double)(at[k + 1] - at[k]) / (double)panel->n);
         if (state == FL_NO_STATE || !(own > 0))
             continue;
+        double level = level_in_state(t->states, state, inliers, at[k], at[k + 1]);
         double share = own / (weight[state] += own);
-        mean[state] += share * (values[k] - offsets[g] - mean[state]);
+        mean[state] += share * ((isnan(level) ? values[k] : level) - offsets[g] - mean[state]);
         error[state] = hypot((1 - share) * error[state], share * fit->std_errors[k]);
     }
     for (size_t k = 0, g = 0; k < fit->n_segments; g += panel->starts_group[at[++k]]) {
