@@ -162,11 +162,12 @@ test("two channels share their states, which can be counted or turned off", asyn
   const acceptor = (i, noise) => (isHigh(i) ? 70 : 10) + 3 * noise();
   await openFile(page, "fret.csv", tableOf(900, { donor, acceptor }));
   await page.getByText("More channels").click();
-  await page.getByRole("checkbox", { name: "acceptor" }).check();
+  await page.getByRole("checkbox", { name: "donor" }).check();
   await settled(page);
   assert.equal((await factsOf(page)).Channels, "2");
   assert.equal(await page.locator("#state-panels").isVisible(), true);
-  await page.locator("#part-states").selectOption("free", { force: true });
+  await page.getByText("Change the model").click();
+  await page.locator("#part-states").selectOption("free");
   await settled(page);
   assert.equal(await noticeOf(page), "");
   assert.equal(await page.locator("#state-panels").isVisible(), false);
