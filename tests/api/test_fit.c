@@ -150,9 +150,11 @@ START_TEST(the_reply_is_as_worked_by_hand)
         api_declare(&call, *param);
     char *body = with_double_quotes(cases[_i].request),
          *expected = with_double_quotes(cases[_i].reply);
+    api_request request = {.body_size = strlen(body)};
+    request.body = fl_alloc_zeroed(call.ctx, request.body_size + API_BODY_PADDING, 1);
+    memcpy(request.body, body, request.body_size);
     bool keeps_body;
-    ck_assert(
-        !api_decode(&call, &(api_request){.body = body, .body_size = strlen(body)}, &keeps_body));
+    ck_assert(!api_decode(&call, &request, &keeps_body));
     ck_assert(!api_select_fields(&call));
     size_t rows = api_arg_of(&call, &api_param_y)->array.rows;
     call.is_batch = rows > 0;
