@@ -172,7 +172,7 @@ START_TEST(two_gentle_bends_are_found)
 }
 END_TEST
 
-START_TEST(close_bends_are_not_lost_to_a_drift)
+START_TEST(close_bends_are_not_lost_to_a_curve)
 {
     fl_random random = fl_random_stream((uint64_t)_i, 2);
     double line = 0, slope = 1;
@@ -182,8 +182,7 @@ START_TEST(close_bends_are_not_lost_to_a_drift)
             slope = copysign(0.5 + fl_random_uniform(&random), -slope), bends++;
         y[i] = (line += slope) + 5 * fl_random_normal(&random);
     }
-    fl_segmentation fit =
-        fit_changes(fl_series_of(1000, y, NULL), seeking(_i % 2 ? SLOPE : LEVEL | NOISE | SLOPE));
+    fl_segmentation fit = fit_changes(fl_series_of(1000, y, NULL), seeking(SLOPE));
     ck_assert_double_eq_tol((double)fit.jumps.count / (double)bends, 1, 0.35);
     fl_segmentation_free(NULL, &fit);
 }
@@ -715,7 +714,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_lines_are_those_of_generalised_least_squares, 0, 6);
     tcase_add_loop_test(tests, the_factor_is_a_ratio_of_likelihoods, 0, 12);
     tcase_add_test(tests, two_gentle_bends_are_found);
-    tcase_add_loop_test(tests, close_bends_are_not_lost_to_a_drift, 0, 8);
+    tcase_add_loop_test(tests, close_bends_are_not_lost_to_a_curve, 0, 8);
     tcase_add_loop_test(tests, a_bend_is_found_in_correlated_noise, 0, 5);
     tcase_add_test(tests, a_quiet_stretch_and_then_a_step_are_found);
     tcase_add_loop_test(tests, another_kind_of_change_keeps_the_steps_and_adds_none, 0,

@@ -10,8 +10,8 @@
 /* Below these excesses (see fl_diagnostics), no disturbance is tried. The second is for the whole
  * of a long signal, where a needless trial costs more. */
 static const double WHITE = 2, SLOWLY_WHITE = 3.5;
-/* In nats. Close bends and a drift fit much alike, so a drift must gain this for each bend that it
- * replaces. */
+/* In nats. Close bends and a smooth curve fit much alike, so a curve must gain this for each bend
+ * that it replaces. A walk need not, or walks would get bends. */
 static const double BEND_ODDS = 1.5;
 /* A cycle needs five turns, and each takes two changes to trace. */
 enum { CYCLE_CHANGES = 10 };
@@ -135,7 +135,7 @@ static fl_status try_disturbance(selection *s, fl_change_problem trial)
     FL_TRY(fl_review_changes(&trial, cuts, &diagnostics));
     FL_TRY(fl_fit_evidence(s->fit, &trial, cuts, &evidence));
     double margin = 0;
-    if (fl_may_change(&trial, FL_CHANGE_SLOPE) && fl_drifts(&trial.disturbance) &&
+    if (fl_may_change(&trial, FL_CHANGE_SLOPE) && trial.disturbance.bend > 0 &&
         !fl_drifts(&fit->problem.disturbance) && cuts->count < fit->cuts.count)
         margin = BEND_ODDS * (double)(fit->cuts.count - cuts->count);
     record(s, &trial.disturbance, evidence - margin);

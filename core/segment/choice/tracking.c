@@ -13,6 +13,8 @@ static const double UNMATCHED = 0.1;
  * groups' offsets falls likewise. */
 static const double FASTEST = 0.25, SLOWER = 0.3;
 enum { RATES = 5 };
+/* In nanoseconds, roughly. */
+enum { DWELL_TIME = 100 };
 /* In nats: a baseline must gain so much to be worth a fit of the states. */
 static const double WORTH_A_FIT = 5;
 /* Likewise. Learning the states costs less than this, so levels that lose more do not recur. */
@@ -112,8 +114,9 @@ static tracker follow_all(tracker t, const spreads *s, dwell *dwells, size_t cou
     return t;
 }
 
-/* Whether the dwells recur on a baseline. If so, each is matched. */
-static bool match_dwells(tracker start, dwell *dwells, size_t count)
+/* Says whether the dwells recur on a baseline. If so, each is matched. */
+static fl_status match_dwells(const fl_context *ctx, tracker start, dwell *dwells, size_t count,
+                              bool *found)
 {
     double squares = 0, time = 0, jumps = 0;
     for (size_t k = 0; k < count; k++)
@@ -122,22 +125,27 @@ static bool match_dwells(tracker start, dwell *dwells, size_t count)
             time += dwells[k].elapsed;
             jumps++;
         }
-    if (jumps <= 2 * FL_FEWEST_VISITS)
-        return false;
+    *found = false;
+    if (jumps <= 2 * FL_FEWEST_VISITS || !(squares > 0))
+        return FL_OK;
+    fl_pace pace = {ctx, 0};
     spreads flat = {.jump = squares / jumps}, best = flat;
     tracker learnt = follow_all(start, &flat, dwells, count);
     double most = fmax(learnt.gain, 0) + WORTH_A_FIT;
     for (int k = 0; k < RATES; k++) {
+        if (fl_pace_should_stop(&pace, count * DWELL_TIME))
+            return FL_ESTOPPED;
         double share = pow(SLOWER, k);
         spreads trial = {flat.jump, squares / time * pow(FASTEST * share, 2), flat.jump * share};
         tracker t = follow_all(start, &trial, dwells, count);
         if (t.gain > most)
             most = t.gain, learnt = t, best = trial;
     }
+    *found = best.offset > 0;
     /* The first dwells were matched before the states were known. */
-    if (best.offset > 0)
+    if (*found)
         follow_all(learnt, &best, dwells, count);
-    return best.offset > 0;
+    return FL_OK;
 }
 
 static dwell measure(const fl_view *data, fl_candidate *candidate, double noise, size_t start,
@@ -189,7 +197,7 @@ fl_status fl_track_states(const fl_context *ctx, const fl_view *data, bool known
         start.mean[k] = model->states.mean[k];
         start.visits[k] = 1;
     }
-    *found = match_dwells(start, dwells, count);
+    FL_TRY(match_dwells(ctx, start, dwells, count, found));
     for (size_t i = 0, k = 0; *found && i < data->series.n; k += candidate->last[i++]) {
         candidate->outlier[i] |= isnan(dwells[k].mean);
         candidate->level[i] = isnan(dwells[k].mean) ? 0 : dwells[k].mean;
@@ -214,6 +222,5 @@ fl_status fl_track_plain(const fl_context *ctx, const fl_series *series, const d
             (dwell){(x[start] - x[0]) / plain->sigma, pow(plain->std_errors[k] / plain->sigma, 2),
                     first ? NAN : (double)(plain->ends[k] - before) / 2, NAN};
     }
-    *found = plain->sigma > 0 && match_dwells((tracker){0}, dwells, plain->n_segments);
-    return FL_OK;
+    return match_dwells(ctx, (tracker){0}, dwells, plain->sigma > 0 ? plain->n_segments : 0, found);
 }
