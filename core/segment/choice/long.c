@@ -158,8 +158,8 @@ fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, const fl_view *ex
     FL_TRY(fl_candidate_init(scratch, n, model.parts | FL_SPLINE, candidate));
     candidate->model = model;
     bool seen;
-    return fl_estimate_parts(scratch->ctx, whole, FL_CYCLE | FL_SPLINE | FL_UNEVEN, FL_ALL_PARTS,
-                             candidate, &seen);
+    return fl_estimate_parts(scratch->ctx, whole, FL_CYCLE | FL_UNEVEN, FL_ALL_PARTS, candidate,
+                             &seen);
 }
 
 /* A spline that starts from the samples alone follows long dwells. So the segments are found with
@@ -194,9 +194,8 @@ fl_status fl_decode_whole(const fl_context *ctx, const fl_view *whole, const dou
         FL_TRY(track_known_states(ctx, whole, candidate, &tracked));
     if (!tracked)
         FL_TRY(fl_candidate_decode(ctx, whole, candidate));
-    /* A spline takes a few rounds to settle. A
-     * cycle needs one more only if it was fitted among many steps, or is slow: differences show
-     * that poorly. */
+    /* A spline takes a few rounds to settle. A cycle needs one more only if it was fitted among
+     * many steps, or is slow: differences show that poorly. */
     bool doubtful = model->recurring || model->levels.decoding_rate * FL_STRETCH > 1 ||
                     model->cycles[0].period > FL_STRETCH / 10.0;
     for (int round = refitted & FL_SPLINE ? 3 : refitted && doubtful; round > 0; round--) {
@@ -235,8 +234,7 @@ size_t fl_worst_stretch(const fl_view *whole, const fl_candidate *candidate)
         return FL_NOWHERE;
     double rho = model->recurring ? model->states.rho : fl_free_levels_rho(&model->levels);
     double spread = 1 / (1 - rho * rho), worst = 0, total = 0;
-    double variance = pow(fl_free_levels_value(&model->levels, FL_WHITE), 2) +
-                      spread * pow(fl_free_levels_value(&model->levels, FL_WAVE_SIZE), 2);
+    double variance = fl_free_levels_variance(&model->levels);
     size_t parts = whole->series.n / PART, place = 0;
     for (size_t k = 0; k < parts; k++) {
         double sum = 0;

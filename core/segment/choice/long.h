@@ -30,7 +30,8 @@ void fl_spread_blocks(const fl_view *whole, const fl_view *blocks, const double 
 bool fl_may_drift_slowly(const fl_view *whole, const fl_view *excerpt,
                          const fl_candidate *candidate);
 
-/* Replaces the candidate of an excerpt with one of the whole, whose parts are estimated. */
+/* Replaces the candidate of an excerpt with one of the whole, whose cycle and scale are estimated.
+ */
 fl_status fl_extend(fl_scratch *scratch, const fl_view *whole, const fl_view *excerpt,
                     fl_candidate *candidate);
 
